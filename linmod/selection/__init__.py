@@ -1,0 +1,1 @@
+"""Choosing a model: stepwise search, exact best subsets, validation and comparison."""
