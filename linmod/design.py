@@ -1,0 +1,107 @@
+"""A design matrix that is never held whole: columns as references, factors as integer codes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+Rows = slice | np.ndarray
+
+
+class Plain(NamedTuple):
+    """One column, the product of some vectors. The product of none is the intercept."""
+
+    column: int
+    vectors: tuple[np.ndarray, ...]
+
+
+class Coded(NamedTuple):
+    """Columns that look each row's cell up in a table, times the product of some vectors."""
+
+    columns: np.ndarray
+    vectors: tuple[np.ndarray, ...]
+    cells: np.ndarray
+    table: np.ndarray  # columns × cells
+
+
+def product(vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray:
+    """The product of at least one vector, in float64 whatever their own types."""
+    result = vectors[0][rows].astype(float, copy=False)
+    for vector in vectors[1:]:
+        result = result * vector[rows]
+    return result
+
+
+def block_length(width: int) -> int:
+    """Rows in a block: about a megabyte, which stays in cache, yet enough to keep BLAS busy."""
+    return min(max(2**17 // max(width, 1), 2048), 32768)
+
+
+def slices(n: int, length: int) -> Iterator[slice]:
+    return (slice(start, min(start + length, n)) for start in range(0, n, length))
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Every row of the data has its place. Rows with missing values hold anything, so callers mask them."""
+
+    n: int
+    width: int
+    plain: list[Plain]
+    coded: list[Coded]
+
+    def block(self, rows: Rows = slice(None), out: np.ndarray | None = None) -> np.ndarray:
+        """Some rows as a dense array, transposed (columns × rows) so that each column is contiguous."""
+        if out is None:
+            out = np.empty((self.width, len(range(self.n)[rows] if isinstance(rows, slice) else rows)))
+        with np.errstate(invalid="ignore", over="ignore"):
+            for column, vectors in self.plain:
+                out[column] = vectors[0][rows] if len(vectors) == 1 else product(vectors, rows) if vectors else 1.0
+            for columns, vectors, cells, table in self.coded:
+                values = table.take(cells[rows], axis=1)
+                out[columns] = values * product(vectors, rows) if vectors else values
+        return out
+
+    def blocks(self, shift: np.ndarray | None = None) -> Iterator[tuple[slice, np.ndarray]]:
+        """All rows, block by block, less a shift for each column. The buffer is reused: copy what you keep."""
+        length = block_length(self.width)
+        buffer = np.empty((self.width, min(length, self.n)))
+        for rows in slices(self.n, length):
+            yield rows, subtract(self.block(rows, buffer[:, : rows.stop - rows.start]), shift)
+
+    def dot(self, coef: np.ndarray, shift: np.ndarray | None = None) -> np.ndarray:
+        """(X − shift) @ coef, with factors looked up rather than expanded."""
+        result = np.empty(self.n)
+        plain, columns = self.only([])
+        plain_coef = coef[columns]
+        with np.errstate(invalid="ignore", over="ignore"):
+            for rows, block in plain.blocks(None if shift is None else shift[columns]):
+                np.matmul(plain_coef, block, out=result[rows])
+            for piece in self.coded:
+                values = (coef[piece.columns] @ piece.table).take(piece.cells)
+                result += values * product(piece.vectors, slice(None)) if piece.vectors else values
+        return result
+
+    def only(self, coded: list[Coded]) -> tuple["Design", np.ndarray]:
+        """The plain columns and the given coded ones as a design, and their positions in this one."""
+        if len(coded) == len(self.coded):
+            return self, np.arange(self.width)
+        columns = [piece.column for piece in self.plain]
+        plain = [Plain(i, piece.vectors) for i, piece in enumerate(self.plain)]
+        moved = []
+        for piece in coded:
+            moved.append(piece._replace(columns=len(columns) + np.arange(len(piece.columns))))
+            columns.extend(piece.columns)
+        return Design(self.n, len(columns), plain, moved), np.array(columns, dtype=np.intp)
+
+    def beside(self, vector: np.ndarray) -> "Design":
+        """This design with one more column at the end."""
+        return Design(self.n, self.width + 1, [*self.plain, Plain(self.width, (vector,))], self.coded)
+
+
+def subtract(block: np.ndarray, shift: np.ndarray | None) -> np.ndarray:
+    """Shift a block in place."""
+    if shift is not None and shift.any():
+        block -= shift[:, None]
+    return block

@@ -1,0 +1,267 @@
+"""The blueprint: everything learned from the data that turns any rows into the same design columns."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.design import Coded, Design, Plain
+from linmod.errors import DataError, FormulaError, listing
+from linmod.formula.contrasts import Coding, code, requested
+from linmod.formula.evaluate import Evaluator
+from linmod.formula.frame import Shape, Spec, complete_rows, total_offset
+from linmod.formula.memory import Levels, Memory
+from linmod.formula.terms import Term, Terms
+from linmod.formula.values import Matrix, Value, categories, numbers
+from linmod.frames.columns import ColumnType
+from linmod.frames.factor import Factor
+from linmod.frames.misread import check_text, warn_of_twins
+from linmod.frames.source import Source
+
+MAX_COLUMNS = 20_000
+INTERCEPT = "(Intercept)"
+
+
+class Layout(NamedTuple):
+    """Where a term's columns lie. Its first variable varies fastest."""
+
+    term: Term
+    indicators: frozenset[str]  # the factors that have a column for every level, not contrasts
+    columns: range
+
+
+class NewRows(NamedTuple):
+    source: Source
+    design: Design
+    offset: np.ndarray | None
+    complete: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    spec: Spec
+    memory: Memory
+    types: dict[str, ColumnType]
+    shapes: dict[str, Shape]
+    codings: dict[str, Coding]  # of each factor, by label
+    layouts: list[Layout]
+    width: int
+
+    @property
+    def terms(self) -> Terms:
+        return self.spec.terms
+
+    @cached_property
+    def names(self) -> list[str]:
+        names = [INTERCEPT] * self.terms.intercept
+        for layout in self.layouts:
+            pieces = [[label + suffix for suffix in self.suffixes(layout, label)] for label in layout.term]
+            names += pieces[0] if len(pieces) == 1 else [":".join(p[::-1]) for p in itertools.product(*pieces[::-1])]
+        return names
+
+    @cached_property
+    def assign(self) -> np.ndarray:
+        """For each column, the position of its term; -1 for the intercept."""
+        widths = [self.terms.intercept, *(len(layout.columns) for layout in self.layouts)]
+        return np.repeat(np.arange(-1, len(self.layouts)), widths)
+
+    def suffixes(self, layout: Layout, label: str) -> list[str]:
+        shape = self.shapes[label]
+        if isinstance(shape, list):
+            return shape
+        return self.codings[label].levels if label in layout.indicators else self.codings[label].suffixes
+
+    def new_rows(self, source: Source) -> NewRows:
+        """The design of other rows, with everything replayed from the fit."""
+        evaluator = Evaluator(source, self.memory, self.spec.env, self.types)
+        source.preload(self.terms.predictors)
+        values = {label: evaluator.variable(self.terms.variables[label]) for label in self.terms.predictors}
+        if self.spec.offset and self.spec.offset.value == "(offset)" and "(offset)" not in source:
+            raise DataError("The offset was an array, so new rows have none. Fit with offset= an expression instead.")
+        offset = total_offset(self.spec, evaluator)
+        checked = values if offset is None else values | {"The offset": offset}
+        complete = complete_rows(checked, np.ones(source.n, dtype=bool), source)
+        return NewRows(source, self.design(self.conform(values, complete), source.n), offset, complete)
+
+    def conform(self, values: Mapping[str, Value], rows: np.ndarray | None = None) -> dict[str, Value]:
+        """The variables with the levels of the fit. Another level is an error in `rows`, and missing elsewhere."""
+        conformed = {label: values[label] for label in self.terms.predictors}
+        for label, value in conformed.items():
+            if label in self.codings:
+                given, levels = categories(value), self.codings[label].levels
+                conformed[label] = factor = given.recode(levels)
+                if rows is not None and (strange := (factor.codes < 0) & rows).any():
+                    raise DataError(
+                        f"{label} has levels that the model was not fitted on: {listing(given.present(strange))}. "
+                        f"Known levels: {listing(levels, 20)}. Drop those rows, or fit again with them included."
+                    )
+            elif isinstance(value, Factor):
+                if (value.codes >= 0).any():
+                    raise DataError(f"{label} was numeric in the fit, but its type has changed. Convert it to numbers.")
+                conformed[label] = numbers(value)
+        return conformed
+
+    def design(self, values: Mapping[str, Value], n: int) -> Design:
+        """From conformed variables. Terms share the cells of the widest term that has their factors."""
+        plain = [Plain(0, ())] if self.terms.intercept else []
+        families: dict[tuple[tuple[str, int], ...], list[tuple[Layout, np.ndarray]]] = defaultdict(list)
+        for layout in self.layouts:
+            if len(layout.term) == 1 and isinstance(value := values[layout.term[0]], np.ndarray):
+                plain.append(Plain(layout.columns.start, (value,)))
+                continue
+            sizes = [len(self.suffixes(layout, label)) for label in layout.term]
+            grid = np.array(layout.columns).reshape(sizes, order="F")
+            numeric = [i for i, label in enumerate(layout.term) if label not in self.codings]
+            grid = np.moveaxis(grid, numeric, range(len(numeric)))
+            for picks in itertools.product(*(range(sizes[i]) for i in numeric)):
+                key = tuple((layout.term[i], pick) for i, pick in zip(numeric, picks))
+                if len(numeric) == len(sizes):
+                    plain.append(Plain(int(grid[picks]), _vectors(values, key)))
+                else:
+                    families[key].append((layout, grid[picks].ravel(order="F")))
+        coded = [piece for key, family in families.items() for piece in self._coded(values, key, family)]
+        return Design(n, self.width, plain, coded)
+
+    def _coded(
+        self, values: Mapping[str, Value], key: tuple[tuple[str, int], ...], family: list[tuple[Layout, np.ndarray]]
+    ) -> list[Coded]:
+        hosts: dict[frozenset[str], list[tuple[Layout, np.ndarray]]] = {}
+        for layout, columns in reversed(family):
+            own = frozenset(layout.term).intersection(self.codings)
+            hosts.setdefault(next((host for host in hosts if own <= host), own), []).append((layout, columns))
+        pieces = []
+        for host, members in hosts.items():
+            cells, level_of = _cells({label: categories(values[label]) for label in sorted(host)})
+            table = np.vstack([self._table(layout, level_of) for layout, _ in members])
+            pieces.append(Coded(np.concatenate([c for _, c in members]), _vectors(values, key), cells, table))
+        return pieces
+
+    def _table(self, layout: Layout, level_of: dict[str, np.ndarray]) -> np.ndarray:
+        """The factor part of a term's columns, in each cell."""
+        table = None
+        for label in filter(self.codings.__contains__, layout.term):
+            coding, levels = self.codings[label], level_of[label]
+            if label in layout.indicators:
+                part = (np.arange(len(coding.levels))[:, None] == levels).astype(float)
+            else:
+                part = coding.matrix[levels].T
+            table = part if table is None else (part[:, None] * table).reshape(len(part) * len(table), len(levels))
+        assert table is not None
+        return table
+
+
+def _vectors(values: Mapping[str, Value], key: tuple[tuple[str, int], ...]) -> tuple[np.ndarray, ...]:
+    picked = [(values[label], pick) for label, pick in key]
+    return tuple(value.columns[pick] if isinstance(value, Matrix) else np.asarray(value) for value, pick in picked)
+
+
+def _cells(factors: dict[str, Factor]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Each row's cell, and each cell's level of every factor. A missing level counts as the first."""
+    cells, count = np.zeros(1, dtype=np.intp), 1
+    level_of: dict[str, np.ndarray] = {}
+    for label, factor in factors.items():
+        k = len(factor.levels)
+        codes = np.maximum(factor.codes, 0, dtype=np.intp)
+        cells = cells * k + codes if level_of else codes
+        if count * k > len(cells):  # keep only the cells that occur
+            occurring, cells = np.unique(cells, return_inverse=True)
+        else:
+            occurring = np.arange(count * k)
+        level_of = {other: levels[occurring // k] for other, levels in level_of.items()} | {label: occurring % k}
+        count = len(occurring)
+    return cells, level_of
+
+
+def plan(
+    spec: Spec,
+    memory: Memory,
+    types: dict[str, ColumnType],
+    shapes: dict[str, Shape],
+    *,
+    max_columns: int = MAX_COLUMNS,
+    first: bool = True,
+) -> Blueprint:
+    """Lay the columns out. `first` is false for a model derived from another, whose input was already questioned."""
+    factors = {label: shape for label in spec.terms.predictors if isinstance(shape := shapes[label], Levels)}
+    sizes = {label: _count_levels(label, levels, first) for label, levels in factors.items()}
+    indicators = _indicators(spec.terms, set(factors))
+    _check_width(spec.terms, indicators, shapes, sizes, max_columns)
+    requests = requested(spec.contrasts, list(factors), strict=first)
+    codings = {}
+    for label, levels in factors.items():
+        names = levels.all if levels.kind == "logical" else levels.present
+        if first and levels.order != "number":
+            warn_of_twins(label, names)
+        default = "poly" if levels.kind == "ordered" else "treatment"
+        own = default if levels.contrasts is None else levels.contrasts
+        codings[label] = code(label, names, requests.get(label, own))
+    sizes = {label: len(shape) for label, shape in shapes.items() if isinstance(shape, list)}
+    sizes |= {label: len(coding.suffixes) for label, coding in codings.items()}
+    layouts, start = [], int(spec.terms.intercept)
+    for term, full in zip(spec.terms.terms, indicators):
+        width = math.prod([len(codings[label].levels) if label in full else sizes[label] for label in term])
+        layouts.append(Layout(term, full, range(start, start + width)))
+        start += width
+    return Blueprint(spec, memory, types, shapes, codings, layouts, start)
+
+
+def check_term_count(terms: Terms, max_columns: int = MAX_COLUMNS) -> None:
+    if len(terms.terms) > max_columns:
+        raise FormulaError(
+            f"The formula has {len(terms.terms):,} terms, so more than the limit of {max_columns:,} columns, "
+            f"which it passes at {':'.join(terms.terms[max_columns])}. Lower its power, or use lasso or ridge."
+        )
+
+
+def _count_levels(label: str, levels: Levels, first: bool) -> int:
+    if first and levels.kind == "text":
+        check_text(label, levels.names, levels.counts)
+    count = 2 if levels.kind == "logical" else int(np.count_nonzero(levels.counts))
+    if count < 2:
+        raise DataError(
+            f"The factor {label} has only one level, {listing(levels.present)}, in the rows of the fit, "
+            "and a factor needs two or more. Remove it from the formula."
+        )
+    return count
+
+
+def _indicators(terms: Terms, factors: set[str]) -> list[frozenset[str]]:
+    """R's rule: a factor gets contrasts if the rest of its term is empty, or lies within an earlier term."""
+    if not factors:
+        return [frozenset()] * len(terms.terms)
+    found, earlier = [], set()
+    holding: dict[str, list[frozenset[str]]] = defaultdict(list)
+    no_constant_yet = not terms.intercept
+    for term in terms.terms:
+        members, full = frozenset(term), set()
+        for label in filter(factors.__contains__, term):
+            rest = members - {label}
+            covered = not rest or rest in earlier or any(rest <= other for other in holding[min(rest)])
+            if no_constant_yet or not covered:
+                full.add(label)
+            no_constant_yet = False
+        found.append(frozenset(full))
+        earlier.add(members)
+        for label in term:
+            holding[label].append(members)
+    return found
+
+
+def _check_width(
+    terms: Terms, indicators: list[frozenset[str]], shapes: dict[str, Shape], levels: dict[str, int], limit: int
+) -> None:
+    sizes = {label: len(shape) for label, shape in shapes.items() if isinstance(shape, list)}
+    sizes |= {label: count - 1 for label, count in levels.items()}
+    widths = [math.prod([sizes[v] + (v in full) for v in term]) for term, full in zip(terms.terms, indicators)]
+    if widths and (sum(widths) > limit or max(widths) > MAX_COLUMNS):
+        widest = terms.terms[widths.index(max(widths))]
+        counts = "".join(f" {label} has {levels[label]:,} levels." for label in widest if label in levels)
+        raise DataError(
+            f"The design would have {sum(widths):,} columns, and the limit is {min(limit, MAX_COLUMNS):,}. The term "
+            f"{':'.join(widest)} alone has {max(widths):,}.{counts} If it is an identifier, take it out of the formula."
+        )

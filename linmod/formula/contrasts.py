@@ -1,0 +1,124 @@
+"""How a factor's levels become columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import LinmodError, listing, suggestion
+from linmod.formula.polynomials import orthonormal
+from linmod.frames.factor import level_text
+
+SCHEMES = ("treatment", "sum", "helmert", "poly", "sas")
+MAX_POLYNOMIAL_LEVELS = 500
+
+
+class Scheme(NamedTuple):
+    """A named coding, as `C()` asks for it."""
+
+    name: Any
+    base: str | int | None = None
+    how_many: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """A factor's levels in the fit, and its contrasts. `scheme` is one of SCHEMES, or "custom"."""
+
+    levels: list[str]
+    scheme: str
+    suffixes: list[str]
+    base: int = 0
+    custom: np.ndarray | None = None
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """Levels × contrasts."""
+        k = len(self.levels)
+        if self.custom is not None:
+            matrix = self.custom
+        elif self.scheme == "sum":
+            matrix = np.vstack([np.eye(k - 1), -np.ones(k - 1)])
+        elif self.scheme == "helmert":
+            matrix = np.diag(np.arange(1.0, k), -1)[:, :-1] - np.triu(np.ones((k, k - 1)))
+        elif self.scheme == "poly":
+            matrix = orthonormal(np.arange(k) - (k - 1) / 2, np.ones(k), k)[0][1:].T
+        else:
+            matrix = np.delete(np.eye(k), self.base, axis=1)
+        return matrix[:, : len(self.suffixes)]
+
+
+def scheme_name(name: str) -> str:
+    """Accepts R's and patsy's spellings too: contr.SAS, Sum."""
+    plain = name.lower().removeprefix("contr.")
+    if plain not in SCHEMES:
+        raise LinmodError(f"contrasts must be one of {listing(SCHEMES)}, a matrix, or a dict of these; got {name!r}.")
+    return plain
+
+
+def requested(contrasts: Any, factors: list[str], *, strict: bool) -> dict[str, Any]:
+    """The `contrasts` argument as one request for each factor that it concerns."""
+    if contrasts is None:
+        return {}
+    if not isinstance(contrasts, Mapping):
+        return dict.fromkeys(factors, scheme_name(contrasts) if isinstance(contrasts, str) else contrasts)
+    spellings = {label.strip("`").replace(" ", ""): label for label in factors}
+    found = {}
+    for key, request in contrasts.items():
+        if label := spellings.get(str(key).strip("`").replace(" ", "")):
+            found[label] = request
+        elif strict:
+            raise LinmodError(
+                f"contrasts names {key!r}, which is not a factor of the model.{suggestion(str(key), factors)} "
+                f"Its factors: {listing(factors) or 'none'}."
+            )
+    return found
+
+
+def code(label: str, levels: list[str], request: Any) -> Coding:
+    name, base, how_many = request if isinstance(request, Scheme) else Scheme(request)
+    k = len(levels)
+    if not isinstance(name, str):
+        return _custom(label, levels, name, how_many)
+    scheme, position = scheme_name(name), 0
+    if scheme in ("treatment", "sas"):
+        if base is not None and base not in levels and base not in range(1, k + 1):
+            raise LinmodError(f"The base of {label} must be one of its levels, {listing(levels)}; got {base!r}.")
+        position = levels.index(base) if isinstance(base, str) else (base or (k if scheme == "sas" else 1)) - 1
+        names = [str(i + 1) for i in range(k)] if isinstance(base, int) else levels  # R numbers them under `base =`
+        suffixes = names[:position] + names[position + 1 :]
+    elif scheme == "poly":
+        if k > MAX_POLYNOMIAL_LEVELS:
+            raise LinmodError(f"{label} has {k} levels, too many for polynomial contrasts. Use contrasts='treatment'.")
+        suffixes = [".L", ".Q", ".C", *(f"^{i}" for i in range(4, k))][: k - 1]
+    else:
+        suffixes = [str(i) for i in range(1, k)]
+    return Coding(levels, scheme, suffixes[:how_many], position)
+
+
+def _custom(label: str, levels: list[str], given: Any, how_many: int | None) -> Coding:
+    k, names = len(levels), None
+    if isinstance(given, pd.DataFrame):
+        rows = [level_text(row) for row in given.index]
+        names = None if isinstance(given.columns, pd.RangeIndex) else [str(name) for name in given.columns]
+        given = given.iloc[[rows.index(level) for level in levels]] if sorted(rows) == sorted(levels) else given
+    try:
+        matrix = np.array(given, dtype=float)
+    except (TypeError, ValueError):
+        matrix = np.empty(0)
+    matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    if matrix.ndim != 2 or len(matrix) != k or not 0 < matrix.shape[1] < k or not np.isfinite(matrix).all():
+        raise LinmodError(
+            f"The contrasts of {label} must be one of {listing(SCHEMES)}, or a matrix of numbers with a row for each "
+            f"of its {k} levels ({listing(levels)}) and at most {k - 1} columns."
+        )
+    spanned = np.column_stack([np.ones(k), matrix])
+    if np.linalg.matrix_rank(spanned) < spanned.shape[1]:
+        raise LinmodError(f"The contrasts of {label} are singular: a column depends on the others and the constant.")
+    # As in R, too few contrasts are completed by orthogonal ones.
+    rest = np.linalg.qr(spanned, mode="complete")[0][:, spanned.shape[1] :]
+    suffixes = [str(i) for i in range(1, k)] if names is None else names + [""] * rest.shape[1]
+    return Coding(levels, "custom", suffixes[:how_many], custom=np.hstack([matrix, rest]))

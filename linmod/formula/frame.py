@@ -1,0 +1,214 @@
+"""The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from linmod.errors import DataError, LinmodError, check_choice, listing, warn
+from linmod.formula.evaluate import Evaluator
+from linmod.formula.memory import Levels, Memory
+from linmod.formula.syntax import Node, parse_expression
+from linmod.formula.terms import Terms, has_dot, read_terms
+from linmod.formula.values import Matrix, Misuse, Value, numbers
+from linmod.frames.columns import ColumnType
+from linmod.frames.factor import Factor
+from linmod.frames.source import Source
+
+Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
+UNNAMED = re.compile(r"Unnamed: \d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """What the user asked for. An array argument is a name that stands for a column added to the source."""
+
+    terms: Terms
+    weights: Node | None = None
+    subset: Node | None = None
+    offset: Node | None = None
+    contrasts: Any = None
+    na_action: str = "omit"
+    env: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def offsets(self) -> list[Node]:
+        return [self.terms.variables[label] for label in self.terms.offsets] + ([self.offset] if self.offset else [])
+
+    @property
+    def expressions(self) -> list[Node]:
+        given = (self.terms.response, *self.terms.variables.values(), self.weights, self.subset, self.offset)
+        return [node for node in given if node is not None]
+
+
+def specify(
+    formula: str,
+    source: Source,
+    *,
+    weights: Any = None,
+    subset: Any = None,
+    offset: Any = None,
+    contrasts: Any = None,
+    na_action: str = "omit",
+    env: Mapping[str, Any] | None = None,
+) -> tuple[Spec, Source]:
+    check_choice("na_action", na_action, ("omit", "fail"))
+    if env is not None and not isinstance(env, Mapping):
+        raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
+    terms = read_terms(formula, _dot_columns(source) if has_dot(formula) else ())
+    if "`Unnamed: 0`" in terms.variables and "Unnamed: 0" not in formula:
+        raise DataError("The dot includes 'Unnamed: 0', a row index saved in the file. Use read_csv(..., index_col=0).")
+    nodes = []
+    for name, given in (("weights", weights), ("subset", subset), ("offset", offset)):
+        node, source = argument(name, given, source)
+        nodes.append(node)
+    return Spec(terms, nodes[0], nodes[1], nodes[2], contrasts, na_action, dict(env or {})), source
+
+
+def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source]:
+    """An expression over the columns, or values for each row, as a node and a source that can evaluate it."""
+    if given is None:
+        return None, source
+    if isinstance(given, str):
+        return (Node("name", given, given) if given in source else parse_expression(given)), source
+    return Node("name", f"({name})", name), source.with_column(f"({name})", given)
+
+
+def _dot_columns(source: Source) -> list[str]:
+    """A separator at the end of each line of a file leaves an empty, unnamed column, which is not a variable."""
+    return [name for name in source.names if not (UNNAMED.fullmatch(name) and source.series(name).isna().all())]
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame:
+    """Every array has one entry for each row of the source; `kept` marks the complete rows within the subset."""
+
+    source: Source
+    types: dict[str, ColumnType]
+    values: dict[str, Value]
+    response: np.ndarray | None
+    offset: np.ndarray | None
+    weights: np.ndarray | None
+    chosen: np.ndarray | None  # by `subset`
+    kept: np.ndarray
+    dropped: int  # for missing values
+
+    def shapes(self, labels: list[str]) -> dict[str, Shape]:
+        return {label: _shape(self.values[label], self.kept) for label in labels}
+
+    def no_rows(self) -> DataError:
+        if not self.source.n:
+            return DataError("The data has no rows.")
+        if self.chosen is not None and not self.chosen.any():
+            return DataError("The subset selects no rows. Check its condition, and the spelling of any level in it.")
+        named = self.values | {"the response": self.response, "the weights": self.weights, "the offset": self.offset}
+        gaps = {label: int(is_missing(value).sum()) for label, value in named.items() if value is not None}
+        worst = [f"{label}: {gaps[label]}" for label in sorted(gaps, key=lambda label: -gaps[label]) if gaps[label]]
+        return DataError(
+            f"There is no complete row among the {self.source.n}. Missing values in {', '.join(worst[:8])}. "
+            "Leave out or fill the emptiest variables."
+        )
+
+
+def _shape(value: Value, rows: np.ndarray) -> Shape:
+    if isinstance(value, Factor):
+        return Levels.of(value, rows)
+    return value.suffixes if isinstance(value, Matrix) else [""]
+
+
+def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, ColumnType] | None = None) -> ModelFrame:
+    terms, evaluator = spec.terms, Evaluator(source, memory, spec.env, types)
+    source.preload([node.value for node in terms.variables.values() if node.kind == "name"])
+    response = terms.response and numeric("The response", terms.response, evaluator.variable(terms.response))
+    values = {label: evaluator.variable(node) for label, node in terms.variables.items()}
+    weights = spec.weights and numeric("The weights", spec.weights, evaluator.argument(spec.weights))
+    offset = total_offset(spec, evaluator)
+    for node in terms.powered:
+        if isinstance(values.get(node.args[0].label), np.ndarray):
+            warn(f"{node.label} is just {node.args[0].label}, as ^ crosses terms. For a power, write I({node.label}).")
+
+    checked = {label: values[label] for label in (*terms.predictors, *terms.offsets)}
+    for given, vector in ((terms.response, response), (spec.weights, weights), (spec.offset, offset)):
+        if given is not None and vector is not None:
+            checked[given.label] = vector
+    idle = [value for label, value in values.items() if label not in checked]
+    chosen, candidates = None, np.ones(source.n, dtype=bool)
+    if spec.subset:
+        condition = _condition(spec.subset, evaluator.argument(spec.subset))
+        chosen, candidates = condition.codes > 0, condition.codes != 0
+        idle.append(condition)
+    kept = candidates.copy()
+    for value in idle:
+        kept &= ~is_missing(value)
+    kept = complete_rows(checked, kept, source)
+    dropped = int(np.count_nonzero(candidates) - np.count_nonzero(kept))
+    if dropped and spec.na_action == "fail":
+        holed = [label for label, value in (values | checked).items() if (is_missing(value) & candidates).any()]
+        raise DataError(f"{dropped} rows have missing values, in {listing(holed)}, and na_action is 'fail'.")
+    if weights is not None and (negative := (weights < 0) & kept).any():
+        raise DataError(
+            f"The weights are negative in rows {listing(source.index[negative], 3)}. They must be 0 or more."
+        )
+    return ModelFrame(source, evaluator.types, values, response, offset, weights, chosen, kept, dropped)
+
+
+def total_offset(spec: Spec, evaluator: Evaluator) -> np.ndarray | None:
+    parts = [numeric("The offset", node, evaluator.argument(node)) for node in spec.offsets]
+    with np.errstate(invalid="ignore"):
+        return sum(parts[1:], parts[0]) if parts else None
+
+
+def numeric(role: str, node: Node, value: Value) -> np.ndarray:
+    try:
+        return numbers(value)
+    except Misuse as misuse:
+        way_out = "Fit one column at a time." if isinstance(value, Matrix) else "Convert it, or choose another."
+        raise DataError(f"{role}, {node.label}, must be numeric, but {misuse}. {way_out}") from None
+
+
+def _condition(node: Node, value: Value) -> Factor:
+    if not isinstance(value, Factor) or value.kind != "logical":
+        raise DataError(
+            f"subset must be true or false for each row, such as 'x > 2' or a boolean array; {node.label} is not. "
+            "To choose rows by position, pass data.iloc[...]."
+        )
+    return value
+
+
+def is_missing(value: Value) -> np.ndarray:
+    if isinstance(value, Factor):
+        return value.codes < 0
+    return np.isnan(value.columns).any(axis=0) if isinstance(value, Matrix) else np.isnan(value)
+
+
+def complete_rows(values: Mapping[str, Value], among: np.ndarray, source: Source) -> np.ndarray:
+    """Those of the rows that miss no value. An infinite value in one of them is an error."""
+    finite = among.copy()
+    suspect: dict[str, Value] = {}
+    for label, value in values.items():
+        if isinstance(value, Factor):
+            finite &= value.codes >= 0
+            suspect[label] = value
+            continue
+        good = np.isfinite(value.columns).all(axis=0) if isinstance(value, Matrix) else np.isfinite(value)
+        if np.count_nonzero(good) < len(good):
+            finite &= good
+            suspect[label] = value
+    if suspect and len(rows := np.flatnonzero(finite != among)):
+        taken = {label: _at(value, rows) for label, value in suspect.items()}
+        innocent = np.any([np.isnan(part).any(axis=0) & ~np.isinf(part).any(axis=0) for part in taken.values()], axis=0)
+        for label, part in taken.items():
+            if (infinite := np.isinf(part).any(axis=0) & ~innocent).any():
+                raise DataError(
+                    f"{label} is infinite in rows {listing(source.index[rows[infinite]], 3)}. "
+                    "Leave them out with subset=, make them missing, or change the transformation."
+                )
+    return finite
+
+
+def _at(value: Value, rows: np.ndarray) -> np.ndarray:
+    if isinstance(value, Factor):
+        return np.where(value.codes[None, rows] < 0, np.nan, 0.0)
+    return value.columns[:, rows] if isinstance(value, Matrix) else value[None, rows]

@@ -1,0 +1,227 @@
+"""Expand a formula into R's terms.
+
+Variables are numbered by first appearance, and a term is a set of them, labelled in that order. Terms are expanded
+from left to right, the first of duplicates is kept, and they are then sorted stably by size. So `b + a:b` has the terms
+`b` and `b:a`.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from linmod.errors import FormulaError, warn
+from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
+
+Term = tuple[str, ...]  # the labels of its variables
+_Terms = dict[frozenset[str], None]  # an ordered set
+OPERATORS = {"+", "-", "*", "/", ":", "^", "%in%"}
+MAX_PRODUCTS = 5 * MAX_TERMS  # products of terms may mostly repeat, so the work has a limit of its own
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """An expanded formula."""
+
+    response: Node | None
+    variables: dict[str, Node]  # all on the right, also those subtracted, whose missing values still drop rows
+    terms: tuple[Term, ...]
+    intercept: bool
+    offsets: tuple[str, ...]
+    text: str  # with `.` written out
+    written: str
+    powered: tuple[Node, ...] = ()  # each `x^2` that crosses a lone variable with itself
+
+    @property
+    def response_name(self) -> str:
+        """Without backticks, as R heads its tables."""
+        assert self.response is not None
+        return self.response.value if self.response.kind == "name" else self.response.label
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [":".join(term) for term in self.terms]
+
+    @cached_property
+    def predictors(self) -> list[str]:
+        """The variables that some term uses."""
+        used = set(itertools.chain.from_iterable(self.terms))
+        return [label for label in self.variables if label in used]
+
+    def keep(self, terms: Iterable[Term]) -> "Terms":
+        """The formula with only some of its terms, in its own order."""
+        wanted = set(terms)
+        kept = tuple(term for term in self.terms if term in wanted)
+        used = {*itertools.chain.from_iterable(kept), *self.offsets}
+        right = " + ".join([*(":".join(term) for term in kept), *self.offsets]) or "1"
+        text = _joined(self.response, right + ("" if self.intercept else " - 1"))
+        variables = {label: node for label, node in self.variables.items() if label in used}
+        return replace(self, variables=variables, terms=kept, text=text, written=text, powered=())
+
+    def update(self, formula: str) -> "Terms":
+        """R's `update`: on each side of the new formula, `.` stands for that side of this one."""
+        left, right = _parse(formula)
+        if left is not None and self.response is not None:
+            left = _substitute(left, self.response)
+        parts = [chain((":",) * (len(term) - 1), tuple(self.variables[v] for v in term)) for term in self.terms]
+        parts += [self.variables[label] for label in self.offsets]
+        parts += [] if self.intercept and parts else [Node("number", float(self.intercept), str(int(self.intercept)))]
+        old = group(chain(("+",) * (len(parts) - 1), tuple(parts)))
+        new = _expand(left or self.response, _substitute(right, old), [], "")
+        # R writes the result out and reads it again, which can renumber the variables.
+        order = {label: i for i, label in enumerate(dict.fromkeys(itertools.chain(*new.terms, new.offsets)))}
+        kept = new.keep(new.terms)
+        return replace(
+            kept,
+            variables={label: new.variables[label] for label in order},
+            terms=tuple(tuple(sorted(term, key=order.__getitem__)) for term in new.terms),
+            powered=new.powered,
+        )
+
+
+def read_terms(formula: str, columns: Sequence[str] = ()) -> Terms:
+    """The terms of a formula, where `.` is every one of `columns` that its left side does not name."""
+    left, right = _parse(formula)
+    return _expand(left, right, columns, _joined(left, right.label))
+
+
+def has_dot(formula: str) -> bool:
+    return "." in _parse(formula)[1].names()
+
+
+def _parse(formula: str) -> tuple[Node | None, Node]:
+    if not isinstance(formula, str):
+        raise FormulaError(f"The formula comes first and is text, such as 'y ~ x'; got {type(formula).__name__}.")
+    return parse_formula(formula)
+
+
+def _joined(left: Node | None, right: str) -> str:
+    return f"~{right}" if left is None else f"{left.label} ~ {right}"
+
+
+def _substitute(node: Node, value: Node, bare: bool = True) -> Node:
+    """Put `value` in the place of `.`, in brackets where an operator other than + would split it."""
+    if node.label == ".":
+        return group(value) if value.kind == "chain" and not bare else value
+    if not node.args or "." not in node.label:
+        return node
+    args = []
+    for i, arg in enumerate(node.args):
+        added = node.kind == "chain" and node.value[max(i - 1, 0)] == "+"
+        args.append(_substitute(arg, value, added or node.kind in ("call", "group")))
+    return rebuilt(node, tuple(args))
+
+
+def _expand(left: Node | None, right: Node, columns: Sequence[str], written: str) -> Terms:
+    if "." in right.names():
+        taken = set(left.names()) if left else set()
+        others = tuple(name_node(name) for name in columns if name not in taken) or (Node("number", 1.0, "1"),)
+        right = _substitute(right, chain(("+",) * (len(others) - 1), others))
+    algebra = _Algebra()
+    if left is not None:
+        algebra.variables[left.label] = left
+    found = algebra.expand(right, True)
+    variables = algebra.variables
+    order = {label: i for i, label in enumerate(variables)}
+    if left is not None and frozenset([left.label]) in found:
+        warn(f"The response {left.label} also stands on the right of the formula, and was dropped there.")
+        del found[frozenset([left.label])]
+    if left is not None and not any(left.label in term for term in found):
+        del variables[left.label]
+    offsets = tuple(label for label, node in variables.items() if node.kind == "call" and node.value == "offset")
+    kept = sorted((term for term in found if term.isdisjoint(offsets)), key=len)
+    terms = tuple(tuple(sorted(term, key=order.__getitem__) if len(term) > 1 else term) for term in kept)
+    text = _joined(left, right.label)
+    return Terms(left, variables, terms, algebra.intercept, offsets, text, written, tuple(algebra.powered))
+
+
+class _Algebra:
+    """One walk over the right side. The intercept is a flag, set by the last 0 or 1 and inverted under a minus."""
+
+    def __init__(self) -> None:
+        self.variables: dict[str, Node] = {}
+        self.intercept = True
+        self.powered: list[Node] = []
+        self.products = 0
+
+    def expand(self, node: Node, adding: bool) -> _Terms:
+        if node.kind == "number" and node.value in (0, 1):
+            self.intercept = bool(node.value) == adding
+            return {}
+        if node.kind == "number":
+            raise node.error("A number other than 0 or 1 is not a term. Arithmetic goes inside I(), as in I(2*x).")
+        if node.kind == "text":
+            raise node.error("Quoted text is not a term. A name with spaces or signs goes between backticks.")
+        if node.kind == "group" or (node.kind == "unary" and node.value == "+"):
+            return self.expand(node.args[0], adding)
+        if node.kind == "unary" and node.value == "-":
+            self.expand(node.args[0], not adding)
+            return {}
+        if node.kind == "chain" and node.value[0] in ("|", "||") and node.args[0].label in ("0", "1"):
+            raise node.error("linmod fits no random effects. Give the grouping factor as an ordinary term.")
+        if node.kind != "chain" or not OPERATORS.issuperset(node.value):
+            self.variables.setdefault(node.label, node)
+            return {frozenset([node.label]): None}
+        terms = self.expand(node.args[0], adding)
+        if node.value[0] == "^":
+            return self.power(terms, node)
+        for operator, operand in zip(node.value, node.args[1:]):
+            terms = self.combine(operator, terms, self.expand(operand, adding != (operator == "-")))
+            if len(terms) > MAX_TERMS:
+                raise too_many_terms()
+        return terms
+
+    def combine(self, operator: str, left: _Terms, right: _Terms) -> _Terms:
+        if operator == "+":
+            left.update(right)
+            return left
+        if operator == "-":
+            for term in right:
+                left.pop(term, None)
+            return left
+        if operator == ":" or not left:
+            return self.cross(left, right)
+        if operator == "*":
+            return left | right | self.cross(left, right)
+        if operator == "/":
+            return left | self.cross({frozenset().union(*left): None}, right)
+        return self.cross(left, {frozenset().union(*right): None})
+
+    def cross(self, left: _Terms, right: _Terms) -> _Terms:
+        self.products += len(left) * len(right)
+        terms: _Terms = {}
+        for one in left:
+            if self.products > MAX_PRODUCTS or len(terms) > MAX_TERMS:
+                raise too_many_terms()
+            terms.update(dict.fromkeys(map(one.union, right)))
+        return terms
+
+    def power(self, base: _Terms, node: Node) -> _Terms:
+        exponent = node.args[1]
+        if exponent.kind != "number" or not 2 <= exponent.value < math.inf or exponent.value % 1:
+            raise node.error(
+                f"In a formula, ^ crosses terms and takes a whole number from 2. For a power, write I({node.label})."
+            )
+        if len(base) == 1:
+            self.powered.append(node)
+        order = min(int(exponent.value), len(base) + 1)
+        if all(len(term) == 1 for term in base):
+            return _combinations([label for term in base for label in term], order)
+        terms = base
+        for _ in range(order - 1):
+            terms = self.cross(base, terms)
+        return terms
+
+
+def _combinations(labels: list[str], order: int) -> _Terms:
+    """What repeated crossing gives, in the same order, but counted before it is built."""
+    counts = itertools.accumulate(math.comb(len(labels), size) for size in range(1, order + 1))
+    if any(count > MAX_TERMS for count in counts):
+        raise too_many_terms()
+    return {
+        frozenset((first, *rest)): None
+        for i, first in enumerate(labels)
+        for size in range(order)
+        for rest in itertools.combinations(labels[i + 1 :], size)
+    }

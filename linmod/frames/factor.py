@@ -1,0 +1,96 @@
+"""Factors: integer codes and their levels."""
+
+import datetime
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from linmod.digits import format_number
+
+Kind = Literal["text", "logical", "factor", "ordered"]
+Order = Literal["given", "text", "number"]
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Text, logicals and categories alike. Code -1 is missing.
+
+    `order` says how the levels are to be sorted. Sorting waits, so that a column of a million identifiers is refused
+    before it is paid for.
+    """
+
+    codes: np.ndarray
+    levels: Sequence[str]
+    kind: Kind = "factor"
+    order: Order = "given"
+    contrasts: Any = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def look_up(self, values: Sequence[Any] | np.ndarray, missing: Any) -> np.ndarray:
+        """For each row, the value given for its level."""
+        return np.append(np.asarray(values, dtype=np.asarray(missing).dtype), missing).take(self.codes)
+
+    def recode(self, levels: Sequence[str]) -> "Factor":
+        """The same values under other levels. A value that is not among them becomes missing."""
+        if levels == self.levels:
+            return replace(self, order="given")
+        position = {level: i for i, level in enumerate(levels)}
+        codes = self.look_up([position.get(level, -1) for level in self.levels], np.intp(-1))
+        return replace(self, codes=codes, levels=levels, order="given")
+
+    def counts(self, rows: np.ndarray | None = None) -> np.ndarray:
+        codes = self.codes if rows is None or rows.all() else self.codes[rows]
+        return np.bincount(codes + np.intp(1), minlength=len(self.levels) + 1)[1:]
+
+    def present(self, rows: np.ndarray | None = None) -> list[str]:
+        return [self.levels[i] for i in self.counts(rows).nonzero()[0].tolist()]
+
+
+def logical(values: np.ndarray, missing: np.ndarray | None = None) -> Factor:
+    codes = values.astype(np.int8)
+    if missing is not None and missing.any():
+        codes[np.broadcast_to(missing, codes.shape)] = -1
+    return Factor(codes, ["FALSE", "TRUE"], "logical")
+
+
+def from_labels(codes: np.ndarray, labels: list[str], kind: Kind, order: Order) -> Factor:
+    """A factor from labels that may repeat or be blank: equal ones merge, and blank ones are missing."""
+    levels = list(filter(str.strip, labels))
+    factor = Factor(codes, labels, kind, order)
+    if len(set(levels)) == len(labels):
+        return factor
+    return replace(factor.recode(list(dict.fromkeys(levels))), order=order)
+
+
+def level_text(value: Any) -> str:
+    """The name of a level. It does not depend on the storage: 6, 6.0 and "6" are one level."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float | np.floating):
+        if value.is_integer() and abs(float(value)) <= 2**53:
+            return str(int(value))
+        return format_number(float(str(value)), 15)  # through text, so that a float32 0.1 stays 0.1
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def plain_letters(text: str) -> str:
+    """The text without case and accents."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return text.casefold()
+
+
+def sort_levels(levels: Sequence[str], order: Order) -> list[str]:
+    """Dictionary order for text, which is the same on every machine: a, A, b, é, Z."""
+    if order == "text":
+        return sorted(levels, key=lambda level: (plain_letters(level), level.casefold(), level.swapcase()))
+    return sorted(levels, key=lambda level: (float(level), level)) if order == "number" else list(levels)
