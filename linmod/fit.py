@@ -1,0 +1,181 @@
+"""The numbers of a least-squares fit, on which every result is built."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from linmod.errors import DataError
+from linmod.formula.blueprint import Blueprint, plan
+from linmod.formula.frame import Spec
+from linmod.formula.terms import Term, Terms
+from linmod.sample import Sample, learn
+from linmod.solve.refine import refine
+from linmod.solve.routes import triangulate
+from linmod.solve.solution import Solution, solve
+from linmod.solve.triangle import Triangle
+
+T = TypeVar("T")
+
+
+class Stream(Protocol):
+    """Rows that are not in memory, but can be read again."""
+
+    def fit(self, spec: Spec, *, first: bool) -> "Fit": ...
+
+    def map(self, blueprint: Blueprint, function: Callable[[Sample], T]) -> Iterable[T]: ...
+
+
+class Covariance(NamedTuple):
+    """A robust covariance, root @ root.T, in the solution's shifted coordinates."""
+
+    name: str
+    root: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    blueprint: Blueprint
+    solution: Solution
+    rows: Sample | Stream
+    dropped: int  # rows with missing values
+    robust: Covariance | None = None
+    selection: Any = None  # the report of the search that chose this model
+
+    @property
+    def terms(self) -> Terms:
+        return self.blueprint.terms
+
+    @property
+    def response_name(self) -> str:
+        return self.terms.response_name
+
+    @property
+    def triangle(self) -> Triangle:
+        return self.solution.triangle
+
+    @property
+    def nobs(self) -> int:
+        return self.triangle.nobs
+
+    @property
+    def rank(self) -> int:
+        return self.solution.rank
+
+    @property
+    def df_residual(self) -> int:
+        return self.nobs - self.rank
+
+    @property
+    def df_model(self) -> int:
+        return self.rank - self.terms.intercept
+
+    @property
+    def rss(self) -> float:
+        return self.solution.rss
+
+    @property
+    def model_ss(self) -> float:
+        effects = self.solution.effects[self.terms.intercept :]
+        return float(effects @ effects)
+
+    @property
+    def mse(self) -> float:
+        return self.rss / self.df_residual if self.df_residual else math.nan
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(self.mse)
+
+    @property
+    def r_squared(self) -> float:
+        return ratio(self.model_ss, self.model_ss + self.rss) if self.df_model else 0.0
+
+    @property
+    def adj_r_squared(self) -> float:
+        if not self.df_model:
+            return 0.0
+        return 1 - ratio((1 - self.r_squared) * (self.nobs - self.terms.intercept), self.df_residual)
+
+    @property
+    def loglik(self) -> float:
+        if not self.rss:
+            return math.inf
+        return (self.triangle.log_weight_sum - self.nobs * (math.log(2 * math.pi * self.rss / self.nobs) + 1)) / 2
+
+    @cached_property
+    def covariance_root(self) -> np.ndarray:
+        """Columns × k, in shifted coordinates. Every standard error comes from it, so a robust one reaches them all."""
+        return self.robust.root if self.robust else self.solution.root * self.sigma
+
+    @cached_property
+    def std_errors(self) -> np.ndarray:
+        root = self.solution.to_user(self.covariance_root)
+        return np.where(self.solution.aliased, np.nan, np.sqrt((root * root).sum(axis=1)))
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.rows, Sample)
+
+    def sample(self, purpose: str) -> Sample:
+        """The rows, for a result that has a value for each."""
+        if not isinstance(self.rows, Sample):
+            raise DataError(
+                f"{purpose} needs every row in memory, and this model was fitted in chunks. "
+                "Use predict() on each chunk, or fit a sample of the rows."
+            )
+        return self.rows
+
+    def over_rows(self, function: Callable[[Sample], T]) -> Iterable[T]:
+        """A function of the rows, applied to each chunk. A model fitted in chunks reads them again."""
+        return [function(self.rows)] if isinstance(self.rows, Sample) else self.rows.map(self.blueprint, function)
+
+    def residuals_of(self, sample: Sample) -> np.ndarray:
+        """y − ŷ in every row, with anything in the rows that were not kept."""
+        if not self.df_residual and sample.frame.weights is None:
+            return np.zeros(sample.design.n)
+        return sample.problem.augmented.dot(np.append(-self.solution.beta, 1.0), self.triangle.shift)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return self.residuals_of(self.sample("This result"))
+
+    def refit(self, terms: Terms, *, first: bool = False) -> "Fit":
+        """Other terms on the same data and options, as R's `update`: the complete rows may be others."""
+        spec = replace(self.blueprint.spec, terms=terms)
+        if isinstance(self.rows, Sample):
+            return fit_sample(learn(spec, self.rows.frame.source, first=first))
+        return self.rows.fit(spec, first=first)
+
+    def restrict(self, terms: Iterable[Term]) -> "Fit":
+        """Some of the terms on exactly the same rows, from the triangle unless dropping a term recodes another."""
+        old = self.blueprint
+        spec = replace(old.spec, terms=old.terms.keep(terms))
+        blueprint = plan(spec, old.memory, old.types, old.shapes, first=False)
+        rows = Sample(blueprint, self.rows.frame) if isinstance(self.rows, Sample) else self.rows
+        fit = Fit(blueprint, self.solution, rows, self.dropped)
+        places = {(layout.term, layout.indicators): layout.columns for layout in old.layouts}
+        found = [places.get((layout.term, layout.indicators)) for layout in blueprint.layouts]
+        if None in found:
+            parts = iter(fit.over_rows(lambda sample: triangulate(sample.problem)))
+            triangle = next(parts)
+            for part in parts:
+                triangle = triangle.merge(part)
+        else:
+            triangle = self.triangle.select([0] * spec.terms.intercept + [j for run in found for j in run or ()])
+        return replace(fit, solution=solve(triangle))
+
+
+def fit_sample(sample: Sample) -> Fit:
+    solution = refine(sample.problem, solve(triangulate(sample.problem)))
+    return Fit(sample.blueprint, solution, sample, sample.frame.dropped)
+
+
+def ratio(top: float, bottom: float) -> float:
+    """Division as in R, where dividing by zero is not an error."""
+    if bottom:
+        return top / bottom
+    return math.copysign(math.inf, top) if top and not math.isnan(top) else math.nan

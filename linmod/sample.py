@@ -1,0 +1,94 @@
+"""The rows of a model: its frame, its design and the least-squares problem that they pose."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linmod.design import Design
+from linmod.errors import DataError, FormulaError
+from linmod.formula.blueprint import MAX_COLUMNS, Blueprint, NewRows, check_term_count, plan
+from linmod.formula.frame import ModelFrame, Spec, is_missing, model_frame, specify
+from linmod.formula.memory import Memory
+from linmod.formula.values import Value
+from linmod.frames.source import Source, as_source
+from linmod.solve.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Arrays have one entry for each row of the data. `frame.kept` and `problem.used` say which count."""
+
+    blueprint: Blueprint
+    frame: ModelFrame
+
+    @property
+    def index(self) -> pd.Index:
+        return self.frame.source.index
+
+    @property
+    def response(self) -> np.ndarray:
+        assert self.frame.response is not None
+        return self.frame.response
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        """The predictors by label, with the levels of the fit."""
+        return self.blueprint.conform(self.frame.values)
+
+    @cached_property
+    def design(self) -> Design:
+        return self.blueprint.design(self.values, self.frame.source.n)
+
+    @cached_property
+    def problem(self) -> Problem:
+        frame = self.frame
+        with np.errstate(invalid="ignore"):
+            y = self.response if frame.offset is None else self.response - frame.offset
+        used = frame.kept if frame.weights is None else frame.kept & (frame.weights > 0)
+        return Problem(self.design, y, frame.weights, used, self.blueprint.terms.intercept)
+
+    def own_rows(self, *, without_response: bool = False) -> NewRows:
+        """The rows of the fit, ready for prediction; on request also those that lack only a response or a weight."""
+        frame = self.frame
+        complete = frame.kept
+        if without_response:
+            complete = np.ones(frame.source.n, dtype=bool) if frame.chosen is None else frame.chosen.copy()
+            for value in [*self.values.values(), *([] if frame.offset is None else [frame.offset])]:
+                complete &= ~is_missing(value)
+        return NewRows(frame.source, self.design, frame.offset, complete)
+
+    def per_row(self, values: np.ndarray, name: str | None = None) -> pd.Series:
+        """A result under the data's index, NaN in the rows left out of the fit."""
+        return pd.Series(np.where(self.frame.kept, values, np.nan), self.index, name=name, copy=False)
+
+    def on(self, rows: np.ndarray) -> "Sample":
+        """The same columns, on those of the kept rows that a mask selects."""
+        return Sample(self.blueprint, replace(self.frame, kept=self.frame.kept & rows))
+
+
+def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **options: Any) -> Sample:
+    """From a user's call to a sample. The options are those of `lm`."""
+    spec, source = specify(formula, as_source(data), **options)
+    require_response(spec)
+    return learn(spec, source, max_columns=max_columns)
+
+
+def learn(spec: Spec, source: Source, *, max_columns: int = MAX_COLUMNS, first: bool = True) -> Sample:
+    """Evaluate a formula on a table, learning its levels, scales and knots afresh."""
+    check_term_count(spec.terms, max_columns)
+    memory = Memory()
+    frame = model_frame(spec, source, memory)
+    if not frame.kept.any():
+        raise frame.no_rows()
+    if frame.weights is not None and not frame.weights[frame.kept].any():
+        raise DataError("All the weights are zero, so no row is left to fit.")
+    shapes = frame.shapes(spec.terms.predictors)
+    return Sample(plan(spec, memory, frame.types, shapes, max_columns=max_columns, first=first), frame)
+
+
+def require_response(spec: Spec) -> None:
+    if spec.terms.response is None:
+        raise FormulaError(f"The formula {spec.terms.written} has no response. Name one on the left, as in y ~ x.")

@@ -1,0 +1,84 @@
+"""A weighted least-squares problem, read in blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from linmod.design import Design, Rows, block_length, slices, subtract
+
+SAMPLE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    design: Design
+    y: np.ndarray
+    weights: np.ndarray | None
+    used: np.ndarray  # the rows that count; their weights are positive
+    intercept: bool  # the first column is all ones
+
+    @cached_property
+    def nobs(self) -> int:
+        return int(np.count_nonzero(self.used))
+
+    @cached_property
+    def augmented(self) -> Design:
+        """[X y]."""
+        return self.design.beside(self.y)
+
+    @cached_property
+    def shift(self) -> np.ndarray:
+        """What to take off each column of [X y], so that constant leading digits cannot swamp the others.
+
+        Only a column whose values lie within a factor of three is shifted: the subtraction is then exact, and any
+        other column is already well apart from the intercept.
+        """
+        if not self.intercept or not self.nobs:
+            return np.zeros(self.augmented.width)
+        step = self.design.n // SAMPLE + 1
+        rows = self.used[::step].nonzero()[0] * step
+        if len(rows) < min(self.nobs, SAMPLE // 4):
+            rows = self.used.nonzero()[0][:: self.nobs // SAMPLE + 1]
+        sample = self.augmented.block(rows)
+        low, high = sample.min(axis=1) / 2, sample.max(axis=1) / 2
+        with np.errstate(invalid="ignore"):
+            shift = np.where(high - low <= abs(high + low) / 2, low + high, 0.0)
+        shift[0] = 0.0
+        for piece in self.design.coded:
+            shift[piece.columns] = 0.0
+        return shift
+
+    def on(self, rows: np.ndarray) -> "Problem":
+        """The problem on the rows of a mask. It keeps the shift, so that cross-products add up."""
+        part = replace(self, used=self.used & rows)
+        part.__dict__["shift"] = self.shift
+        return part
+
+    def blocks(
+        self, design: Design | None = None, shift: np.ndarray | None = None
+    ) -> Iterator[tuple[Rows, np.ndarray]]:
+        """Blocks of the shifted [X y], unweighted, in a reused buffer. A row that is not used is zero, or absent."""
+        if design is None:
+            design, shift = self.augmented, self.shift
+        if 2 * self.nobs < design.n:
+            positions = self.used.nonzero()[0]
+            for part in slices(self.nobs, block_length(design.width)):
+                yield positions[part], subtract(design.block(positions[part]), shift)
+            return
+        for rows, block in design.blocks(shift):
+            if self.nobs < design.n:  # zeroing a few rows is cheaper than gathering all the others
+                block[:, (~self.used[rows]).nonzero()[0]] = 0.0
+            yield rows, block
+
+    @cached_property
+    def row_weights(self) -> np.ndarray | None:
+        """The weights, with zero for every row that is not used."""
+        return None if self.weights is None else np.where(self.used, self.weights, 0.0)
+
+    def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
+        """Multiply a block, in place, by the roots of its weights."""
+        if self.row_weights is not None:
+            block *= np.sqrt(self.row_weights[rows])
+        return block

@@ -1,0 +1,95 @@
+"""Two ways from rows to a triangle, and the guard that chooses.
+
+The fast route takes the Cholesky factor of cross-products, which multiplies rounding errors by the variance inflation
+of the columns. The response counts as a column, so a near-perfect fit fails the guard too. The careful route is
+Householder's QR, block by block.
+"""
+
+import numpy as np
+
+from linmod.solve.problem import Problem
+from linmod.solve.products import cross_products
+from linmod.solve.triangle import DOUBLE, SINGLE, Triangle, invert, upper
+
+MAX_INFLATION = 1e6  # the fast route then keeps ten digits, the most that any table prints
+SMALL = 2**18  # rows × columns² below which Householder is the quicker anyway
+
+
+def triangulate(problem: Problem) -> Triangle:
+    large = problem.nobs * problem.augmented.width**2 > SMALL and problem.nobs > problem.design.width
+    r = fast(problem) if large else None
+    return as_triangle(problem, careful(problem), False) if r is None else as_triangle(problem, r, True)
+
+
+def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
+    rows = slice(None) if problem.nobs == problem.design.n else problem.used
+    weights = None if problem.weights is None else problem.weights[rows]
+    weight_sum = problem.nobs if weights is None else weights.sum()
+    with np.errstate(over="ignore", invalid="ignore"):
+        if problem.intercept:
+            y_sum = r[0, 0] * r[0, -1] + problem.shift[-1] * weight_sum
+        else:
+            y_sum = problem.y[rows].sum() if weights is None else weights @ problem.y[rows]
+    log_weights = 0.0 if weights is None else np.log(weights).sum()
+    tallies = float(weight_sum), float(log_weights), float(y_sum)
+    return Triangle(r, problem.shift, _precision(problem), problem.intercept, problem.nobs, *tallies, squared)
+
+
+def _precision(problem: Problem) -> np.ndarray:
+    precision = np.full(problem.augmented.width, DOUBLE)
+    for column, vectors in problem.design.plain:
+        if len(vectors) == 1 and vectors[0].dtype.char in "ef":
+            precision[column] = SINGLE
+    return precision
+
+
+def careful(problem: Problem) -> np.ndarray:
+    width = problem.augmented.width
+    # Merging triangles of equal rank, as in a binary counter, keeps the rounding error logarithmic in the rows.
+    stack: list[np.ndarray] = []
+    with np.errstate(over="ignore", invalid="ignore"):
+        for count, (rows, block) in enumerate(problem.blocks(), 1):
+            stack.append(upper(problem.weigh(rows, block).T))
+            while count % 8 == 0:
+                stack[-8:] = [upper(np.vstack(stack[-8:]))]
+                count //= 8
+    return stack[0] if len(stack) == 1 else upper(np.vstack([np.zeros((1, width)), *stack]))
+
+
+def fast(problem: Problem, gram: np.ndarray | None = None) -> np.ndarray | None:
+    """R from cross-products, or None where that would cost digits."""
+    gram = cross_products(problem) if gram is None else gram
+    squares = gram.diagonal()
+    if not np.isfinite(gram).all() or ((squares < 1e-280) & (squares != 0)).any():
+        return None
+    norms = np.sqrt(np.where(squares > 0, squares, 1.0))
+    scaled = gram / norms / norms[:, None]
+    try:
+        # A touch of ridge lets the factorisation pass over dependent columns, which show as tiny pivots.
+        kept = np.linalg.cholesky(scaled + 1e-12 * np.eye(len(gram))).diagonal() ** 2 > 1e-8
+        inner = np.linalg.cholesky(scaled[np.ix_(kept, kept)]).T
+    except np.linalg.LinAlgError:
+        return None
+    inverse = invert(inner)
+    if not kept[-1] or np.square(inverse).sum() > MAX_INFLATION:
+        return None
+    r = np.zeros_like(gram)
+    r[np.ix_(kept, kept)] = inner
+    if not kept.all():
+        r[np.ix_(kept, ~kept)] = inverse.T @ scaled[np.ix_(kept, ~kept)]
+        r = np.triu(r)
+        relations = np.zeros((len(gram), np.count_nonzero(~kept)))
+        relations[kept], relations[~kept] = inverse @ r[np.ix_(kept, ~kept)], -np.eye(relations.shape[1])
+        if not _hold(problem, relations[:, squares[~kept] > 0], norms):
+            return None
+    return r * norms
+
+
+def _hold(problem: Problem, relations: np.ndarray, norms: np.ndarray) -> bool:
+    """Whether dependencies seen in the cross-products are exact in the rows. One mixture tests them all."""
+    if not relations.size:
+        return True
+    mixture = relations @ np.cos(np.arange(relations.shape[1]))
+    left = problem.augmented.dot(mixture / norms, problem.shift)[problem.used]
+    size = np.sqrt(left @ (left if problem.weights is None else left * problem.weights[problem.used]))
+    return bool(size <= 1e-12 * np.abs(mixture).sum())

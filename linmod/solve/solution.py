@@ -1,0 +1,123 @@
+"""From a triangle to coefficients, with R's rule that the later of dependent columns is aliased.
+
+Column j of R⁻¹ is (−c, 1)/r, where c expresses x_j through the earlier columns and r is what is left over. The column
+is aliased when r is no more than the rounding noise of that combination, Σ|c_i|·noise_i. R compares r with 1e-7‖x_j‖
+instead, and so drops timestamps and raw polynomials that are perfectly well determined.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linmod.errors import DataError
+from linmod.solve.triangle import Triangle, invert
+
+FACTORISATION_NOISE = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Arrays are in the triangle's shifted coordinates, except `coef`."""
+
+    triangle: Triangle
+    kept: np.ndarray  # the columns that are not aliased
+    r: np.ndarray  # rank × columns: Q'X, upper triangular in the kept columns
+    inverse: np.ndarray  # of r[:, kept]
+    effects: np.ndarray  # Q'y, one for each kept column; their squares are the sequential sums of squares
+    rss: float
+    beta: np.ndarray  # one for each column, zero where aliased
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def shift(self) -> np.ndarray:
+        return self.triangle.shift[:-1]
+
+    @cached_property
+    def aliased(self) -> np.ndarray:
+        mask = np.ones(len(self.beta), dtype=bool)
+        mask[self.kept] = False
+        return mask
+
+    @cached_property
+    def coef(self) -> np.ndarray:
+        """In the user's coordinates, NaN where aliased."""
+        coef = np.where(self.aliased, np.nan, self.beta)
+        if self.triangle.intercept:
+            coef[0] += self.triangle.shift[-1] - self.shift @ self.beta
+        return coef
+
+    @cached_property
+    def root(self) -> np.ndarray:
+        """Columns × rank, zero where aliased: root @ root.T is the generalised inverse of X'WX."""
+        if self.rank == len(self.beta):
+            return self.inverse
+        root = np.zeros((len(self.beta), self.rank))
+        root[self.kept] = self.inverse
+        return root
+
+    @cached_property
+    def null_space(self) -> np.ndarray:
+        """Columns × aliased: for each aliased column, the combination of columns that is zero in every row."""
+        null = -self.root @ self.r[:, self.aliased]
+        null[self.aliased] = np.eye(null.shape[1])
+        return null
+
+    def to_user(self, matrix: np.ndarray) -> np.ndarray:
+        """Directions in coefficient space (columns × k), from shifted coordinates to the user's."""
+        moved = matrix.copy()
+        if self.triangle.intercept:
+            moved[0] -= self.shift @ matrix
+        return moved
+
+
+def solve(triangle: Triangle) -> Solution:
+    r, p = triangle.r, len(triangle.r) - 1
+    sizes = abs(r).sum(axis=0)
+    if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
+        raise DataError("Some values are too large or too small to square (beyond 1e±150). Change their unit.")
+    raw_sizes = (sizes + abs(r[0, 0] * triangle.shift))[:p]
+    kept = r.diagonal()[:p].nonzero()[0]
+    if len(kept) == p or not np.delete(r[:p], kept, axis=0).any():
+        rows = r[:p] if len(kept) == p else r[kept]
+        with np.errstate(all="ignore"):
+            inverse = invert(rows[:, kept])
+            noise = FACTORISATION_NOISE * sizes[kept] @ abs(inverse)
+            noise += raw_sizes[kept] @ abs(inverse) * triangle.precision[kept]
+        if (noise < 1).all():
+            return _solution(triangle, kept, rows, inverse, r[p, p] ** 2)
+    return _reduce(triangle, sizes[:p], raw_sizes)
+
+
+def _reduce(triangle: Triangle, sizes: np.ndarray, raw_sizes: np.ndarray) -> Solution:
+    """Take the columns one by one, and fold each aliased column's row into those that follow."""
+    r, p = triangle.r.copy(), len(sizes)
+    inverse, kept = np.zeros((p, p)), np.empty(p, dtype=np.intp)
+    k = 0
+    for j in range(p):
+        below = r[k : j + 1, j]
+        left, combination = np.linalg.norm(below), inverse[:k, :k] @ r[:k, j]
+        noise = FACTORISATION_NOISE * (sizes[j] + abs(combination) @ sizes[kept[:k]])
+        noise += triangle.precision[j] * (raw_sizes[j] + abs(combination) @ raw_sizes[kept[:k]])
+        if left <= noise or k == triangle.nobs:
+            below[:] = 0.0
+            continue
+        if j > k:
+            reflector = below / left
+            reflector[0] += np.copysign(1.0, reflector[0])
+            r[k : j + 1, j:] -= np.outer(reflector / abs(reflector[0]), reflector @ r[k : j + 1, j:])
+            below[1:] = 0.0
+        inverse[:k, k], inverse[k, k], kept[k] = -combination / r[k, j], 1 / r[k, j], j
+        k += 1
+    return _solution(triangle, kept[:k], r[:k], inverse[:k, :k], r[k:, p] @ r[k:, p])
+
+
+def _solution(triangle: Triangle, kept: np.ndarray, rows: np.ndarray, inverse: np.ndarray, rss: float) -> Solution:
+    effects, beta = rows[:, -1], np.zeros(len(triangle.r) - 1)
+    first = inverse @ effects
+    beta[kept] = first
+    beta[kept] += inverse @ (effects - rows[:, :-1] @ beta)  # as accurate as back substitution
+    return Solution(triangle, kept, rows[:, :-1], inverse, effects, float(rss) * (triangle.nobs > len(kept)), beta)

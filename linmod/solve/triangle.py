@@ -1,0 +1,80 @@
+"""The triangle R, with R'R = [X y]'W[X y], from which every least-squares answer follows.
+
+Only NumPy's linear algebra is used: SciPy brings a second BLAS thread pool, and alternating between them is slow.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+DOUBLE, SINGLE = 1e-14, 1e-7  # a little above the rounding of a float64 written with 15 digits, and of a float32
+
+
+@dataclass(frozen=True, eq=False)
+class Triangle:
+    """`r` is square and upper triangular, for the columns less `shift`, with the response last. It may be singular."""
+
+    r: np.ndarray
+    shift: np.ndarray  # all zero without an intercept
+    precision: np.ndarray  # the relative rounding of each column's data
+    intercept: bool
+    nobs: int
+    weight_sum: float
+    log_weight_sum: float
+    y_sum: float  # weighted
+    squared: bool = False  # made from cross-products, so its error grows as the square of the condition number
+
+    def merge(self, other: "Triangle") -> "Triangle":
+        """The triangle of both sets of rows."""
+        if not self.nobs or not other.nobs:
+            return self if self.nobs else other
+        moved = other.r.copy()
+        moved[0] += moved[0, 0] * (other.shift - self.shift)
+        return replace(
+            self,
+            r=upper(np.vstack([self.r, moved])),
+            precision=np.maximum(self.precision, other.precision),
+            nobs=self.nobs + other.nobs,
+            weight_sum=self.weight_sum + other.weight_sum,
+            log_weight_sum=self.log_weight_sum + other.log_weight_sum,
+            y_sum=self.y_sum + other.y_sum,
+            squared=self.squared or other.squared,
+        )
+
+    def select(self, columns: Sequence[int] | np.ndarray) -> "Triangle":
+        """The triangle of some columns of X, in the order given."""
+        picked = np.array([*columns, len(self.r) - 1], dtype=np.intp)
+        intercept = self.intercept and len(picked) > 1 and picked[0] == 0
+        r, shift = (self.r, self.shift[picked]) if intercept else (self.unshifted(), np.zeros(len(picked)))
+        return replace(self, r=upper(r[:, picked]), shift=shift, precision=self.precision[picked], intercept=intercept)
+
+    def unshifted(self) -> np.ndarray:
+        """R for the columns as the user has them. Only its first row differs."""
+        r = self.r.copy()
+        r[0] += r[0, 0] * self.shift
+        return r
+
+    @property
+    def total_ss(self) -> float:
+        """About the mean when there is an intercept, else about zero."""
+        effects = self.r[self.intercept :, -1]
+        return float(effects @ effects)
+
+
+def upper(matrix: np.ndarray) -> np.ndarray:
+    """The square R of a QR factorisation, padded with zero rows when the matrix is wide."""
+    rows, columns = matrix.shape
+    r = np.asarray(np.linalg.qr(matrix, mode="r"))
+    return r if rows >= columns else np.vstack([r, np.zeros((columns - rows, columns))])
+
+
+def invert(r: np.ndarray) -> np.ndarray:
+    """The inverse of an upper-triangular matrix with no zero on its diagonal."""
+    if len(r) <= 64:
+        return np.linalg.inv(r)  # with nothing to eliminate, this is back substitution
+    half = len(r) // 2
+    inverse = np.zeros_like(r)
+    inverse[:half, :half], inverse[half:, half:] = invert(r[:half, :half]), invert(r[half:, half:])
+    inverse[:half, half:] = -(inverse[:half, :half] @ r[:half, half:]) @ inverse[half:, half:]
+    return inverse
