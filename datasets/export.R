@@ -1,0 +1,4 @@
+# Writes the data sets that come from R's `datasets` package. Run from this folder: Rscript export.R
+save <- function(frame, name) write.csv(frame, paste0(name, ".csv"), row.names = FALSE, quote = FALSE, na = "")
+save(cbind(model = rownames(mtcars), mtcars), "mtcars")
+for (name in c("airquality", "iris", "longley", "ToothGrowth", "warpbreaks")) save(get(name), name)

@@ -1,0 +1,33 @@
+"""Tail areas and quantiles, from `scipy.special`, which loads far faster than `scipy.stats`."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from linmod.errors import check_choice, check_probability
+
+
+def divide(top: Any, bottom: Any) -> np.ndarray:
+    """A statistic whose denominator may be zero, as in a perfect fit."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.divide(top, bottom)
+
+
+def t_tails(t: Any, df: float) -> np.ndarray:
+    return 2 * special.stdtr(df or np.nan, -abs(t))
+
+
+def f_tail(f: Any, df_top: Any, df_bottom: float) -> np.ndarray:
+    return special.fdtrc(df_top, df_bottom or np.nan, f)
+
+
+def multiplier(level: float, df: float, adjust: str | None = None, count: int = 1, dimension: int = 1) -> float:
+    """Standard errors in half an interval: alone, among `count` by Bonferroni, or in a space by Scheffé."""
+    check_probability("level", level)
+    check_choice("adjust", adjust, (None, "none", "bonferroni", "scheffe"))
+    if not df:
+        return np.nan
+    if adjust == "scheffe":
+        return float(np.sqrt(dimension * special.fdtri(max(dimension, 1), df, level)))
+    return -float(special.stdtrit(df, (1 - level) / 2 / (max(count, 1) if adjust == "bonferroni" else 1)))

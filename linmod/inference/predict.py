@@ -1,0 +1,78 @@
+"""Predictions, with their standard errors and intervals."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, LinmodError, check_choice, listing, warn
+from linmod.fit import Fit
+from linmod.formula.blueprint import NewRows
+from linmod.formula.evaluate import Evaluator
+from linmod.formula.frame import argument, numeric
+from linmod.frames.source import as_source
+from linmod.inference.distributions import multiplier
+from linmod.inference.linear import over_design
+
+
+def rows_to_predict(fit: Fit, newdata: Any, *, without_response: bool = False) -> NewRows:
+    if newdata is None:
+        return fit.sample("predict() without new data").own_rows(without_response=without_response)
+    return fit.blueprint.new_rows(as_source(newdata))
+
+
+def predict(
+    fit: Fit,
+    rows: NewRows,
+    *,
+    interval: str | None = None,
+    level: float = 0.95,
+    se_fit: bool = False,
+    weights: Any = None,
+    adjust: str | None = None,
+) -> pd.Series | pd.DataFrame:
+    check_choice("interval", interval, (None, "none", "confidence", "prediction"))
+    check_choice("se_fit", se_fit, (False, True))
+    interval, count = None if interval == "none" else interval, int(np.count_nonzero(rows.complete))
+    if interval is None and adjust is not None:
+        raise LinmodError("adjust widens intervals, so it needs interval='confidence' or 'prediction'.")
+    # New observations each bring their own error, so Scheffé's space has one dimension for each.
+    half = multiplier(level, fit.df_residual, adjust, count, count if interval == "prediction" else fit.rank)
+    root = fit.covariance_root if interval or se_fit else None
+    value, variance, possible = over_design(fit.solution, rows.design, root)
+    if (impossible := rows.complete & ~possible).any():
+        warn(
+            f"Rows {listing(rows.source.index[impossible], 5)} are not estimable, so their predictions are NaN: "
+            "the model has aliased columns, and these rows break a dependency that held in the fit."
+        )
+    if rows.offset is not None:
+        value += rows.offset
+    unknown = np.flatnonzero(impossible | ~rows.complete)
+    value[unknown] = variance[unknown] = np.nan
+    if root is None:
+        return pd.Series(value, rows.source.index, name="fit", copy=False)
+    columns = {"fit": value}
+    if interval:
+        spread = np.sqrt(variance + _noise(fit, rows, weights) if interval == "prediction" else variance)
+        spread *= half
+        columns |= {"lwr": value - spread, "upr": value + spread}
+    if se_fit:
+        columns["se_fit"] = np.sqrt(variance)
+    return pd.DataFrame(columns, index=rows.source.index, copy=False)
+
+
+def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:
+    """The variance of a new observation about its mean."""
+    blueprint = fit.blueprint
+    node, source = argument("weights", weights, rows.source)
+    if node is None and fit.in_memory and source is fit.sample("predict").frame.source:
+        node = blueprint.spec.weights
+    if node is None:
+        if blueprint.spec.weights:
+            warn("The fit is weighted, and these prediction intervals assume a weight of 1. Pass weights= to say.")
+        return fit.mse
+    values = numeric("The weights", node, Evaluator(source, blueprint.memory, blueprint.spec.env).argument(node))
+    if ((values < 0) & rows.complete).any():
+        raise DataError("Some weights of the predictions are negative. They must be 0 or more.")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return fit.mse / abs(values)

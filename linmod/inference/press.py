@@ -1,0 +1,31 @@
+"""Leverage and leave-one-out errors, in closed form."""
+
+import numpy as np
+
+from linmod.fit import Fit
+from linmod.inference.linear import over_design
+from linmod.sample import Sample
+
+
+def leverage(fit: Fit, sample: Sample) -> np.ndarray:
+    """The diagonal of the hat matrix, exactly 1 where a row alone determines a coefficient; NaN in unused rows."""
+    problem = sample.problem
+    hat = over_design(fit.solution, sample.design, fit.solution.root)[1]
+    if problem.weights is not None:
+        with np.errstate(invalid="ignore"):
+            hat *= problem.weights
+    hat[hat > 1 - 1e-12] = 1.0
+    hat[~problem.used] = np.nan
+    return hat
+
+
+def press(fit: Fit) -> float:
+    """The weighted sum of squared leave-one-out errors; NaN when some row cannot be predicted without itself."""
+
+    def part(sample: Sample) -> float:
+        used, weights = sample.problem.used, sample.problem.weights
+        free = 1 - leverage(fit, sample)[used]
+        errors = fit.residuals_of(sample)[used] / np.where(free > 0, free, np.nan)
+        return float(errors @ (errors if weights is None else errors * weights[used]))
+
+    return sum(fit.over_rows(part))

@@ -1,0 +1,90 @@
+"""The coefficient table and the overall test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import warn
+from linmod.fit import Fit, ratio
+from linmod.inference.distributions import divide, f_tail, multiplier, t_tails
+from linmod.render import summary as layout
+from linmod.render.document import Document, View
+from linmod.render.report import Report
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary(Report):
+    """What `summary` shows of a fit."""
+
+    fit: Fit
+    t: np.ndarray
+    p: np.ndarray
+    f: float
+    f_p: float
+    weighted: bool
+    residuals: list[float] | None  # weighted: the quartiles, or all of them when they have labels
+    residual_labels: list[str] | None
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {"estimate": self.fit.solution.coef, "std_error": self.fit.std_errors, "t": self.t, "p": self.p}
+        return pd.DataFrame(columns, index=self.fit.blueprint.names)
+
+    def _document(self) -> Document:
+        return layout.summary(self, self.view)
+
+
+def summarise(fit: Fit, view: View) -> Summary:
+    warn_if_perfect(fit)
+    t = divide(fit.solution.coef, fit.std_errors)
+    f = ratio(ratio(fit.model_ss, fit.df_model), fit.mse)
+    f_p = float(f_tail(f, fit.df_model, fit.df_residual))
+    return Summary(fit, t, t_tails(t, fit.df_residual), f, f_p, *_residuals(fit), view=view)
+
+
+def warn_if_perfect(fit: Fit) -> None:
+    if fit.df_residual and fit.rss <= 1e-30 * (fit.model_ss + fit.triangle.y_sum**2 / fit.triangle.weight_sum):
+        warn("The fit is essentially perfect, so its standard errors and tests reflect only rounding.")
+
+
+def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
+    if not fit.in_memory:
+        return fit.blueprint.spec.weights is not None, None, None
+    sample = fit.sample("summary")
+    kept, weights = sample.frame.kept, sample.frame.weights
+    residuals = fit.residuals[kept]
+    if weights is not None:
+        weights = weights[kept]
+        residuals *= np.sqrt(weights)
+    weighted = weights is not None and bool(np.ptp(weights))
+    if fit.df_residual > 5:
+        return weighted, _quartiles(residuals), None
+    return weighted, residuals.tolist(), [str(label) for label in sample.index[kept]]
+
+
+def _quartiles(values: np.ndarray) -> list[float]:
+    """Reorders its argument. `np.quantile` is ten times slower on few values, and three times on many."""
+    last, found = len(values) - 1, []
+    if last < 4096:
+        values.sort()
+    for quarter in (2, 1, 3):
+        place, share = divmod(last * quarter, 4)
+        if last < 4096:
+            low, high = values[place : place + 2].tolist()
+        else:
+            start, stop = (0, last // 2) if quarter == 1 else (last // 2 * (quarter == 3), last + 1)
+            values[start:stop].partition(place - start)
+            low, high = float(values[place]), float(values[place + 1 : stop].min())
+        found.append(low + (high - low) * share / 4)
+    return [float(values.min()), found[1], found[0], found[2], float(values.max())]
+
+
+def confint(fit: Fit, level: float, adjust: str | None) -> pd.DataFrame:
+    half = multiplier(level, fit.df_residual, adjust, fit.rank, fit.rank) * fit.std_errors
+    return pd.DataFrame({"lwr": fit.solution.coef - half, "upr": fit.solution.coef + half}, index=fit.blueprint.names)
+
+
+def vcov(fit: Fit) -> pd.DataFrame:
+    root = fit.solution.to_user(fit.covariance_root)
+    root[fit.solution.aliased] = np.nan
+    return pd.DataFrame(root @ root.T, index=fit.blueprint.names, columns=fit.blueprint.names)

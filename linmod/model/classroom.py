@@ -1,0 +1,7 @@
+"""A model's methods."""
+
+from linmod.model.base import BaseModel
+
+
+class Classroom(BaseModel):
+    pass

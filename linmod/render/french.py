@@ -1,0 +1,3 @@
+"""The French catalogue, keyed by the English phrase."""
+
+FRENCH: dict[str, str] = {}

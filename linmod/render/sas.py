@@ -1,0 +1,81 @@
+"""The pieces of SAS's listings. NaN prints as `.`, a value that does not exist; None is a cell that does not apply."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from linmod.digits import Cell
+from linmod.render.document import Table, View
+
+
+def _each(values: Iterable[Cell], spec: str) -> list[str]:
+    return ["" if value is None else _written(value, spec) for value in values]
+
+
+def _written(value: float, spec: str) -> str:
+    if not math.isfinite(value):
+        return "." if math.isnan(value) else "Infty" if value > 0 else "-Infty"
+    text = format(value, spec)
+    return text.removeprefix("-") if float(text) == 0 else text
+
+
+def fixed(values: Iterable[Cell], decimals: int) -> list[str]:
+    """For statistics whose scale is known, such as t, F and R²."""
+    return [_each([value], f".{decimals}f" if not value or abs(value) < 1e12 else ".4E")[0] for value in values]
+
+
+def p_values(values: Iterable[Cell]) -> list[str]:
+    return ["<.0001" if value is not None and value < 0.0001 else fixed([value], 4)[0] for value in values]
+
+
+def significant(values: Iterable[Cell], digits: int = 10, most: int | None = None) -> list[str]:
+    """Common decimals that give the largest value its digits. A value left with fewer than three goes to E notation."""
+    values = list(values)
+    largest = max((abs(value) for value in values if value and math.isfinite(value)), default=1.0)
+    decimals = max(digits - 1 - max(math.floor(math.log10(largest)), 0), 0)
+    decimals = decimals if most is None else min(decimals, most)
+    shown = _each(values, f".{decimals}f")
+    for i, value in enumerate(values):
+        if value and abs(value) > largest * 1e-14 and not 10.0 ** (2 - decimals) <= abs(value) < 1e15:
+            shown[i] = _written(value, f".{min(digits, 7) - 1}E")
+    return shown
+
+
+def plain(values: Iterable[Cell]) -> list[str]:
+    """PROC REG's format: five decimals, none from 10,000 up, and more for small values."""
+    shown = []
+    for value in values:
+        size = abs(value) if value and math.isfinite(value) else 1.0
+        spec = ".5f" if 0.01 <= size < 1e4 else ".0f" if 1e4 <= size < 1e12 else ".8f" if 1e-5 <= size < 1 else ".6E"
+        shown += _each([value], spec)
+    return shown
+
+
+def table(columns: Sequence[tuple[str, Sequence[str]]], align: str = "l", rules: tuple[int, ...] = ()) -> Table:
+    """Headers and formatted cells. Columns beyond `align` are right-aligned."""
+    headers, cells = [header for header, _ in columns], [column for _, column in columns]
+    return Table(headers, cells, align.ljust(len(columns), "r"), "sas", rules)
+
+
+def overall_anova(
+    df: tuple[float, float],
+    sum_sq: tuple[float, float],
+    f: float,
+    p: Cell,
+    view: View,
+    *,
+    intercept: bool,
+    glm: bool = False,
+) -> Table:
+    """Model, error and total. GLMSELECT's has no p-value."""
+    write = significant if glm else plain
+    means = [total / count if count else math.nan for total, count in zip(sum_sq, df)]
+    shown = write([*sum_sq, sum(sum_sq), *means])
+    total = view("Corrected Total") if intercept else view("Uncorrected Total")
+    columns = [
+        (view("Source"), [view("Model"), view("Error"), total]),
+        (view("DF"), [f"{round(count, 2):.12g}" for count in (*df, sum(df))]),
+        (view("Sum of\nSquares"), shown[:3]),
+        (view("Mean Square") if glm else view("Mean\nSquare"), [*shown[3:], ""]),
+        (view("F Value"), fixed([f, None, None], 2)),
+    ]
+    return table(columns if p is None else [*columns, ("Pr > F", p_values([p, None, None]))])
