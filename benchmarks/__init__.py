@@ -1,0 +1,1 @@
+"""linmod beside its peers, on simulated data. Run `python -m benchmarks [AREA ...]`."""
