@@ -1,0 +1,51 @@
+"""Partial least squares for one response, without deflating Z.
+
+Each weight vector is Z'r for the current residual r, and its score is made orthogonal to the earlier ones. In exact
+arithmetic that is NIPALS. Orthogonalising the weights too keeps it so in floating point, down to the last component.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.shrinkage.samples import Samples, divide
+
+
+class Factors(NamedTuple):
+    """Arrays by set and component. A component past the rank, or past an exact fit, is all zeros."""
+
+    weights: np.ndarray  # of unit length
+    rotations: np.ndarray  # Z times a rotation is a score of unit length
+    effects: np.ndarray  # the response on each score
+
+
+def factors(samples: Samples, count: int) -> Factors:
+    weights, rotations = np.zeros((2, len(samples), count, samples.inverse_sd.shape[1]))
+    scores, effects = np.zeros((len(samples), count, samples.y.shape[1])), np.zeros((len(samples), count, 1))
+    residual = samples.y[:, None]
+    noise = 1e-15 * _length(residual)
+    for a in range(count):
+        weight = samples.correlate(residual)
+        weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]
+        length = _length(weight)
+        weight = divide(weight, length, (length > noise) & (a < samples.max_rank[:, None, None]))
+        score, rotation = samples.combine(weight), weight
+        for _ in range(2):
+            overlap = score @ scores[:, :a].swapaxes(1, 2)
+            score, rotation = score - overlap @ scores[:, :a], rotation - overlap @ rotations[:, :a]
+        length = _length(score)
+        scale = divide(1.0, length, length > 1e-12 * _length(rotation))
+        score, this = score * scale, slice(a, a + 1)
+        weights[:, this], rotations[:, this], scores[:, this] = weight * (scale > 0), rotation * scale, score
+        effects[:, this] = residual @ score.swapaxes(1, 2)
+        residual = residual - effects[:, this] * score
+    return Factors(weights, rotations, effects[..., 0])
+
+
+def pls(samples: Samples, counts: np.ndarray) -> np.ndarray:
+    found = factors(samples, counts.max())
+    return np.cumsum(found.rotations * found.effects[..., None], axis=1)[:, counts - 1]
+
+
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(vectors @ vectors.swapaxes(1, 2))

@@ -1,0 +1,106 @@
+"""Training sets, each standardised on its own rows: what every solver works on.
+
+A *block* is [1 X y] times the root weights, laid out columns by rows. Its rows may be real or those of a triangle
+with the same cross-products: no solver can tell. Solvers advance all the sets of a batch in lockstep, because one
+array operation on eleven folds costs little more than on one.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+EPSILON = np.finfo(float).eps
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Set f stands for a matrix Z and a vector y, where Z'Z holds the correlations of its predictors.
+
+    Z is never stored, so that the folds of wide data can share one copy of the rows.
+    """
+
+    blocks: np.ndarray  # (sets, or 1 if shared; 1 + p + 1; rows)
+    keep: np.ndarray  # (sets, rows): 0 for a row held out, else 1 / √(total weight)
+    centre: np.ndarray  # (sets, p + 1), the response last
+    inverse_sd: np.ndarray  # (sets, p): 0 for a constant column, which takes it out of the fit
+    y: np.ndarray  # (sets, rows), centred but in its own units
+    max_rank: np.ndarray  # (sets,)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, sets: Any) -> Self:
+        own = {name: value[sets] for name, value in vars(self).items() if name != "blocks"}
+        return replace(self, blocks=self.blocks if len(self.blocks) == 1 else self.blocks[sets], **own)
+
+    def columns(self, index: np.ndarray) -> np.ndarray:
+        """Chosen columns of each Z, as (sets, chosen, rows)."""
+        sets = np.arange(len(self))[:, None]
+        z = self.blocks[sets % len(self.blocks), index + 1]
+        z -= np.einsum("fk,fm->fkm", self.centre[sets, index], self.blocks[:, 0])
+        z *= np.einsum("fk,fm->fkm", self.inverse_sd[sets, index], self.keep)
+        return z
+
+    def matrix(self, f: int = 0) -> np.ndarray:
+        """The whole Z of one set, as (p, rows)."""
+        return self[f : f + 1].columns(np.arange(self.inverse_sd.shape[1])[None])[0]
+
+    def correlate(self, residuals: np.ndarray) -> np.ndarray:
+        """Z'r for centred vectors r: from (sets, vectors, rows) to (sets, vectors, p)."""
+        products = _times(residuals * self.keep[:, None], self.blocks[:, 1:-1].swapaxes(1, 2))
+        products *= self.inverse_sd[:, None]
+        return products
+
+    def combine(self, coefs: np.ndarray) -> np.ndarray:
+        """Zb: from (sets, vectors, p) to (sets, vectors, rows)."""
+        slopes = coefs * self.inverse_sd[:, None]
+        constant = slopes @ self.centre[:, :-1, None]
+        return (_times(slopes, self.blocks[:, 1:-1]) - constant * self.blocks[:, :1]) * self.keep[:, None]
+
+    def squared_errors(self, f: int, coefs: np.ndarray, block: np.ndarray) -> np.ndarray:
+        """The weighted sum of squared errors on a block, for each row of standardised coefficients of set f."""
+        centred = block[1:] - np.outer(self.centre[f], block[0])
+        errors = centred[-1] - coefs @ (centred[:-1] * self.inverse_sd[f][:, None])
+        return np.einsum("lm,lm->l", errors, errors)
+
+
+def _times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """A product for each set; a shared right side is read once."""
+    if len(right) > 1:
+        return left @ right
+    return (left.reshape(-1, left.shape[2]) @ right[0]).reshape(*left.shape[:2], -1)
+
+
+def standardise(
+    blocks: np.ndarray, used: np.ndarray, counts: np.ndarray, shift: np.ndarray, intercept: bool, about_mean: bool
+) -> Samples:
+    """Learn each set's centres and scales from its `used` rows, which stand for `counts` observations.
+
+    `shift` has already been taken from [X y]. Without an intercept nothing is centred, and a scale is a root mean
+    square unless `about_mean`.
+    """
+    one, values = blocks[:, 0], blocks[:, 1:]
+    share = used / (used * one**2).sum(axis=1, keepdims=True)
+    mean = _times((share * one)[:, None], values.swapaxes(1, 2))[:, 0]
+    squares = _times(share[:, None], (values**2).swapaxes(1, 2))[:, 0]
+    variance = squares
+    if intercept or about_mean:
+        variance = squares - mean**2
+        # The difference cancels where a column is nearly constant in a set, so take those again in two passes.
+        f, j = np.nonzero(variance < 1e-3 * squares)
+        source = f % len(blocks)
+        variance[f, j] = (share[f] * (values[source, j] - mean[f, j, None] * one[source]) ** 2).sum(axis=1)
+    sd = np.sqrt(variance)
+    varies = sd > 1e-13 * np.abs(mean) + 2 * EPSILON * np.abs(shift)
+    centre, keep = mean * intercept, np.sqrt(share)
+    y = (values[:, -1] - centre[:, -1:] * one) * keep
+    if intercept:
+        y *= varies[:, -1:]
+    inverse_sd = divide(1.0, sd, varies)[:, :-1]
+    return Samples(blocks, keep, centre, inverse_sd, y, np.minimum(counts - intercept, varies[:, :-1].sum(axis=1)))
+
+
+def divide(top: np.ndarray | float, bottom: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """A quotient that is 0 wherever it is not wanted."""
+    return top / np.where(where, bottom, np.inf)
