@@ -55,7 +55,7 @@ class System:
         (on,) = active.nonzero()
         z, pull = self.z[on], l1 * signs[on].astype(float)
         # Solving for the residual is quicker with many columns, but divides by λ₂, so it waits if that is small.
-        if self.wide and len(on) > len(self.y) * (0.7 if l2 > 1e-3 else 4):
+        if self.wide and len(on) > (0.7 * len(self.y) if l2 > 1e-3 else len(self.y) + 500):
             (changed,) = (active != self.counted).nonzero()
             moved = self.z[changed]
             self.products += (moved.T * np.where(active[changed], 1.0, -1.0)) @ moved
