@@ -1,0 +1,1 @@
+"""Biased estimators for collinear and wide data, as one kind of path with a solver for each method."""

@@ -38,7 +38,9 @@ def lars(samples: Samples) -> list[np.ndarray]:
 def _follow(samples: Samples, grid: np.ndarray | None) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
     """Yield stretches of path, as (set, penalties, columns, coefficients), at the grid or else at the knots."""
     priority = np.abs(samples.correlate(samples.y[:, None])[:, 0])
-    level, signs, fragile = priority.max(axis=1), np.zeros_like(priority), np.zeros(len(samples), bool)
+    # A hair below the first knot, so that rounding lets nothing in at the top of the default grid.
+    level = priority.max(axis=1) * (1 - 1e-13)
+    signs, fragile = np.zeros_like(priority), np.zeros(len(samples), bool)
     p, rows = priority.shape[1], samples.y.shape[1]
     floor, noise = 0.0 if grid is None else grid[-1], NOISE * np.linalg.norm(samples.y, axis=1, keepdims=True)
     spare = usual = CANDIDATES if p > max(rows, 2 * CANDIDATES) else p
@@ -58,7 +60,7 @@ def _follow(samples: Samples, grid: np.ndarray | None) -> Iterator[tuple[int, np
         if screened:
             passed, priority[live] = _check(batch, start, points, coefs)
             spare = usual if passed.all() else spare + spare // 2
-        for i, f in enumerate(live):
+        for i, f in enumerate(live.tolist()):
             good = np.flatnonzero(wanted[i, : passed[i]])
             yield f, points[i, good], index[i], coefs[i, good]
             if passed[i]:
@@ -88,7 +90,7 @@ def _checkpoints(knots: np.ndarray, start: np.ndarray, grid: np.ndarray | None) 
 
 def _check(samples: Samples, start: Start, points: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many of each set's points are optimal for all columns, and how likely each column is to enter next."""
-    sets, z, index, noise = np.arange(len(samples)), start.z, start.index, start.noise
+    sets, z, index, noise = np.arange(len(samples)), start.z, start.columns, start.noise
     residuals = samples.y[:, None] - coefs @ z
     gradients = samples.correlate(residuals)
     gradients[sets[:, None], :, index] = 0

@@ -12,7 +12,7 @@ from linmod.shrinkage.samples import Samples, divide
 
 
 class Factors(NamedTuple):
-    """Arrays by set and component. A component past the rank, or past an exact fit, is all zeros."""
+    """Arrays by set and component. A component past the rank, or past least squares, is all zeros."""
 
     weights: np.ndarray  # of unit length
     rotations: np.ndarray  # Z times a rotation is a score of unit length
@@ -34,17 +34,12 @@ def factors(samples: Samples, count: int) -> Factors:
             overlap = score @ scores[:, :a].swapaxes(1, 2)
             score, rotation = score - overlap @ scores[:, :a], rotation - overlap @ rotations[:, :a]
         length = _length(score)
-        scale = divide(1.0, length, length > 1e-12 * _length(rotation))
+        scale = divide(1.0, length, length > np.abs(rotation) @ samples.noise[..., None])
         score, this = score * scale, slice(a, a + 1)
         weights[:, this], rotations[:, this], scores[:, this] = weight * (scale > 0), rotation * scale, score
         effects[:, this] = residual @ score.swapaxes(1, 2)
         residual = residual - effects[:, this] * score
     return Factors(weights, rotations, effects[..., 0])
-
-
-def pls(samples: Samples, counts: np.ndarray) -> np.ndarray:
-    found = factors(samples, counts.max())
-    return np.cumsum(found.rotations * found.effects[..., None], axis=1)[:, counts - 1]
 
 
 def _length(vectors: np.ndarray) -> np.ndarray:

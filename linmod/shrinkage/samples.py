@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-EPSILON = np.finfo(float).eps
+from linmod.errors import DataError
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,7 @@ class Samples:
     keep: np.ndarray  # (sets, rows): 0 for a row held out, else 1 / √(total weight)
     centre: np.ndarray  # (sets, p + 1), the response last
     inverse_sd: np.ndarray  # (sets, p): 0 for a constant column, which takes it out of the fit
+    noise: np.ndarray  # (sets, p): the rounding error of a standardised column
     y: np.ndarray  # (sets, rows), centred but in its own units
     max_rank: np.ndarray  # (sets,)
 
@@ -58,12 +59,6 @@ class Samples:
         constant = slopes @ self.centre[:, :-1, None]
         return (_times(slopes, self.blocks[:, 1:-1]) - constant * self.blocks[:, :1]) * self.keep[:, None]
 
-    def squared_errors(self, f: int, coefs: np.ndarray, block: np.ndarray) -> np.ndarray:
-        """The weighted sum of squared errors on a block, for each row of standardised coefficients of set f."""
-        centred = block[1:] - np.outer(self.centre[f], block[0])
-        errors = centred[-1] - coefs @ (centred[:-1] * self.inverse_sd[f][:, None])
-        return np.einsum("lm,lm->l", errors, errors)
-
 
 def _times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """A product for each set; a shared right side is read once."""
@@ -81,6 +76,9 @@ def standardise(
     square unless `about_mean`.
     """
     one, values = blocks[:, 0], blocks[:, 1:]
+    sizes = np.maximum(values.max(axis=2), -values.min(axis=2))
+    if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
+        raise DataError("Some values are too large or too small to square (beyond 1e±150). Change their unit.")
     share = used / (used * one**2).sum(axis=1, keepdims=True)
     mean = _times((share * one)[:, None], values.swapaxes(1, 2))[:, 0]
     squares = _times(share[:, None], (values**2).swapaxes(1, 2))[:, 0]
@@ -92,13 +90,15 @@ def standardise(
         source = f % len(blocks)
         variance[f, j] = (share[f] * (values[source, j] - mean[f, j, None] * one[source]) ** 2).sum(axis=1)
     sd = np.sqrt(variance)
-    varies = sd > 1e-13 * np.abs(mean) + 2 * EPSILON * np.abs(shift)
+    varies = sd > 1e-10 * np.abs(mean) + 1e-15 * np.abs(shift)
     centre, keep = mean * intercept, np.sqrt(share)
     y = (values[:, -1] - centre[:, -1:] * one) * keep
     if intercept:
         y *= varies[:, -1:]
     inverse_sd = divide(1.0, sd, varies)[:, :-1]
-    return Samples(blocks, keep, centre, inverse_sd, y, np.minimum(counts - intercept, varies[:, :-1].sum(axis=1)))
+    noise = 1e-13 + 1e-15 * np.abs(mean + shift)[:, :-1] * inverse_sd
+    max_rank = np.minimum(counts - intercept, varies[:, :-1].sum(axis=1))
+    return Samples(blocks, keep, centre, inverse_sd, noise, y, max_rank)
 
 
 def divide(top: np.ndarray | float, bottom: np.ndarray, where: np.ndarray) -> np.ndarray:

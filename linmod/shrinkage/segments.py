@@ -25,7 +25,7 @@ class Start(NamedTuple):
 
     z: np.ndarray
     y: np.ndarray
-    index: np.ndarray
+    columns: np.ndarray
     signs: np.ndarray
     level: np.ndarray
     floor: float
@@ -118,7 +118,7 @@ def _next_knot(
     knots = divide(size, np.maximum(side * v + free, size / np.maximum(level[:, None], start.noise)), moves)
     knot = knots.max(axis=1)
     # Of tied columns the first moves, which keeps the first of two duplicates and rules out cycles.
-    j = np.where(knots >= knot[:, None] * (1 - TIE), start.index, np.inf).argmin(axis=1)
+    j = np.where(knots >= knot[:, None] * (1 - TIE), start.columns, np.inf).argmin(axis=1)
     knot = np.maximum(np.where(knot < level * (1 - TIE), knot, level) * (knot > start.noise[:, 0]), start.floor)
     return knot, j, np.where(knot > start.floor, side[sets, j] * free[sets, j], signs[sets, j])
 

@@ -23,7 +23,8 @@ class Spectrum(NamedTuple):
         return (np.arange(len(self.values)) < counts[:, None]) * (self.effects / self.values) @ self.axes
 
 
-def spectrum(samples: Samples, f: int = 0) -> Spectrum:
+def principal_axes(samples: Samples, f: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Z, the eigenvalues of Z'Z with exact zeros for dependent columns, and their axes."""
     z, rank = samples.matrix(f), samples.max_rank[f]
     wide = len(z) > z.shape[1]
     values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
@@ -31,17 +32,22 @@ def spectrum(samples: Samples, f: int = 0) -> Spectrum:
     if rank and values[-1] < 1e-6 * values[0]:
         # Cross-products would lose printed digits here; the SVD is several times slower but does not.
         left, singular, _ = np.linalg.svd(z, full_matrices=False)
-        rank = min(rank, np.count_nonzero(singular > 1e-12 * singular[0]))
-        values, axes = singular[:rank] ** 2, left.T[:rank]
+        singular, axes = singular[:rank], left.T[:rank]
+        values = singular**2 * (singular > np.abs(axes) @ samples.noise[f])
     elif wide:
         axes = axes / np.sqrt(values)[:, None] @ z.T
-    axes = axes * (samples.inverse_sd[f] > 0)
-    return Spectrum(values, axes, axes @ z @ samples.y[f])
+    return z, values, axes * (samples.inverse_sd[f] > 0)
 
 
-def ridge(samples: Samples, k: np.ndarray) -> np.ndarray:
-    return np.array([spectrum(samples, f).ridge(k) for f in range(len(samples))])
+def spectrum(samples: Samples, f: int = 0) -> Spectrum:
+    z, values, axes = principal_axes(samples, f)
+    if not values.all():
+        values, axes = values[values > 0], axes[values > 0]
+    return Spectrum(values, axes, axes @ (z @ samples.y[f]))
 
 
-def pcr(samples: Samples, counts: np.ndarray) -> np.ndarray:
-    return np.array([spectrum(samples, f).pcr(counts) for f in range(len(samples))])
+def orient(axes: np.ndarray) -> np.ndarray:
+    """The sign rule: the largest entry of each axis is positive, the first of them if several are as large."""
+    sizes = np.abs(axes)
+    largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-8)).argmax(axis=1)
+    return np.sign(axes[np.arange(len(axes)), largest])[:, None]

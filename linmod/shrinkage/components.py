@@ -1,0 +1,89 @@
+"""The components behind PCR and PLS, in the scaling of R's pls package."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import LinmodError
+from linmod.sample import Sample
+from linmod.selection.criteria import ratio
+from linmod.shrinkage import krylov
+from linmod.shrinkage.methods import Pcr, Pls
+from linmod.shrinkage.reader import Reader
+from linmod.shrinkage.samples import divide
+from linmod.shrinkage.spectral import orient
+from linmod.shrinkage.trace import Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """Arrays have a row for each component, as in `krylov.Factors`."""
+
+    trace: Trace
+    weights: np.ndarray
+    rotations: np.ndarray
+    effects: np.ndarray
+
+    @classmethod
+    def of(cls, trace: Trace, count: int) -> "Components":
+        if isinstance(trace.method, Pls):
+            return cls(trace, *(part[0] for part in krylov.factors(trace.reader.whole, count)))
+        if not isinstance(trace.method, Pcr):
+            raise LinmodError(f"Only pcr and pls have components; this is {trace.method.name}.")
+        values, axes, effects = (part[:count] for part in trace.spectrum)
+        signs, roots = orient(axes), np.sqrt(values)[:, None]
+        padding = np.eye(count, len(values))  # components past the rank are zero
+        return cls(
+            trace,
+            padding @ (axes * signs),
+            padding @ (axes * signs / roots),
+            padding @ (effects * (signs / roots)[:, 0]),
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return component_labels("PC" if isinstance(self.trace.method, Pcr) else "Comp", len(self.effects))
+
+    @cached_property
+    def _shrink(self) -> np.ndarray:
+        """One over the length of each score."""
+        return (self.rotations * self.weights).sum(axis=1, keepdims=True)
+
+    @cached_property
+    def _covariances(self) -> np.ndarray:
+        """Of the columns with each unit score."""
+        whole = self.trace.reader.whole
+        return whole.correlate(whole.combine(self.rotations[None]))[0]
+
+    def loadings(self) -> pd.DataFrame:
+        return pd.DataFrame((self._covariances * self._shrink).T + 0.0, self.trace.predictors, self.labels)
+
+    def scores(self) -> pd.DataFrame:
+        directions = divide(self.rotations, self._shrink, self._shrink > 0)
+        return row_scores(self.trace.sample, self.trace.reader, directions, self.labels)
+
+    def variation(self) -> pd.DataFrame:
+        whole = self.trace.reader.whole
+        x = 100 * ratio(np.square(self._covariances).sum(axis=1), np.square(whole.matrix()).sum())
+        y = 100 * ratio(self.effects**2, np.square(whole.y).sum())
+        columns = {"x": x, "x_total": x.cumsum(), "y": y, "y_total": y.cumsum()}
+        return pd.DataFrame(columns, pd.RangeIndex(1, len(x) + 1, name="ncomp"))
+
+    def vip(self) -> pd.DataFrame:
+        explained, p = self.effects[:, None] ** 2, np.count_nonzero(self.trace.reader.whole.inverse_sd)
+        squares = p * ratio((explained * self.weights**2).cumsum(axis=0), explained.cumsum(axis=0))
+        return pd.DataFrame(np.sqrt(squares), pd.RangeIndex(1, len(squares) + 1, name="ncomp"), self.trace.predictors)
+
+
+def component_labels(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{i + 1}" for i in range(count)]
+
+
+def row_scores(sample: Sample, reader: Reader, directions: np.ndarray, labels: list[str]) -> pd.DataFrame:
+    """Each row's coordinates, from columns whose standard deviations divide by n − 1, as in R."""
+    n = reader.problem.nobs
+    scores = reader.combine(sample.design, directions * reader.whole.inverse_sd * np.sqrt((n - 1) / n))
+    scores[:, ~sample.frame.kept] = np.nan
+    return pd.DataFrame(scores.T, sample.index, labels, copy=False)

@@ -1,0 +1,95 @@
+"""Principal components of a correlation matrix."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, public
+from linmod.render import pca as layout
+from linmod.render.document import Document
+from linmod.render.options import make_view
+from linmod.render.plottable import Plottable
+from linmod.render.report import Report
+from linmod.sample import Sample
+from linmod.selection import criteria
+from linmod.shrinkage.components import component_labels, row_scores
+from linmod.shrinkage.reader import Reader
+from linmod.shrinkage.spectral import orient, principal_axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PCA(Plottable, Report):
+    """The components of some columns. The largest loading of each is positive."""
+
+    _sample: Sample
+    _reader: Reader
+    _values: np.ndarray
+    _axes: np.ndarray
+    _extra: pd.DataFrame  # the supplementary columns
+
+    @property
+    def _labels(self) -> list[str]:
+        return component_labels("PC", len(self._values))
+
+    @property
+    def supplementary(self) -> list[str]:
+        """The rows of `correlations` that took no part in the analysis."""
+        return list(self._extra.columns)
+
+    @property
+    def eigenvalues(self) -> pd.Series:
+        """The variance of each component, largest first."""
+        return pd.Series(self._values, self._labels, name="eigenvalue", copy=True)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """The eigenvectors, of unit length, as columns."""
+        return pd.DataFrame(self._axes.T, self._sample.blueprint.names[1:], self._labels, copy=True)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each row's coordinates under the data's index, as `prcomp(scale. = TRUE)`; NaN in incomplete rows."""
+        return row_scores(self._sample, self._reader, self._axes, self._labels)
+
+    @property
+    def correlations(self) -> pd.DataFrame:
+        """Of each variable with each component, the supplementary ones last; NaN for a constant."""
+        active = self.loadings * np.sqrt(self._values)
+        active[self._reader.whole.inverse_sd[0] == 0] = np.nan
+        return pd.concat([active, self._projected]) if self.supplementary else active
+
+    @cached_property
+    def _projected(self) -> pd.DataFrame:
+        """Each supplementary column is taken on the rows where it has a value."""
+        positions, found = self._reader.positions, []
+        scores = self.scores.to_numpy()[positions] * (self._values > 0)
+        for column in self._extra.to_numpy()[positions].T:
+            known = ~np.isnan(column)
+            both, weights = np.column_stack([scores, column])[known], self._reader.weights[known]
+            both -= both[:1]
+            both -= weights @ both / (weights.sum() or 1.0)
+            lengths = np.sqrt(weights @ both**2)
+            found.append(criteria.ratio(weights * both[:, -1] @ both[:, :-1], lengths[:-1] * lengths[-1]))
+        return pd.DataFrame(found, self.supplementary, self._labels)
+
+    @public
+    def summary(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> "PCA":
+        """The eigenvalues with their shares, and the correlations of the variables with the components."""
+        return replace(self, view=make_view(style, lang, digits))
+
+    def to_frame(self) -> pd.DataFrame:
+        percent = 100 * self._values / self._values.sum()
+        return self.eigenvalues.to_frame().assign(percent=percent, cumulative_percent=percent.cumsum())
+
+    def _document(self) -> Document:
+        return layout.summary(self, self.view)
+
+
+def analyse(sample: Sample, extra: pd.DataFrame) -> PCA:
+    reader = Reader.of(sample.problem, about_mean=True)
+    _, values, axes = principal_axes(reader.whole)
+    if not len(values):
+        raise DataError("No column varies in the complete rows, so there is no component. Check the columns chosen.")
+    return PCA(sample, reader, values, axes * orient(axes) + 0.0, extra)

@@ -1,0 +1,142 @@
+"""The numbers of a path: one fit for each value of a method's tuning parameter."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import LinmodError
+from linmod.formula.blueprint import NewRows
+from linmod.sample import Sample
+from linmod.selection import criteria
+from linmod.shrinkage import homotopy
+from linmod.shrinkage.methods import Method, Pcr, Ridge, members
+from linmod.shrinkage.reader import Reader
+from linmod.shrinkage.spectral import Spectrum, spectrum
+
+
+@dataclass(eq=False)
+class Trace:
+    """Everything is computed when first asked for. Arrays have a row for each value of the grid."""
+
+    sample: Sample
+    reader: Reader
+    method: Method
+    given: np.ndarray | None  # the user's grid
+    solved: np.ndarray | None = None  # cross-validation solves the whole along with the folds, and leaves it here
+
+    @property
+    def nobs(self) -> int:
+        return self.reader.problem.nobs
+
+    @property
+    def intercept(self) -> bool:
+        return self.reader.problem.intercept
+
+    @cached_property
+    def predictors(self) -> list[str]:
+        return self.sample.blueprint.names[self.intercept :]
+
+    @cached_property
+    def grid(self) -> np.ndarray:
+        return self.method.default_grid(self.reader.whole, self.nobs) if self.given is None else self.given
+
+    @property
+    def index(self) -> pd.Index:
+        return pd.Index(self.grid, name=self.method.parameter, copy=True)
+
+    @property
+    def scaled(self) -> np.ndarray:
+        """Coefficients of the standardised columns, in the response's units."""
+        if self.solved is None:
+            self.solved = self.method.solve(self.reader.whole, self.grid)[0]
+        return self.solved
+
+    @property
+    def standardized(self) -> np.ndarray:
+        """With the response standardised too."""
+        return self.scaled / (np.linalg.norm(self.reader.whole.y) or 1.0)
+
+    def slopes(self, which: slice) -> np.ndarray:
+        return self.scaled[which] * self.reader.whole.inverse_sd + 0.0
+
+    def coefs(self, which: slice = slice(None)) -> np.ndarray:
+        slopes, centre = self.slopes(which), self.reader.centre
+        return np.column_stack([centre[-1] - slopes @ centre[:-1], slopes]) if self.intercept else slopes
+
+    def predict(self, rows: NewRows, which: slice = slice(None)) -> np.ndarray:
+        values = self.reader.combine(rows.design, self.slopes(which)) + self.reader.centre[-1]
+        if rows.offset is not None:
+            values += rows.offset
+        values[:, ~rows.complete] = np.nan
+        return values
+
+    @cached_property
+    def df(self) -> np.ndarray:
+        """Effective degrees of freedom, with the intercept."""
+        return self.method.df(self.reader.whole, self.grid, self.scaled) + self.intercept
+
+    @cached_property
+    def total_ss(self) -> float:
+        return float(self._rss(np.zeros((1, len(self.predictors))))[0])
+
+    @cached_property
+    def rss(self) -> np.ndarray:
+        return self._rss(self.scaled)
+
+    def _rss(self, scaled: np.ndarray) -> np.ndarray:
+        whole = self.reader.whole
+        return np.square(whole.y - whole.combine(scaled[None])[0]).sum(axis=1) * self.reader.weights.sum()
+
+    @property
+    def rmse(self) -> np.ndarray:
+        return np.sqrt(criteria.ratio(self.rss, self.nobs - self.df))
+
+    @property
+    def r_squared(self) -> np.ndarray:
+        return criteria.r_squared(self.rss, self.total_ss)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return spectrum(self.reader.whole)
+
+    @cached_property
+    def least_squares(self) -> np.ndarray:
+        return self.spectrum.ridge(np.zeros(1))
+
+    @cached_property
+    def variance(self) -> float:
+        """The mean squared error of least squares on all the columns; NaN when that fits every row."""
+        left = self.nobs - self.intercept - len(self.spectrum.values)
+        return float(self._rss(self.least_squares)[0]) / left if left else math.nan
+
+    @property
+    def has_std_errors(self) -> bool:
+        return isinstance(self.method, Ridge | Pcr)
+
+    @cached_property
+    def std_errors(self) -> np.ndarray:
+        """Of estimators that are linear in y, for a tuning value fixed in advance. They say nothing of the bias."""
+        if not self.has_std_errors:
+            raise LinmodError(f"Only ridge and pcr have standard errors: {self.method.name} is not linear in y.")
+        values, axes, _ = self.spectrum
+        sigma = self.rmse
+        if isinstance(self.method, Pcr):
+            gains = (np.arange(len(values)) < self.grid[:, None]) / values
+        else:
+            gains = values / (values + self.grid[:, None]) ** 2
+            sigma = sigma if math.isnan(self.variance) else np.full(len(gains), math.sqrt(self.variance))
+        axes = axes * self.reader.whole.inverse_sd
+        spread = gains @ axes**2
+        if self.intercept:
+            spread = np.column_stack([1 + gains @ (axes @ self.reader.centre[:-1]) ** 2, spread])
+        return sigma[:, None] * np.sqrt(spread / self.reader.weights.sum())
+
+    @cached_property
+    def moves(self) -> tuple[list[str], list[str]]:
+        """For lars, the columns that enter at each step and those that leave."""
+        inside = members(homotopy.lars(self.reader.whole)[0])
+        changes, names = np.diff(inside.astype(int), axis=0, prepend=0), np.array(self.predictors)
+        return [" ".join(names[row > 0]) for row in changes], [" ".join(names[row < 0]) for row in changes]
