@@ -1,7 +1,8 @@
-"""A model's methods."""
+"""A model's display, plots, explanation and simulation."""
 
 from linmod.model.base import BaseModel
+from linmod.render.report import Displayable
 
 
-class Classroom(BaseModel):
+class Classroom(BaseModel, Displayable):
     pass

@@ -8,12 +8,40 @@ import pandas as pd
 
 from linmod.errors import public
 from linmod.render.document import Document, View
-from linmod.render.options import make_view
+from linmod.render.html import as_html
+from linmod.render.latex import as_latex
+from linmod.render.markdown import as_markdown
+from linmod.render.options import make_view, restyled
 from linmod.render.text import as_text
 
 
+class Displayable(ABC):
+    """Anything that has a layout, and so can be printed, shown in a notebook and exported."""
+
+    @abstractmethod
+    def _document(self) -> Document: ...
+
+    def to_html(self) -> str:
+        """A fragment of HTML, which takes its colours from the page."""
+        return as_html(self._document())
+
+    def to_markdown(self) -> str:
+        """GitHub's Markdown."""
+        return as_markdown(self._document())
+
+    def to_latex(self) -> str:
+        """A fragment of LaTeX, for a document that loads booktabs."""
+        return as_latex(self._document())
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def __repr__(self) -> str:
+        return as_text(self._document())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(ABC):
+class Report(Displayable):
     """A result that prints itself. Subclasses hold unrounded numbers, and hand their layout to `render`."""
 
     view: View = field(default_factory=make_view, kw_only=True)
@@ -22,14 +50,7 @@ class Report(ABC):
     def to_frame(self) -> pd.DataFrame:
         """The main table, unrounded, with the same columns in every style."""
 
-    @abstractmethod
-    def _document(self) -> Document: ...
-
     @public
     def report(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> Self:
         """The same numbers in another style ("r" or "sas"), language ("en" or "fr") or number of digits."""
-        view = self.view
-        return replace(self, view=make_view(style or view.style, lang or view.lang, digits or view.digits))
-
-    def __repr__(self) -> str:
-        return as_text(self._document())
+        return replace(self, view=restyled(self.view, style, lang, digits))

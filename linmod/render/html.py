@@ -1,0 +1,48 @@
+"""Documents as HTML. No colour is set, so a page's light or dark theme shows through."""
+
+from collections.abc import Sequence
+from html import escape
+
+from linmod.render.document import Document, Heading, Table
+from linmod.render.markup import Paragraph, sections
+
+STYLE = (
+    "<style>"
+    ".linmod{overflow-x:auto}"
+    "div.linmod p{margin:.5em 0;text-align:left}"
+    "div.linmod table{border-collapse:collapse;margin:.4em 0 .9em;width:auto;table-layout:auto;color:inherit;"
+    "border-block:1.5px solid;font-variant-numeric:tabular-nums}"
+    ".linmod td,.linmod th{padding:.2em .7em;text-align:right}"
+    ".linmod thead,.linmod .rule{border-bottom:1px solid}"
+    "</style>"
+)
+# Jupyter would otherwise typeset whatever stands between two dollar signs in a name.
+CLASSES = "linmod tex2jax_ignore mathjax_ignore"
+
+
+def as_html(document: Document) -> str:
+    return "\n".join([f'<div class="{CLASSES}">', STYLE, *map(_section, sections(document)), "</div>"])
+
+
+def _section(section: Heading | Paragraph | Table) -> str:
+    if isinstance(section, Table):
+        return _table(section)
+    if isinstance(section, Heading):
+        return f"<p><strong>{escape(section.text)}</strong></p>"
+    lines = [f"<code>{escape(line)}</code>" if section.code else escape(line) for line in section.lines]
+    return f"<p>{'<br>'.join(lines)}</p>"
+
+
+def _table(table: Table) -> str:
+    # An inline style survives in notebooks that are not trusted, where the style sheet is removed.
+    sides = [' style="text-align:left"' if side == "l" else "" for side in table.align]
+
+    def cells(tag: str, row: Sequence[str]) -> str:
+        return "".join(f"<{tag}{side}>{escape(cell)}</{tag}>" for cell, side in zip(row, sides))
+
+    head = [f"<thead><tr>{cells('th', table.headers)}</tr></thead>"] if any(table.headers) else []
+    body = [
+        ('<tr class="rule">' if i in table.rules else "<tr>") + cells("td", row) + "</tr>"
+        for i, row in enumerate(zip(*table.columns))
+    ]
+    return "\n".join(["<table>", *head, "<tbody>", *body, "</tbody>", "</table>"])

@@ -1,0 +1,39 @@
+"""Documents as GitHub's Markdown."""
+
+import html
+import re
+
+from linmod.render.document import Document, Heading, Table
+from linmod.render.markup import Paragraph, sections
+
+SPECIAL = re.compile(r"[\\`*_\[\]|~$]")
+OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+#=:]))")
+
+
+def as_markdown(document: Document) -> str:
+    return "\n\n".join(map(_section, sections(document))) + "\n"
+
+
+def escape(text: str) -> str:
+    return SPECIAL.sub(r"\\\g<0>", html.escape(text, quote=False))
+
+
+def _section(section: Heading | Paragraph | Table) -> str:
+    if isinstance(section, Table):
+        return _table(section)
+    if isinstance(section, Heading):
+        return f"**{escape(section.text)}**"
+    if section.code:
+        return "\n".join("    " + line for line in section.lines)
+    return "  \n".join(OPENS_A_BLOCK.sub(r"\1\\", escape(line)) for line in section.lines)
+
+
+def _table(table: Table) -> str:
+    columns = []
+    for header, cells, side in zip(table.headers, table.columns, table.align):
+        texts = [escape(text) for text in (header, *cells)]
+        width = max(3, *map(len, texts))
+        padded = [text.ljust(width) if side == "l" else text.rjust(width) for text in texts]
+        rule = ":".ljust(width, "-") if side == "l" else ":".rjust(width, "-")
+        columns.append([padded[0], rule, *padded[1:]])
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns))

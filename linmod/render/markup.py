@@ -1,0 +1,40 @@
+"""What HTML, Markdown and LaTeX share: a document's lines gathered into paragraphs, without the spacing of text."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from linmod.render.document import Document, Heading, Table, Verbatim
+
+WIDEST_VECTOR = 7
+
+
+class Paragraph(NamedTuple):
+    lines: list[str]
+    code: bool
+
+
+def sections(document: Document) -> Iterator[Heading | Paragraph | Table]:
+    for kind, run in itertools.groupby(document, lambda block: type(block) if block not in ("", "---") else None):
+        blocks = list(run)
+        if kind in (str, Verbatim):
+            lines = [one_line(block.text if isinstance(block, Verbatim) else str(block)) for block in blocks]
+            yield Paragraph(lines, kind is Verbatim)
+            continue
+        for block in blocks:
+            if isinstance(block, Heading):
+                yield Heading(one_line(block.text))
+            elif isinstance(block, Table) and block.columns:
+                yield _tidy(block)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _tidy(table: Table) -> Table:
+    """A long named vector, which text wraps, stands upright."""
+    if table.layout in ("vector", "coefficients") and len(table.headers) > WIDEST_VECTOR:
+        table = Table(["", ""], [table.headers, [column[0] for column in table.columns]], "lr")
+    columns = [[one_line(cell) for cell in column] for column in table.columns]
+    return table._replace(headers=[one_line(header) for header in table.headers], columns=columns)
