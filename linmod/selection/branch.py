@@ -1,4 +1,4 @@
-"""The best subsets of every size, by branch and bound.
+"""The best subsets, by branch and bound.
 
 Terms are decided one after another, in the order of forward selection. A node has kept some and dropped others, so
 its models lie between two ends: the kept terms, and the pool of all terms not dropped. It holds a table for each end:
@@ -8,62 +8,26 @@ its models lie between two ends: the kept terms, and the pool of all terms not d
 
 Both ends, and every model one term away from an end, are thus scored outright. For the sizes in between, dropping q
 terms from the pool costs at least the q-th smallest cost of dropping one, and at least the q smallest squared
-coefficients over the largest eigenvalue of their correlation matrix. A node goes when these bounds beat no size's record.
+coefficients over the largest eigenvalue of their correlation matrix. A node goes when these bounds beat no record.
 
 All nodes of a level have the same undecided terms, so a batch of them is one array. No cross-product is formed:
 errors grow with the condition number, not with its square.
 """
 
-import heapq
 import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
+from linmod.selection.progress import progress
+from linmod.selection.records import Records
 from linmod.selection.sweep import TOLERANCE, gather, sweep, term_gains
+from linmod.solve.triangle import invert, upper
 
 BATCH = 2**15  # numbers in a batch's table: small enough for the cache
-PROGRESS_DELAY = 2.0  # seconds
-PROGRESS_FORMAT = "Best subsets: {l_bar}{bar}| {elapsed}"
 # Stands in for the zero pivot of an aliased column, so that the triangle has an inverse. The RSS moves by its square.
 RIDGE = 1e-9
-
-
-class Records:
-    """The `nbest` smallest RSS met so far for each size, and the bar that a newcomer must pass."""
-
-    def __init__(self, count: int, max_size: int, nbest: int) -> None:
-        self.nbest = nbest
-        self.heaps: list[list[tuple[float, bytes]]] = [[] for _ in range(max_size + 1)]
-        self.seen: set[bytes] = set()
-        self.bars = np.full(count + 2, -np.inf)
-        self.bars[: max_size + 1] = np.inf
-
-    def offer(self, size: int, rss: float, members: np.ndarray) -> None:
-        key = members.tobytes()
-        if rss >= self.bars[size] or key in self.seen:
-            return
-        heap = self.heaps[size]
-        self.seen.add(key)
-        heapq.heappush(heap, (-rss, key))
-        if len(heap) > self.nbest:
-            self.seen.remove(heapq.heappop(heap)[1])
-        if len(heap) == self.nbest:
-            # A tie does not pass: an exact fit ties with every one of its supersets.
-            self.bars[size] = -heap[0][0] * (1 - 1e-12) - TOLERANCE**2
-
-    def offer_neighbours(self, models: np.ndarray, sizes: np.ndarray, terms: np.ndarray, rss: np.ndarray) -> None:
-        """Offer models[i] with terms[j] switched in or out, which has sizes[i] terms and rss[i, j]."""
-        rows, columns = np.nonzero(rss < self.bars[sizes, None])
-        if not len(rows):
-            return
-        for value, i, term in sorted(zip(rss[rows, columns].tolist(), rows.tolist(), terms[columns].tolist())):
-            if value < self.bars[sizes[i]]:
-                members = models[i].copy()
-                members[term] ^= True
-                self.offer(sizes[i], value, members)
 
 
 class Nodes(NamedTuple):
@@ -76,69 +40,65 @@ class Nodes(NamedTuple):
     dropping: np.ndarray
 
 
-def best_of_each_size(
-    table: np.ndarray, edges: np.ndarray, needs: np.ndarray, max_size: int, nbest: int, bounded: bool = True
-) -> list[np.ndarray]:
-    """Flags of the terms of each winner, by size and RSS.
+def search(table: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Records, bounded: bool = True) -> None:
+    """Fill the records.
 
     `table` holds the columns, cut into terms by `edges`, then the response. needs[i, j] says that term i requires
-    term j. Pass `bounded=False` when the pool fits exactly and so bounds nothing: every subset is then tried.
+    term j. Pass `bounded=False` when the pool has no residual and so bounds nothing: every subset is then tried.
     """
-    records = Records(len(needs), max_size, nbest)
-    records.offer(0, table[-1] @ table[-1], np.zeros(len(needs), bool))
-    if max_size > 0:
+    records.offer(table[-1] @ table[-1], np.zeros(len(needs), bool))
+    if records.max_size > 0:
         order, aliased = _select_forward(table, edges, needs, records)
         columns, edges = gather([range(edges[t], edges[t + 1]) for t in order])
-        Search(order, edges, needs, records, bounded).run(table[[*columns, -1]], aliased[columns])
-    return [np.frombuffer(key, bool) for heap in records.heaps for _, key in sorted(heap, reverse=True)]
+        Tree(order, edges, needs, records, bounded).explore(table[[*columns, -1]], aliased[columns])
 
 
 def _select_forward(
     table: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Records
 ) -> tuple[np.ndarray, np.ndarray]:
     """Set the first records. Returns the order of entry, and the columns that were aliased when they entered."""
-    kept, terms = np.zeros(len(needs), bool), np.arange(len(needs))
+    kept, terms, widths = np.zeros((1, len(needs)), bool), np.arange(len(needs)), np.diff(edges)
     order, aliased = [], np.zeros(len(table), bool)
     for size in terms[:, None] + 1:
         rss = table[-1] @ table[-1] - term_gains(table, edges)[0]
-        rss[kept | (needs @ ~kept)] = np.inf
-        records.offer_neighbours(kept[None], size, terms, rss[None])
+        rss[kept[0] | (needs @ ~kept[0])] = np.inf
+        records.offer_neighbours(kept, terms, rss[None], records.bars(kept, size, widths))
         best = rss.argmin()
         order.append(best)
-        kept[best] = True
+        kept[0, best] = True
         for j in range(edges[best], edges[best + 1]):
             aliased[j] = table[j] @ table[j] <= TOLERANCE**2
-            table = sweep(table, [j])[0]
+            table = table if aliased[j] else sweep(table, [j])[0]
     return np.array(order), aliased
 
 
-class Search:
+class Tree:
     def __init__(self, order: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Records, bounded: bool):
         self.order, self.edges, self.needs, self.records, self.bounded = order, edges, needs, records, bounded
-        self.nested = needs.any()
+        self.widths, self.nested = np.diff(edges), needs.any()
         self.eigenvalues = np.ones(len(order))
 
-    def run(self, table: np.ndarray, aliased: np.ndarray) -> None:
+    def explore(self, table: np.ndarray, aliased: np.ndarray) -> None:
         everything = np.ones((1, len(self.order)), bool)
-        rss, dropping = self.invert(table, aliased) if self.bounded else (0.0, table[:, :0])
+        rss, dropping = self.whole_pool(table, aliased) if self.bounded else (0.0, table[:, :0])
         # Each batch answers for a share of the progress bar, which its parts inherit.
         stack = [(0, 1.0, Nodes(~everything, everything, np.array([rss]), table[None], dropping[None]))]
-        with tqdm(total=1.0, delay=PROGRESS_DELAY, mininterval=0.5, leave=False, bar_format=PROGRESS_FORMAT) as progress:
+        with progress("Best subsets") as advance:
             while stack:
                 level, share, nodes = stack.pop()
-                alive = np.flatnonzero(self.score(level, nodes))
+                alive = self.score(level, nodes).nonzero()[0]
                 parts = min(len(alive), math.ceil(len(alive) * nodes.adding[0].size / BATCH))
                 for i in range(parts):
                     part = alive[i * len(alive) // parts : (i + 1) * len(alive) // parts]
                     stack.append((level + 1, share / parts, self.branch(level, Nodes(*(a[part] for a in nodes)))))
-                progress.update(0 if parts else share * (1 - 1e-9))
+                advance(0 if parts else share)
 
-    def invert(self, table: np.ndarray, aliased: np.ndarray) -> tuple[float, np.ndarray]:
+    def whole_pool(self, table: np.ndarray, aliased: np.ndarray) -> tuple[float, np.ndarray]:
         """The RSS of the whole pool and its table, with each term's rows made orthonormal."""
         p = len(aliased)
-        ridge = RIDGE * np.eye(p + 1)[[*aliased, False]]
-        triangle = np.linalg.qr(np.vstack([table.T, ridge, np.zeros(p + 1)]), mode="r")
-        rows = np.linalg.inv(triangle[:p, :p])
+        ridge = np.diag(RIDGE * np.linalg.norm(table, axis=1) + TOLERANCE * RIDGE)[[*aliased, False]]
+        triangle = upper(np.vstack([table.T, ridge]))
+        rows = invert(triangle[:p, :p])
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         for start, stop in itertools.pairwise(self.edges):
             if stop - start > 1:
@@ -147,37 +107,37 @@ class Search:
         for level in range(0, len(self.order), math.ceil(len(self.order) / 10)):
             undecided = rows[self.edges[level] :]
             self.eigenvalues[level:] = np.linalg.eigvalsh(undecided @ undecided.T)[-1]
-        self.records.offer(len(self.order), triangle[p, p] ** 2, np.ones(len(self.order), bool))
+        self.records.offer(triangle[p, p] ** 2, np.ones(len(self.order), bool))
         return triangle[p, p] ** 2, np.vstack([rows, triangle[:p, p]])
 
     def score(self, level: int, nodes: Nodes) -> np.ndarray:
         """Offer the neighbours of both ends, and say which nodes may still hold a record."""
-        terms, edges = self.order[level:], self.edges[level:] - self.edges[level]
-        least, most = nodes.kept.sum(axis=1), nodes.pool.sum(axis=1)
+        records, terms, widths = self.records, self.order[level:], self.widths[level:]
+        edges = self.edges[level:] - self.edges[level]
+        least, most = nodes.kept.sum(axis=1, keepdims=True), nodes.pool.sum(axis=1, keepdims=True)
         added = (nodes.adding[:, -1] ** 2).sum(axis=1, keepdims=True) - term_gains(nodes.adding, edges)[0]
         if self.nested:
             added[~nodes.kept @ self.needs[terms].T] = np.inf
-        self.records.offer_neighbours(nodes.kept, least + 1, terms, added)
+        records.offer_neighbours(nodes.kept, terms, added, records.bars(nodes.kept, least + 1, widths))
         if not self.bounded:
-            return least + 2 <= np.minimum(most, len(self.records.heaps) - 1)
+            return (least + 2 <= np.minimum(most, records.max_size))[:, 0]
 
         costs, squares = term_gains(nodes.dropping, edges)
-        if self.nested:
-            gone = ~nodes.pool[:, terms]
-            costs[gone] = squares[gone] = np.inf
-            # A pool that lost several terms at once was nobody's neighbour.
-            for i in np.flatnonzero(nodes.rss < self.records.bars[most]):
-                self.records.offer(most[i], nodes.rss[i], nodes.pool[i])
         dropped = nodes.rss[:, None] + costs
         if self.nested:
-            dropped[nodes.pool @ self.needs[:, terms]] = np.inf
-        self.records.offer_neighbours(nodes.pool, most - 1, terms, dropped)
+            gone = ~nodes.pool[:, terms]
+            costs[gone] = squares[gone] = dropped[gone | (nodes.pool @ self.needs[:, terms])] = np.inf
+            # A pool that lost several terms at once was nobody's neighbour.
+            for i in np.flatnonzero(nodes.rss[:, None] < records.bars(nodes.pool, most, 0)):
+                records.offer(nodes.rss[i], nodes.pool[i])
+        records.offer_neighbours(nodes.pool, terms, dropped, records.bars(nodes.pool, most - 1, -widths))
 
         costs.sort(axis=1)
         squares.sort(axis=1)
         bounds = nodes.rss[:, None] + np.maximum(costs, squares.cumsum(axis=1) / self.eigenvalues[level])[:, 1:-2]
-        sizes = most[:, None] - np.arange(2, len(terms) - 1)
-        return ((bounds < self.records.bars[sizes]) & (sizes > least[:, None] + 1)).any(axis=1)
+        sizes = most - np.arange(2, len(terms) - 1)
+        bars = records.bars(nodes.pool, sizes, np.sort(-widths).cumsum()[1:-2])
+        return ((bounds < bars) & (sizes > least + 1)).any(axis=1)
 
     def branch(self, level: int, nodes: Nodes) -> Nodes:
         """The children that drop the level's term, with the terms that need it, then those that keep it."""

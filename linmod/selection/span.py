@@ -1,14 +1,14 @@
-"""A submodel of a triangle, which gains or loses a column at the cost of one rotation."""
+"""A submodel of a triangle, which gains or loses columns by rotating it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack, qr_delete
 
 from linmod.selection.sweep import TOLERANCE, gather, term_gains
+from linmod.solve.triangle import invert
 
-Terms = Sequence[Sequence[int]]  # the columns of each term
+Columns = Sequence[Sequence[int]]  # the columns of each term
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Span:
         return float(self.residuals[-1] @ self.residuals[-1])
 
     def inverse(self) -> np.ndarray:
-        return lapack.dtrtri(self.table[: self.rank, self.basis])[0] if self.basis else np.empty((0, 0))
+        return invert(self.table[: self.rank, list(self.basis)])
 
     def add(self, columns: Iterable[int]) -> "Span":
         table, basis, aliased = self.table.copy(), list(self.basis), list(self.aliased)
@@ -47,17 +47,17 @@ class Span:
         return Span(table, tuple(basis), tuple(aliased))
 
     def drop(self, columns: Sequence[int]) -> "Span":
-        table, basis = self.table.copy(), list(self.basis)
-        for j in set(columns) & set(basis):
-            # With the whole table set beside the basis, the rotations that close the gap reach every column.
-            k = len(basis)
-            _, both = qr_delete(np.eye(k), np.hstack([table[:k, basis], table[:k]]), basis.index(j), which="col")
-            table[:k] = both[:, k - 1 :]
-            basis.remove(j)
+        table, basis = self.table.copy(), [j for j in self.basis if j not in columns]
+        first = next((i for i, j in enumerate(self.basis) if j in columns), self.rank)
+        if later := basis[first:]:
+            rows = table[first : self.rank]
+            q, r = np.linalg.qr(rows[:, later], mode="complete")
+            rows[:] = q.T @ rows
+            rows[:, later] = r
         # A column that was aliased may now stand in for one that left.
         return Span(table, tuple(basis)).add(j for j in self.aliased if j not in columns)
 
-    def additions(self, terms: Terms, independent: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def additions(self, terms: Columns, independent: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The degrees of freedom and the sum of squares that each term would bring, and the RSS that it would leave.
 
         `independent` promises that no column is aliased, even in the largest model.
@@ -75,7 +75,7 @@ class Span:
             df[t], rss[t] = larger.rank, larger.rss
         return df, gains, rss
 
-    def deletions(self, terms: Terms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def deletions(self, terms: Columns) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The degrees of freedom and the sum of squares that each term would take away, and the RSS without it."""
         if self.aliased:
             smaller = (self.drop(term) for term in terms)
@@ -84,6 +84,7 @@ class Span:
         columns, edges = gather(terms)
         place = {j: i for i, j in enumerate(self.basis)}
         rows = self.inverse()[[place[j] for j in columns]]
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         costs = term_gains(np.vstack([rows, self.table[: self.rank, -1]]), edges)[0]
         return np.diff(edges), costs, self.rss + costs
 

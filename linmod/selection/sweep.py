@@ -1,7 +1,7 @@
 """Gram-Schmidt steps on a stack of small tables: the arithmetic of both searches.
 
 A table holds one vector per column of the design, then the response. Stacks have the shape (..., vectors, length).
-Vectors start at about unit length, so one that shrinks below TOLERANCE depends on those swept before it.
+Vectors are scaled so that one that shrinks below TOLERANCE depends on those swept before it.
 """
 
 from collections.abc import Iterable, Sequence

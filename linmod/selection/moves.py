@@ -1,0 +1,100 @@
+"""The models one term away from a given one: `drop1`, `add1`, and each turn of a stepwise search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from linmod.errors import LinmodError
+from linmod.fit import Fit
+from linmod.formula.terms import Term
+from linmod.render import selection as layout
+from linmod.render.document import Document, View
+from linmod.render.report import Report
+from linmod.selection import criteria
+from linmod.selection.criteria import ratio
+from linmod.selection.space import Space, margins, offered, widened
+from linmod.selection.span import Span
+
+
+class Moves(NamedTuple):
+    """One entry for each term. `rss` and `rank` are those of the model that the move leads to."""
+
+    term: np.ndarray
+    entering: np.ndarray
+    df: np.ndarray
+    sum_sq: np.ndarray
+    rss: np.ndarray
+    rank: np.ndarray
+
+    def take(self, which: Any) -> "Moves":
+        return Moves(*(field[which] for field in self))
+
+    def f_test(self, space: Space, rss: float, rank: int) -> tuple[np.ndarray, np.ndarray]:
+        """The partial F from a model of this RSS and rank, with the error of the larger model, and its p-value."""
+        df_residual = space.largest.nobs - np.maximum(self.rank, rank)
+        variance = ratio(np.maximum(np.minimum(self.rss, rss), space.noise), df_residual)
+        f = ratio(np.where(self.sum_sq > space.noise, self.sum_sq, 0.0), self.df) / variance
+        return f, fdtrc(self.df, df_residual, f)
+
+
+def moves(space: Space, span: Span, leaving: Sequence[int], entering: Sequence[int]) -> Moves:
+    parts = [(np.empty(0, int), np.empty(0), np.empty(0))]
+    if leaving:
+        parts.append(span.deletions([space.columns[t] for t in leaving]))
+    if entering:
+        parts.append(span.additions([space.columns[t] for t in entering], space.independent))
+    df, sum_sq, rss = map(np.concatenate, zip(*parts))
+    enters = np.arange(len(df)) >= len(leaving)
+    return Moves(np.array([*leaving, *entering], int), enters, df, sum_sq, rss, span.rank + np.where(enters, df, -df))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SingleTerms(Report):
+    """The model itself, then the model with each term dropped or added. `aic` is that of R's `extractAIC`."""
+
+    formula: str
+    adding: bool
+    terms: list[str]
+    columns: dict[str, np.ndarray]
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.columns, ["<none>", *self.terms], copy=True)
+
+    def _document(self) -> Document:
+        return layout.single_terms(self, self.view)
+
+
+def drop1(fit: Fit, scope: str | None, view: View) -> SingleTerms:
+    space = Space.of(fit, recode=False)
+    if scope is None:
+        leaving = np.flatnonzero(~space.needs.any(axis=0)).tolist()
+    else:
+        leaving = space.positions(fit.terms.update(f". ~ {scope}").terms)
+    return _tabulate(fit, space, leaving, [], view)
+
+
+def add1(fit: Fit, scope: str, view: View) -> SingleTerms:
+    terms, have = offered(fit, scope), set(map(frozenset, fit.terms.terms))
+    absent: list[Term] = [term for term in terms.terms if frozenset(term) not in have]
+    if not absent:
+        raise LinmodError("The scope has no term that the model lacks. Name some to try, as in add1('~ . + x').")
+    addable = [term for term, needs in zip(absent, margins(absent)) if not needs.any()]
+    space = Space.of(widened(fit, terms, addable), recode=False)
+    return _tabulate(fit, space, [], space.positions(addable), view)
+
+
+def _tabulate(fit: Fit, space: Space, leaving: list[int], entering: list[int], view: View) -> SingleTerms:
+    span = space.span(space.positions(fit.terms.terms))
+    found = moves(space, span, leaving, entering)
+    f, p = found.f_test(space, span.rss, span.rank)
+    rss, rank = np.append(span.rss, found.rss), np.append(span.rank, found.rank)
+    columns = {"df": found.df, "sum_sq": np.where(found.df > 0, found.sum_sq, 0.0), "f": f, "p": p}
+    columns = {name: np.append(np.nan, values) for name, values in columns.items()}
+    columns |= {"rss": rss, "aic": criteria.aic(rss, space.largest.nobs, rank)}
+    columns = {name: columns[name] for name in ("df", "sum_sq", "rss", "aic", "f", "p")}
+    labels = [space.largest.terms.labels[t] for t in found.term]
+    return SingleTerms(fit.terms.text, bool(entering), labels, columns, view=view)

@@ -1,0 +1,52 @@
+"""PRESS of a model and of all its neighbours, in one pass over the rows.
+
+Two models one term apart differ by a few orthonormal directions. Along those, a row's leverage changes by its squared
+coordinates, and its residual by its coordinates times the response's.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.sample import Sample
+from linmod.selection.moves import Moves
+from linmod.selection.space import Space
+from linmod.selection.span import Span
+
+
+class Directions(NamedTuple):
+    coefs: np.ndarray  # directions × columns
+    effects: np.ndarray  # of the response along each
+    signs: np.ndarray  # models × directions: 1 where a model has a direction, −1 where it lacks one of the current's
+
+
+def press_around(space: Space, span: Span, moves: Moves) -> np.ndarray:
+    """For the current model, then for each move. Infinite where some row cannot be predicted without itself."""
+    parts = [_directions(space, span, 0)]
+    for term, entering in zip(moves.term, moves.entering):
+        smaller = span if entering else span.drop(space.columns[term])
+        parts.append(_directions(space, smaller.add(space.columns[term]), smaller.rank))
+    owners = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+    signs = (owners == np.arange(len(parts))[:, None]) * np.append(1.0, np.where(moves.entering, 1.0, -1.0))[:, None]
+    signs[:, owners == 0] = 1.0
+    directions = np.hstack(parts)
+    found = Directions((space.largest.solution.root @ directions[:-1]).T, space.table[:, -1] @ directions, signs)
+    return np.sum(list(space.largest.over_rows(partial(_sum_over, found, space.largest.triangle.shift))), axis=0)
+
+
+def _directions(space: Space, span: Span, start: int) -> np.ndarray:
+    """The span's orthonormal directions from `start` on, in the coordinates of the space's table."""
+    return space.table[:, list(span.basis)] @ span.inverse()[:, start:]
+
+
+def _sum_over(directions: Directions, shift: np.ndarray, sample: Sample) -> np.ndarray:
+    problem, total = sample.problem, np.zeros(len(directions.signs))
+    for rows, block in problem.blocks(problem.augmented, shift):
+        problem.weigh(rows, block)
+        coordinates = directions.coefs @ block[:-1]
+        residuals = block[-1] - (directions.signs * directions.effects) @ coordinates
+        free = 1 - directions.signs @ np.square(coordinates, out=coordinates)
+        total += np.square(residuals / np.maximum(free, 1e-10)).sum(axis=1)
+        total[free.min(axis=1) <= 1e-10] = np.inf
+    return total

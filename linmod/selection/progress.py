@@ -1,0 +1,30 @@
+"""A progress bar that shows only when the work lasts."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+DELAY = 2.0  # seconds
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each further share of the work that is done."""
+    start, done, bar = time.monotonic(), 0.0, None
+
+    def advance(share: float) -> None:
+        nonlocal done, bar
+        done = min(done + share, 1.0)
+        if bar is None and time.monotonic() - start >= DELAY:
+            from tqdm import tqdm
+
+            shape = "{l_bar}{bar}| {elapsed}"
+            bar = tqdm(desc=title, total=1.0, leave=False, mininterval=0.5, miniters=0, bar_format=shape)
+        if bar is not None:
+            bar.update(max(done - 1e-9 - bar.n, 0))
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.close()

@@ -1,0 +1,200 @@
+"""Stepwise search: from each model, score every term that may enter or leave, and take the best move."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import LinmodError, warn
+from linmod.fit import Fit
+from linmod.formula.terms import Term
+from linmod.render import selection as layout
+from linmod.render.document import Document, View
+from linmod.render.plottable import Plottable
+from linmod.render.report import Report
+from linmod.selection.moves import Moves, moves
+from linmod.selection.press import press_around
+from linmod.selection.progress import progress
+from linmod.selection.space import HIGHER_IS_BETTER, Space, offered, relabelled, widened
+from linmod.selection.span import Span
+
+DIRECTIONS = ("both", "forward", "backward")
+CRITERIA = ("aic", "bic", "cp", "adj_r_squared", "press", "f")
+
+
+class Rule(NamedTuple):
+    direction: str
+    scope: str | None
+    keep: str | None
+    criterion: str
+    enter: float
+    stay: float
+
+
+class Stage(NamedTuple):
+    """A model on the way, and the moves weighed there. By the F rule, a move's score is its p-value."""
+
+    members: list[int]  # in the order of entry
+    rss: float
+    rank: int
+    score: float
+    moves: Moves
+    scores: np.ndarray
+    taken: int | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Steps(Report, Plottable):
+    """The record of a stepwise search. Row 0 of its frame is the start, and each further row one move."""
+
+    origin: Fit
+    rule: Rule
+    space: Space
+    stages: list[Stage]
+
+    def repeat(self, origin: Fit) -> Fit:
+        """The same search from another fit of the same formula."""
+        return step(origin, self.rule, self.view)
+
+    def terms_at(self, stage: Stage) -> list[Term]:
+        return relabelled([self.space.terms[t] for t in stage.members])
+
+    def formula_at(self, stage: Stage) -> str:
+        same = self.terms_at(stage) == list(self.origin.terms.terms) and stage is self.stages[0]
+        return self.origin.terms.text if same else self.space.written(self.terms_at(stage)).text
+
+    def labels_at(self, stage: Stage) -> list[str]:
+        """The term of each move, as R labels it: by the current model if it may leave, else by the scope."""
+        current = {frozenset(term): term for term in self.terms_at(stage)}
+        return [":".join(current.get(frozenset(term := self.space.terms[t]), term)) for t in stage.moves.term]
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = [{"action": "", "term": ""} | dict.fromkeys(("df", "sum_sq", "f", "p"), np.nan)]
+        for stage in self.stages[:-1]:
+            move = stage.moves.take(stage.taken)
+            f, p = move.f_test(self.space, stage.rss, stage.rank)
+            named = {"action": "+" if move.entering else "-", "term": self.labels_at(stage)[stage.taken or 0]}
+            rows.append(
+                named | {"df": move.df, "sum_sq": move.sum_sq if move.df else 0.0, "f": float(f), "p": float(p)}
+            )
+        return rows
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = pd.DataFrame(self._rows).rename_axis("step")
+        rss, rank, score = np.array([(stage.rss, stage.rank, stage.score) for stage in self.stages]).T
+        return frame.assign(
+            size=[len(stage.members) for stage in self.stages],
+            rss=rss,
+            partial_r_squared=frame["sum_sq"] / (self.space.total or np.nan),
+            **{name: self.space.score(name, rss, rank) for name in ("r_squared", "adj_r_squared", "cp", "aic", "bic")},
+            score=frame["p"] if self.rule.criterion == "f" else score,
+        )
+
+    def _document(self) -> Document:
+        return layout.steps(self, self.view)
+
+
+def step(fit: Fit, rule: Rule, view: View) -> Fit:
+    largest = fit
+    if rule.scope is not None and rule.direction != "backward":
+        terms = offered(fit, rule.scope)
+        largest = widened(fit, terms, terms.terms)
+    space = Space.of(largest)
+    forced = space.forced(rule.keep)
+    start = [] if rule.scope is None and rule.direction == "forward" else space.positions(fit.terms.terms)
+    record = Steps(
+        fit, rule, space, _walk(space, rule, [*dict.fromkeys([*start, *np.flatnonzero(forced)])], forced), view=view
+    )
+    return space.fit(record.terms_at(record.stages[-1]), record)
+
+
+def _walk(space: Space, rule: Rule, members: list[int], forced: np.ndarray) -> list[Stage]:
+    stages: list[Stage] = []
+    span, visited = space.span(members), set()
+    _check_start(space, span, rule)
+    limit = 1000 + 10 * len(space.terms)
+    with progress("Stepwise search") as advance:
+        while True:
+            members = sorted(members, key=lambda t: len(space.terms[t]))
+            found = _allowed_moves(space, span, rule.direction, members, forced)
+            # A model met again may lose terms but not gain any, which ends every cycle.
+            fresh = frozenset(members) not in visited
+            visited.add(frozenset(members))
+            score, scores, taken = _judge(space, span, found, rule)
+            if taken is not None and (len(stages) == limit or (found.entering[taken] and not fresh)):
+                taken = None
+            stages.append(Stage(members, span.rss, span.rank, score, found, scores, taken))
+            if taken is None:
+                break
+            term = found.term[taken]
+            members = [*members, term] if found.entering[taken] else [t for t in members if t != term]
+            span = (span.add if found.entering[taken] else span.drop)(space.columns[term])
+            advance(1 / len(space.terms))
+    if len(stages) > limit:
+        warn(f"The search was stopped after {limit:,} steps, before it had settled.")
+    if span.rank == space.largest.nobs - 1 and not space.largest.df_residual and len(stages) > 1:
+        warn(
+            "The search stopped only for want of rows, so the model fits noise. "
+            "Use criterion='f' with a small enter, or lasso."
+        )
+    return stages
+
+
+def _check_start(space: Space, span: Span, rule: Rule) -> None:
+    nobs = space.largest.nobs
+    if span.rank == nobs:
+        raise LinmodError(
+            f"The starting model fits its {nobs} rows exactly, with no residual degree of freedom to judge a term by. "
+            "Use direction='forward', or start from a smaller model with scope=."
+        )
+    if rule.criterion == "cp" and not space.largest.df_residual:
+        raise LinmodError(
+            f"Cp needs the error variance of the largest model, which fits its {nobs} rows exactly. "
+            "Use another criterion, or fewer terms."
+        )
+
+
+def _allowed_moves(space: Space, span: Span, direction: str, members: list[int], forced: np.ndarray) -> Moves:
+    inside = np.zeros(len(space.terms), bool)
+    inside[members] = True
+    held = (forced | space.needs[inside].any(axis=0)).tolist()
+    leaving = [] if direction == "forward" else [t for t in members if not held[t]]
+    entering = [] if direction == "backward" else np.flatnonzero(~inside & ~(space.needs @ ~inside)).tolist()
+    found = moves(space, span, leaving, entering)
+    return found.take(~found.entering | ((found.df > 0) & (found.rank < space.largest.nobs)))
+
+
+def _judge(space: Space, span: Span, found: Moves, rule: Rule) -> tuple[float, np.ndarray, int | None]:
+    """The current model's score, those of the moves, and the move to take."""
+    if rule.criterion == "f":
+        f, p = found.f_test(space, span.rss, span.rank)
+        scores, taken = np.append(np.nan, p), _by_f(found.entering, f, p, rule)
+    else:
+        if rule.criterion == "press":
+            scores = np.maximum(press_around(space, span, found), space.noise)
+        else:
+            scores = space.score(rule.criterion, np.append(span.rss, found.rss), np.append(span.rank, found.rank))
+        best = _first_least(-scores if rule.criterion in HIGHER_IS_BETTER else scores)
+        taken = best - 1 if best else None
+    if len(idle := np.flatnonzero(found.df == 0)):  # as in R, a term that adds nothing leaves first
+        taken = idle[-1]
+    return scores[0], scores[1:], taken
+
+
+def _by_f(entering: np.ndarray, f: np.ndarray, p: np.ndarray, rule: Rule) -> int | None:
+    """As SAS: remove the weakest term that fails `stay`, else enter the strongest that passes `enter`."""
+    if (failing := ~entering & (p > rule.stay)).any():
+        return _first_least(np.where(failing, -p, np.inf))
+    if (passing := entering & (p <= rule.enter)).any():
+        # P-values that underflow to zero are told apart by F.
+        return _first_least(np.where(passing, np.where(p > 0, p, -f), np.inf))
+    return None
+
+
+def _first_least(values: np.ndarray) -> int:
+    """Ties within rounding go to the first, so that equal terms are chosen alike on every machine."""
+    least = values.min()
+    return int(np.argmax(values <= least + 1e-12 * abs(least)))

@@ -1,0 +1,169 @@
+"""Exact best subsets of a model's terms, with every criterion."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import LinmodError, check_choice, check_count, public
+from linmod.fit import Fit
+from linmod.render import selection as layout
+from linmod.render.document import Document, View
+from linmod.render.plottable import Plottable
+from linmod.render.report import Report
+from linmod.selection import criteria
+from linmod.selection.branch import search
+from linmod.selection.records import Front, Records
+from linmod.selection.space import HIGHER_IS_BETTER, Space
+from linmod.selection.sweep import gather
+
+M = TypeVar("M")
+CRITERIA = ("r_squared", "adj_r_squared", "cp", "aic", "bic", "sawa_bic")
+SORTS = ("size", "rss", *CRITERIA, "posterior")
+MAX_TERMS = 60  # that the bounds can be trusted to get through
+MAX_TRIED = 100_000_000  # subsets, when they cannot
+MAX_LISTED = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Some models of a space. `members` has a row of flags for each."""
+
+    space: Space
+    members: np.ndarray
+    rss: np.ndarray
+    rank: np.ndarray
+
+    def column(self, name: str) -> np.ndarray:
+        if name == "posterior":
+            bic = self.column("bic")
+            found, known = np.full(len(bic), np.nan), ~np.isnan(bic)
+            found[known] = criteria.posterior(bic[known]) if known.any() else []
+            return found
+        if name in CRITERIA:
+            return self.space.score(name, self.rss, self.rank)
+        return self.rss if name == "rss" else self.members.sum(axis=1)
+
+    def ranked(self, name: str) -> np.ndarray:
+        """Best first, and those that have no value last."""
+        return np.argsort(self.column(name) * (-1 if name in HIGHER_IS_BETTER else 1), kind="stable")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subsets(Report, Plottable, Generic[M]):
+    """The best subsets of each size. `posterior` is normalised over the models listed."""
+
+    models: Models
+    keep: str | None
+    max_size: int
+    nbest: int
+    sort: str
+    wrap: Callable[[Fit], M]
+    pick: tuple[str, int | None] | None = None  # the arguments of `best`, in the record of the model that it gave
+
+    @property
+    def origin(self) -> Fit:
+        return self.models.space.largest
+
+    def to_frame(self) -> pd.DataFrame:
+        models, labels = self.models, np.array(self.origin.terms.labels, dtype=object)
+        order = models.ranked(self.sort)
+        terms = pd.Series([tuple(labels[flags]) for flags in models.members[order]], dtype=object)
+        columns = {name: models.column(name)[order] for name in SORTS}
+        return pd.DataFrame({"size": columns.pop("size"), "terms": terms, **columns})
+
+    @public
+    def best(self, criterion: str = "bic", *, size: int | None = None) -> M:
+        """The subset with the best value of a criterion, among all sizes or for one, as a model."""
+        return self.wrap(self._best(criterion, size))
+
+    def repeat(self, origin: Fit) -> Fit:
+        """The same search and choice, on another fit of the same formula."""
+        assert self.pick is not None
+        return best_subsets(origin, self.keep, self.max_size, self.nbest, self.sort, self.wrap, self.view)._best(
+            *self.pick
+        )
+
+    def _best(self, criterion: str, size: int | None) -> Fit:
+        check_choice("criterion", criterion, SORTS[1:])
+        models = self._contenders if size is None else self.models
+        order, sizes = models.ranked(criterion), models.column("size")
+        if size is not None:
+            check_count("size", size, sizes.min(), sizes.max())
+            order = models.ranked("rss")[sizes[models.ranked("rss")] == size]
+        elif np.isnan(models.column(criterion)[order[0]]):
+            raise LinmodError(
+                f"{criterion} needs a residual variance, and the model has none. Use fewer terms, or 'bic'."
+            )
+        terms = [term for term, inside in zip(models.space.terms, models.members[order[0]]) if inside]
+        return models.space.fit(terms, replace(self, pick=(criterion, size)))
+
+    @cached_property
+    def _contenders(self) -> Models:
+        """Where terms differ in width, a subset that is not listed may still win by having fewer columns."""
+        listed, space = self.models, self.models.space
+        forced = space.forced(self.keep)
+        widths = np.array([len(layout.columns) for layout in self.origin.blueprint.layouts], int)[~forced]
+        if len(set(widths)) < 2:
+            return listed
+        front = _run(space, forced, Front(widths, self.max_size - forced.sum()))
+        return Models(
+            space, *(np.concatenate([getattr(m, name) for m in (listed, front)]) for name in ("members", "rss", "rank"))
+        )
+
+    def _document(self) -> Document:
+        return layout.subsets(self, self.view)
+
+
+def best_subsets(
+    fit: Fit, keep: str | None, max_size: int | None, nbest: int, sort: str, wrap: Callable[[Fit], M], view: View
+) -> Subsets[M]:
+    check_count("nbest", nbest)
+    check_choice("sort", sort, SORTS)
+    space = Space.of(fit)
+    forced = space.forced(keep)
+    held, count = int(forced.sum()), int((~forced).sum())
+    if max_size is not None:
+        check_count("max_size", max_size, least=held)
+    room = count if max_size is None else min(max_size - held, count)
+    if not fit.df_residual:  # larger subsets all fit exactly
+        room = max(min(room, fit.nobs - 1 - space.span(np.flatnonzero(forced)).rank), 0)
+    _check_effort(fit, count, room, nbest)
+    models = _run(space, forced, Records(count, room, nbest))
+    return Subsets(models, keep, held + room, nbest, sort, wrap, view=view)
+
+
+def _check_effort(fit: Fit, count: int, room: int, nbest: int) -> None:
+    if count > MAX_TERMS or not fit.df_residual:
+        tried = 0
+        for size in range(room + 1):
+            if (tried := tried + math.comb(count, size)) > MAX_TRIED:
+                raise LinmodError(
+                    f"An exact search among {count:,} terms on {fit.nobs:,} rows is out of reach. The limit is "
+                    f"{MAX_TERMS} terms with fewer columns than rows, or else {MAX_TRIED:,} subsets. Set max_size to "
+                    f"{size - 1} or less (plus any terms kept), or use step or lasso."
+                )
+    if sum(min(nbest, math.comb(count, size)) for size in range(room + 1)) > MAX_LISTED:
+        raise LinmodError(f"The list would pass the limit of {MAX_LISTED:,} models. Lower nbest or max_size.")
+
+
+def _run(space: Space, forced: np.ndarray, records: Records) -> Models:
+    base, free = space.span(np.flatnonzero(forced)), np.flatnonzero(~forced)
+    columns, edges = gather([space.columns[t] for t in free])
+    table, unit = base.residuals[[*columns, -1]], max(base.rss, space.noise * 1e22)
+    table[-1] /= np.sqrt(unit)
+    search(table, edges, space.needs[np.ix_(free, free)], records, bounded=space.largest.df_residual > 0)
+    scaled, chosen = zip(*records.winners())
+    members = np.tile(forced, (len(chosen), 1))
+    members[:, free] = chosen
+    rss, rank = np.multiply(scaled, unit), base.rank + members[:, free] @ np.diff(edges)
+    # The search does not count aliased columns, and gets a near-perfect fit's RSS by a subtraction.
+    for i in np.flatnonzero((rss < 1e-6 * unit) | (not space.independent)):
+        span = base.add(j for t in free[chosen[i]] for j in space.columns[t])
+        rss[i], rank[i] = span.rss, span.rank
+    order = np.lexsort([np.maximum(rss, space.noise), members.sum(axis=1)])
+    return Models(space, members[order], rss[order], rank[order])
