@@ -12,7 +12,7 @@ from linmod.errors import DataError
 from linmod.shrinkage.samples import Samples
 from linmod.shrinkage.segments import NOISE, TIE, Start, careful_step, sweep
 
-STEPS, CANDIDATES = 32, 128  # for a round on wide data
+STEPS, CANDIDATES = 28, 96  # for a round on wide data
 
 
 def lasso(samples: Samples, penalties: np.ndarray) -> np.ndarray:
@@ -44,6 +44,7 @@ def _follow(samples: Samples, grid: np.ndarray | None) -> Iterator[tuple[int, np
     p, rows = priority.shape[1], samples.y.shape[1]
     floor, noise = 0.0 if grid is None else grid[-1], NOISE * np.linalg.norm(samples.y, axis=1, keepdims=True)
     spare = usual = CANDIDATES if p > max(rows, 2 * CANDIDATES) else p
+    screen = Screen(samples) if spare < p else None
     for _ in range(1000 + 100 * rows):
         unfinished = level > np.maximum(floor, noise[:, 0])
         careful = (unfinished & fragile).any()
@@ -53,12 +54,12 @@ def _follow(samples: Samples, grid: np.ndarray | None) -> Iterator[tuple[int, np
         batch, index = samples[live], _working_set(priority[live], signs[live], spare)
         z, screened = batch.columns(index), index.shape[1] < p
         start = Start(z, batch.y, index, signs[live[:, None], index], level[live], floor, batch.max_rank, noise[live])
-        segments = careful_step(start) if careful else sweep(start, STEPS if screened else 6 * STEPS)
+        segments = careful_step(start) if careful else sweep(start, STEPS if screened else 8 * STEPS)
         points, wanted = _checkpoints(segments.knots, start.level, grid)
         coefs, onward = segments.at(points)
         passed = np.full(len(live), points.shape[1])
-        if screened:
-            passed, priority[live] = _check(batch, start, points, coefs)
+        if screen and screened:
+            passed, priority[live] = screen(live, start, points, coefs, np.abs(segments.signs).max(axis=1) > 0)
             spare = usual if passed.all() else spare + spare // 2
         for i, f in enumerate(live.tolist()):
             good = np.flatnonzero(wanted[i, : passed[i]])
@@ -88,18 +89,40 @@ def _checkpoints(knots: np.ndarray, start: np.ndarray, grid: np.ndarray | None) 
     return np.where(wanted, grid.take(first[:, None] + offsets, mode="clip"), end), wanted
 
 
-def _check(samples: Samples, start: Start, points: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How many of each set's points are optimal for all columns, and how likely each column is to enter next."""
-    sets, z, index, noise = np.arange(len(samples)), start.z, start.columns, start.noise
-    residuals = samples.y[:, None] - coefs @ z
-    gradients = samples.correlate(residuals)
-    gradients[sets[:, None], :, index] = 0
-    failed = np.maximum(gradients.max(axis=2), -gradients.min(axis=2)) > points * (1 + TIE) + noise
-    passed = np.where(failed.any(axis=1), failed.argmax(axis=1), points.shape[1])
-    last = sets, np.minimum(passed, points.shape[1] - 1)
-    priority = np.abs(gradients[last])
-    priority[sets[:, None], index] = np.abs(z @ residuals[last][..., None])[..., 0]
-    # The twin of an active column stays on the bound for ever, and would crowd out real candidates.
-    twins = np.abs(priority - points[last][:, None]) <= noise
-    twins[sets[:, None], index] &= coefs[last] == 0
-    return passed, priority * ~twins
+class Screen:
+    """Checks a round against all the columns of wide data: in single precision, then exactly where that is close."""
+
+    def __init__(self, samples: Samples) -> None:
+        x = samples.blocks[0, 1:-1]
+        units = np.maximum(x.max(axis=1), -x.min(axis=1)) + 1e-300
+        self.samples, self.x = samples, (x / units[:, None]).astype(np.float32)
+        self.scales = (samples.inverse_sd * units).astype(np.float32)
+        self.errors = 2e-5 * (1 + np.abs(samples.centre[:, :-1]) * samples.inverse_sd)
+
+    def __call__(
+        self, live: np.ndarray, start: Start, points: np.ndarray, coefs: np.ndarray, moved: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How many of each set's points are optimal, and how likely each column is to enter next."""
+        size = np.linalg.norm(start.y, axis=1, keepdims=True)
+        residuals, bounds = (start.y[:, None] - coefs @ start.z) / size[..., None], points / size
+        counts = (points > points[:, -1:]).sum(axis=1) + 1  # the rest is padding
+        stacked = (residuals * self.samples.keep[live, None])[np.arange(points.shape[1]) < counts[:, None]]
+        products = np.split(stacked.astype(np.float32) @ self.x.T, counts.cumsum()[:-1])
+        passed, priority = np.full(len(live), points.shape[1]), np.empty((len(live), len(self.x)))
+        for i, (f, gradients, columns) in enumerate(zip(live, products, start.columns)):
+            np.abs(gradients, out=gradients)
+            gradients *= self.scales[f]
+            gradients -= bounds[i, : counts[i], None].astype(np.float32)
+            close = gradients.max(axis=0) > -self.errors[f] * np.linalg.norm(residuals[i, 0])
+            close[columns[moved[i]]] = False
+            priority[i] = gradients[-1]
+            if not close.any():
+                continue
+            suspects = np.flatnonzero(close)
+            excess = np.abs(residuals[i] @ self.samples[f : f + 1].columns(suspects[None])[0].T) - bounds[i, :, None]
+            failed = (excess[:, ~np.isin(suspects, columns)] > NOISE + TIE * bounds[i, :, None]).any(axis=1)
+            if failed.any():
+                passed[i], priority[i] = failed.argmax(), gradients[failed.argmax()]
+            # The twin of an active column stays on the bound for ever, and would crowd out real candidates.
+            priority[i, suspects[np.abs(excess[min(passed[i], counts[i] - 1)]) <= NOISE]] = -np.inf
+        return passed, priority

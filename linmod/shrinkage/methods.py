@@ -11,7 +11,7 @@ import numpy as np
 
 from linmod.shrinkage import homotopy, krylov, newton
 from linmod.shrinkage.samples import Samples
-from linmod.shrinkage.spectral import spectrum
+from linmod.shrinkage.spectral import spectra, spectrum
 from linmod.solve.triangle import upper
 
 GRID_LENGTH = 100
@@ -44,7 +44,7 @@ class Ridge(Method):
         return np.geomspace(max(1e-4 * least, 1e-12), 100 * most, GRID_LENGTH)
 
     def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
-        return np.array([spectrum(samples, f).ridge(grid) for f in range(len(samples))])
+        return np.array([found.ridge(grid) for found in samples.once(spectra)])
 
     def df(self, whole: Samples, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
         values = spectrum(whole).values
@@ -89,11 +89,11 @@ class Lars(Method):
     name, parameter, sparse, about_mean = "lars", "step", True, False
 
     def default_grid(self, whole: Samples, nobs: int) -> np.ndarray:
-        return np.arange(len(homotopy.lars(whole)[0]))
+        return np.arange(len(whole.once(homotopy.lars)[0]))
 
     def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
         """A set whose path has fewer steps stays at its last."""
-        paths = homotopy.lars(samples)
+        paths = samples.once(homotopy.lars)
         if self.refit:
             paths = [_refit(samples.matrix(f), samples.y[f], members(path)) for f, path in enumerate(paths)]
         return np.array([path[np.minimum(grid, len(path) - 1)] for path in paths])
@@ -118,7 +118,7 @@ class Pcr(Method):
     name, parameter = "pcr", "ncomp"
 
     def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
-        return np.array([spectrum(samples, f).pcr(grid) for f in range(len(samples))])
+        return np.array([found.pcr(grid) for found in samples.once(spectra)])
 
 
 class Pls(Method):

@@ -23,13 +23,13 @@ def elastic_net(samples: Samples, penalties: np.ndarray, alpha: float) -> np.nda
     ridges = (1 - alpha) * penalties / np.where(sd > 0, sd, 1)[:, None]
     coefs = np.zeros((*ridges.shape, samples.inverse_sd.shape[1]))
     smooth = alpha * penalties == 0
-    for f in range(len(samples) * smooth.any()):
-        coefs[f, smooth] = spectral.spectrum(samples, f).ridge(ridges[f, smooth])
+    if smooth.any():
+        coefs[:, smooth] = [found.ridge(k[smooth]) for found, k in zip(spectral.spectra(samples), ridges)]
     systems = [System(samples.matrix(f), y) for f, y in enumerate(samples.y)]
     previous = pull = trend = np.zeros_like(coefs[:, 0])
     for i in np.argsort(-penalties)[: np.count_nonzero(~smooth)]:
         # The floor keeps the system regular for duplicate columns, and moves no printed digit.
-        l1, l2 = alpha * penalties[i], np.maximum(ridges[:, i], 1e-13)
+        l1, l2 = float(alpha * penalties[i]), np.maximum(ridges[:, i], 1e-13)
         gradients, unsettled = _exchange(samples, systems, _signs(pull + trend, 1), l1, l2, coefs[:, i])
         for f in unsettled:
             coefs[f, i], gradients[f] = systems[f].descend(previous[f], l1, l2[f])
@@ -53,7 +53,7 @@ class System:
         """The active columns, their coefficients and the residual."""
         active = signs != 0
         (on,) = active.nonzero()
-        z, pull = self.z[on], l1 * signs[on].astype(float)
+        z, pull = self.z.take(on, 0), l1 * signs[on]
         # Solving for the residual is quicker with many columns, but divides by λ₂, so it waits if that is small.
         if self.wide and len(on) > (0.7 * len(self.y) if l2 > 1e-3 else len(self.y) + 500):
             (changed,) = (active != self.counted).nonzero()
@@ -62,7 +62,7 @@ class System:
             self.counted = active
             residual = _solve(self.products.copy(), l2, l2 * self.y + pull @ z)
             return on, (z @ residual - pull) / l2, residual
-        coefs = _solve(z @ z.T if self.wide else self.products[on][:, on], l2, self.targets[on] - pull)
+        coefs = _solve(z @ z.T if self.wide else self.products.take(on, 0).take(on, 1), l2, self.targets[on] - pull)
         return on, coefs, self.y - coefs @ z
 
     def descend(self, start: np.ndarray, l1: float, l2: float) -> tuple[np.ndarray, np.ndarray]:
@@ -97,9 +97,10 @@ def _exchange(
         gradients[live] = found = samples[live].correlate(residuals[:, None])[:, 0]
         unsettled = []
         for f, new, (on, values, _) in zip(live, _signs(found, bounds[live]), solutions):
-            new[on] = signs[f, on] * (signs[f, on] * values > 0)
-            if (new == signs[f]).all():
-                coefs[f, on] = values
+            old = signs[f][on]
+            new[on] = old * (old * values > 0)
+            if new.tobytes() == signs[f].tobytes():
+                coefs[f][on] = values
             else:
                 signs[f] = new
                 unsettled.append(f)
@@ -115,5 +116,5 @@ def _signs(values: np.ndarray, bound: np.ndarray | float) -> np.ndarray:
 
 
 def _solve(matrix: np.ndarray, ridge: float, target: np.ndarray) -> np.ndarray:
-    matrix.flat[:: len(matrix) + 1] += ridge
+    matrix.ravel()[:: len(matrix) + 1] += ridge
     return np.linalg.solve(matrix, target)

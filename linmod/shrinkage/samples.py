@@ -5,12 +5,15 @@ with the same cross-products: no solver can tell. Solvers advance all the sets o
 array operation on eleven folds costs little more than on one.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from linmod.errors import DataError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +30,19 @@ class Samples:
     noise: np.ndarray  # (sets, p): the rounding error of a standardised column
     y: np.ndarray  # (sets, rows), centred but in its own units
     max_rank: np.ndarray  # (sets,)
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def once(self, function: Callable[[Self], T]) -> T:
+        """A function of these sets, computed the first time only."""
+        if function not in self.memo:
+            self.memo[function] = function(self)
+        return self.memo[function]
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, sets: Any) -> Self:
-        own = {name: value[sets] for name, value in vars(self).items() if name != "blocks"}
+        own = {name: value[sets] for name, value in vars(self).items() if name not in ("blocks", "memo")}
         return replace(self, blocks=self.blocks if len(self.blocks) == 1 else self.blocks[sets], **own)
 
     def columns(self, index: np.ndarray) -> np.ndarray:

@@ -112,10 +112,10 @@ def _next_knot(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where each set's segment ends, the column that moves there, and its new sign."""
     sets, free, side, size = np.arange(len(u)), signs == 0, np.sign(u), np.abs(u)
-    room = np.count_nonzero(signs, axis=1) < start.max_rank
-    moves = (size > start.noise) & np.where(free, room[:, None], side != signs)
+    full = signs.shape[1] - free.sum(axis=1) >= start.max_rank
+    moves = (size > start.noise) & (side != signs) & ~(free & full[:, None])
     # A column that rounding has put past its bound moves at once.
-    knots = divide(size, np.maximum(side * v + free, size / np.maximum(level[:, None], start.noise)), moves)
+    knots = size * moves / np.maximum(side * v + free, size / np.maximum(level[:, None], start.noise) + 1e-300)
     knot = knots.max(axis=1)
     # Of tied columns the first moves, which keeps the first of two duplicates and rules out cycles.
     j = np.where(knots >= knot[:, None] * (1 - TIE), start.columns, np.inf).argmin(axis=1)

@@ -39,7 +39,15 @@ def principal_axes(samples: Samples, f: int = 0) -> tuple[np.ndarray, np.ndarray
     return z, values, axes * (samples.inverse_sd[f] > 0)
 
 
-def spectrum(samples: Samples, f: int = 0) -> Spectrum:
+def spectra(samples: Samples) -> list[Spectrum]:
+    return [_spectrum(samples, f) for f in range(len(samples))]
+
+
+def spectrum(whole: Samples) -> Spectrum:
+    return whole.once(spectra)[0]
+
+
+def _spectrum(samples: Samples, f: int) -> Spectrum:
     z, values, axes = principal_axes(samples, f)
     if not values.all():
         values, axes = values[values > 0], axes[values > 0]

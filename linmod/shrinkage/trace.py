@@ -98,7 +98,7 @@ class Trace:
     def r_squared(self) -> np.ndarray:
         return criteria.r_squared(self.rss, self.total_ss)
 
-    @cached_property
+    @property
     def spectrum(self) -> Spectrum:
         return spectrum(self.reader.whole)
 
@@ -137,6 +137,6 @@ class Trace:
     @cached_property
     def moves(self) -> tuple[list[str], list[str]]:
         """For lars, the columns that enter at each step and those that leave."""
-        inside = members(homotopy.lars(self.reader.whole)[0])
+        inside = members(self.reader.whole.once(homotopy.lars)[0])
         changes, names = np.diff(inside.astype(int), axis=0, prepend=0), np.array(self.predictors)
         return [" ".join(names[row > 0]) for row in changes], [" ".join(names[row < 0]) for row in changes]
