@@ -74,7 +74,9 @@ def pls_row(n, p, ncomp, goal):
         (x, y), algorithm = arrays(frame), 2 if n > p else 1
         x = np.ascontiguousarray(x)
         with contextlib.redirect_stdout(io.StringIO()):
-            errors = FastPLS(algorithm, copy=False).cross_validate(x, y, ncomp, folds(frame), squared_errors, n_jobs=1, verbose=0)
+            errors = FastPLS(algorithm, copy=False).cross_validate(
+                x, y, ncomp, folds(frame), squared_errors, n_jobs=1, verbose=0
+            )
         model = PLS(algorithm, copy=True)
         model.fit(x, y, sum(errors.values()).argmin() + 1)
         return model.B[-1, :, 0] * y.std() / x.std(axis=0)

@@ -14,7 +14,7 @@ from linmod.render import shrinkage as layout
 from linmod.render.document import Document
 from linmod.render.options import make_view
 from linmod.render.plottable import Plottable
-from linmod.render.text import as_text
+from linmod.render.report import Displayable
 from linmod.shrinkage.choice import Choice, choose
 from linmod.shrinkage.components import Components
 from linmod.shrinkage.reports import FitSummary, PathSummary
@@ -24,7 +24,7 @@ MAX_GRID = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _View(Plottable):
+class _View(Plottable, Displayable):
     """What a path and its fits have in common."""
 
     _trace: Trace
@@ -68,9 +68,6 @@ class _View(Plottable):
 
     def _document(self) -> Document:
         return PathSummary(self._trace, with_coefs=False)._document()
-
-    def __repr__(self) -> str:
-        return as_text(self._document())
 
 
 class Path(_View):

@@ -138,7 +138,7 @@ def _tableau(z: np.ndarray, y: np.ndarray, signs: np.ndarray) -> tuple[np.ndarra
     # diagonal. That simplifies for the columns that are active in every set.
     cross, mixed = table[:, :size, least:] * on[..., None], diagonal[least:]
     cross[:, mixed, mixed - least] -= on[:, least:]
-    slopes = inverse @ cross
+    slopes = _divided(cross, gram, inverse)
     table[:, least:, least:] -= cross.swapaxes(1, 2) @ slopes
     table[:, mixed, mixed] -= 2 * on[:, least:]
     table[:, :least, :least] = -inverse[:, :least, :least]
@@ -146,7 +146,16 @@ def _tableau(z: np.ndarray, y: np.ndarray, signs: np.ndarray) -> tuple[np.ndarra
     table[:, least:, :least] = slopes[:, :least].swapaxes(1, 2)
 
     active = z[:, :size]
-    coefs = np.stack([(active @ y[..., None])[..., 0] * on, signs[:, :size]], axis=1) @ inverse
+    targets = np.stack([(active @ y[..., None])[..., 0] * on, signs[:, :size]], axis=2)
+    coefs = _divided(targets, gram, inverse).swapaxes(1, 2)
     uv = (np.stack([y, np.zeros_like(y)], axis=1) - coefs @ active) @ z.swapaxes(1, 2)
     uv[..., :size] = np.where(on[:, None], coefs, uv[..., :size])
     return table, uv[:, 0], uv[:, 1]
+
+
+def _divided(right: np.ndarray, gram: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+    """gram⁻¹ right. With collinear columns an explicit inverse loses digits, which a second pass wins back."""
+    result = inverse @ right
+    if np.einsum("fkk->fk", inverse).max(initial=0) > 1e3:
+        result += inverse @ (right - gram @ result)
+    return result
