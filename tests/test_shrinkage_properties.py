@@ -162,7 +162,7 @@ def test_cross_validation_is_refitting(name, shape):
 @pytest.mark.parametrize(("n", "formula"), [(60, "y ~ ."), (60, "y ~ . - 1"), (1500, "y ~ .")])
 def test_ridge_leave_one_out_learns_the_scales_again(kind, n, formula):
     (frame, weights), k = simulate(n, 6, kind), np.append(np.geomspace(1e-4, 100, 25), 0)
-    score = linmod.ridge(formula, frame, k=k, weights=weights).choose("loo").selection.to_frame().score
+    found = linmod.ridge(formula, frame, k=k, weights=weights).choose("loo").selection.to_frame()
     values, errors = frame.to_numpy(), np.empty((n, len(k)))
     for i in range(n):
         share = weights * (np.arange(n) != i) / (weights.sum() - weights[i])
@@ -171,7 +171,15 @@ def test_ridge_leave_one_out_learns_the_scales_again(kind, n, formula):
         spread, axes = np.linalg.eigh(z.T * share @ z)
         spread, axes = spread[spread > 1e-10], axes[:, spread > 1e-10]
         errors[i] = centred[i, -1] - (share * centred[:, -1] @ z @ axes) / (spread + k[:, None]) @ (z[i] @ axes)
-    assert_allclose(score, weights @ errors**2 / weights.sum(), rtol=1e-7)
+    assert_allclose(found.score, weights @ errors**2 / weights.sum(), rtol=1e-7)
+    assert_allclose(found.std_error, np.std(errors**2, axis=0, ddof=1) / n**0.5, rtol=1e-6)
+
+
+def test_ridge_leave_one_out_on_a_close_fit_to_collinear_columns():
+    frame, k = simulate(60, 4)[0], np.geomspace(1e-11, 1, 40)
+    frame = frame.assign(x1=frame.x0 + 1e-4 * frame.x1, y=frame.x0 + frame.x2 + 1e-5 * frame.y)
+    score = linmod.ridge("y ~ .", frame, k=k).choose("loo").selection.to_frame().score
+    assert_allclose(score, refitted_score(linmod.ridge, "y ~ .", frame, np.ones(60), np.arange(60), k=k), rtol=1e-7)
 
 
 @pytest.mark.parametrize("name", PATHS)

@@ -21,15 +21,18 @@ LARGEST_SHARE = 0.25  # of a column's variance, for a row that is not refitted
 class RidgeErrors:
     """The leave-one-out errors of any block of rows, for a sample of n."""
 
-    def __init__(self, spectrum: Spectrum, k: np.ndarray, n: int) -> None:
-        values, self.axes, _ = spectrum
+    def __init__(self, spectrum: Spectrum, k: np.ndarray, n: int, y_variance: float) -> None:
+        values, self.axes, effects = spectrum
+        # The corrections can outweigh the errors only if the columns are collinear and the fit is also very close.
+        unexplained = 1 - (effects**2 / values).sum() / y_variance
+        self.tolerance = TOLERANCE * min(3 * max(values[-1] / values[0], unexplained) ** 0.5, 1)
         self.factors, self.coefs = 1 / (values + k[:, None]), spectrum.ridge(k)
-        nodes, self.interpolation = _skeleton(values, k, TOLERANCE * n / 50)
+        nodes, self.interpolation = _skeleton(values, k, self.tolerance * n / 200)
         self.k, self.node_coefs = k[nodes], self.coefs[nodes]
         # With many rows, the corrections are so small that single precision holds all their digits that count.
-        self.precision = np.float32 if 10 * values[0] < n * values[-1] else np.float64
+        self.precision = np.float32 if values[0] < values[-1] * n * 1e6 * self.tolerance else np.float64
         self.inverses = (self.axes.T * self.factors[nodes, None] @ self.axes).astype(self.precision)
-        self.null = np.eye(self.axes.shape[1]) - self.axes.T @ self.axes
+        self.null = (np.eye(self.axes.shape[1]) - self.axes.T @ self.axes).astype(self.precision)
 
     def __call__(self, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Errors as (k, rows) for z as (p, rows), and which rows must be refitted instead: their errors are 0."""
@@ -45,11 +48,11 @@ class RidgeErrors:
         squares = z * z
         share = squares.max(axis=0)
         corrections = np.empty((2, len(self.k), len(share)))
-        for i, (k, inverse, coefs) in enumerate(zip(self.k, self.inverses, self.node_coefs)):
+        for i, (k, inverse, coefs) in enumerate(zip(self.k.tolist(), self.inverses, self.node_coefs)):
             first = inverse @ z
             push = squares * first
             rows, term, bound = np.arange(len(share)), push, share * share
-            while (more := bound > TOLERANCE).any():
+            while (more := bound > self.tolerance).any():
                 rows, term, bound = rows[more], term[:, more], bound[more] * share[rows[more]]
                 term = squares[:, rows] * ((k * inverse + self.null) @ term)
                 push[:, rows] += term

@@ -124,7 +124,7 @@ class Reader:
     def _fold_products(self, codes: np.ndarray) -> np.ndarray:
         """Rows are sorted by fold within a stretch that stays in cache, which is faster than a pass for each fold."""
         width, count = self.problem.augmented.width, codes.max() + 1
-        products, length = np.zeros((count, width, width)), LENGTH * count
+        products, length = np.zeros((count, width, width)), 1024 * count
         buffer = np.empty((width, min(length, len(codes))))
         with np.errstate(over="ignore", invalid="ignore"):
             for part in slices(len(codes), length):
@@ -160,6 +160,3 @@ class Reader:
             for rows, block in design.blocks(self.problem.shift[1 - first : -1]):
                 result[:, rows] = slopes @ block[first:]
         return result - slopes @ self.whole.centre[0, :-1, None]
-
-
-LENGTH = 1024

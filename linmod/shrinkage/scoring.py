@@ -1,11 +1,12 @@
 """The prediction error of each fit of a path: on folds, on each row left out, and on other data."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from linmod.design import block_length, slices
+from linmod.design import Rows, block_length, slices
 from linmod.errors import DataError
 from linmod.formula.frame import model_frame
 from linmod.frames.source import as_source
@@ -22,9 +23,8 @@ def cross_validation(trace: Trace, codes: np.ndarray) -> tuple[np.ndarray, np.nd
     """The weighted mean squared error over all rows, and its standard error."""
     weights = np.bincount(codes, trace.reader.weights)
     if len(weights) == len(codes) > max(len(trace.predictors) + 2, 50) and isinstance(trace.method, Ridge):
-        sums, weights = _ridge_leave_one_out(trace), trace.reader.weights
-    else:
-        sums = _refit(trace, codes, np.arange(len(weights)))
+        return _ridge_leave_one_out(trace)
+    sums = _refit(trace, codes, np.arange(len(weights)))
     return sums.sum(axis=0) / weights.sum(), fold_std_error(sums / weights[:, None])
 
 
@@ -42,25 +42,36 @@ def _refit(trace: Trace, codes: np.ndarray, folds: np.ndarray) -> np.ndarray:
     return np.array(sums)
 
 
-def _ridge_leave_one_out(trace: Trace) -> np.ndarray:
-    reader, total = trace.reader, trace.reader.weights.sum()
-    centre, inverse_sd = reader.whole.centre[0], reader.whole.inverse_sd[0]
+def _ridge_leave_one_out(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
+    """As `cross_validation`, from running sums: a row's errors for every k would outweigh the data."""
+    n, weights, unit = trace.nobs, trace.reader.weights, trace.total_ss / trace.reader.weights.sum() or 1.0
+    weighted, plain, squared = np.zeros((3, len(trace.grid)))
+    for rows, loss in _ridge_losses(trace):
+        loss /= unit  # so that fourth powers of the errors stay in range
+        weighted += loss @ weights[rows]
+        plain += loss.sum(axis=1)
+        squared += np.einsum("km,km->k", loss, loss)
+    return unit * weighted / weights.sum(), unit * np.sqrt(np.maximum(squared - plain**2 / n, 0) / (n * (n - 1)))
+
+
+def _ridge_losses(trace: Trace) -> Iterator[tuple[Rows, np.ndarray]]:
+    """Some rows and their squared errors, as (k, rows). A row that must be refitted is 0 until it comes again."""
+    reader, weights, total = trace.reader, trace.reader.weights, trace.reader.weights.sum()
+    centre, scales = reader.whole.centre[0], np.append(reader.whole.inverse_sd, 1)
     # Leaving a row out also moves the means, which makes it count for more.
-    growth = total / np.maximum(total - reader.weights * trace.intercept, total * 1e-300)
-    sums, refit = np.zeros((trace.nobs, len(trace.grid))), np.ones(trace.nobs, dtype=bool)
+    growth = total / np.maximum(total - weights * trace.intercept, total * 1e-16)
+    refit = np.ones(trace.nobs, dtype=bool)
     if len(trace.spectrum.values):
-        errors_of = RidgeErrors(trace.spectrum, trace.grid, trace.nobs)
-        for part in slices(trace.nobs, block_length(len(centre)) // 2):
+        errors_of = RidgeErrors(trace.spectrum, trace.grid, trace.nobs, trace.total_ss / total or 1.0)
+        for part in slices(trace.nobs, 1024):
             block = reader.read(reader.positions[part])
             rows = block[1:]
             rows -= np.outer(centre, block[0])
-            rows *= np.outer(np.append(inverse_sd, 1), np.sqrt(growth[part] / total))
+            rows *= np.outer(scales, np.sqrt(growth[part] / total))
             errors, refit[part] = errors_of(rows[:-1], rows[-1])
-            sums[part] = (errors**2 * (total * growth[part])).T
-    refit |= growth > 2
-    if refit.any():
-        sums[refit] = _refit(trace, np.arange(trace.nobs), refit.nonzero()[0])
-    return sums
+            yield part, errors**2 * (total * growth[part] / weights[part])
+    if len(again := np.flatnonzero(refit)):
+        yield again, _refit(trace, np.arange(trace.nobs), again).T / weights[again]
 
 
 def refit_press(trace: Trace) -> np.ndarray:
