@@ -19,7 +19,7 @@ from linmod.frames.source import Source, as_source
 from linmod.sample import Sample, learn, prepare
 from linmod.shrinkage import methods
 from linmod.shrinkage.path import Path, penalties
-from linmod.shrinkage.pca import PCA, analyse
+from linmod.shrinkage.pca import PCA, analyse, variable_names
 from linmod.shrinkage.reader import Reader
 from linmod.shrinkage.trace import Trace
 
@@ -204,7 +204,7 @@ def _supplementary(source: Source, given: Any) -> pd.DataFrame:
     parts: dict[str, np.ndarray] = {}
     for item in given if pd.api.types.is_list_like(given) else [given]:
         sample = _variables(source, item, "supplementary")
-        parts |= dict(zip(sample.blueprint.names[1:], np.where(sample.frame.kept, sample.design.block()[1:], np.nan)))
+        parts |= dict(zip(variable_names(sample), np.where(sample.frame.kept, sample.design.block()[1:], np.nan)))
     return pd.DataFrame(parts)
 
 

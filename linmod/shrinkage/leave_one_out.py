@@ -28,7 +28,8 @@ class RidgeErrors:
         self.tolerance = TOLERANCE * min(3 * max(values[-1] / values[0], unexplained) ** 0.5, 1)
         self.factors, self.coefs = 1 / (values + k[:, None]), spectrum.ridge(k)
         nodes, self.interpolation = _skeleton(values, k, self.tolerance * n / 200)
-        self.k, self.node_coefs = k[nodes], self.coefs[nodes]
+        self.unit = y_variance**0.5  # keeps the coefficients within the range of single precision
+        self.k, self.node_coefs = k[nodes], self.coefs[nodes] / self.unit
         # With many rows, the corrections are so small that single precision holds all their digits that count.
         self.precision = np.float32 if values[0] < values[-1] * n * 1e6 * self.tolerance else np.float64
         self.inverses = (self.axes.T * self.factors[nodes, None] @ self.axes).astype(self.precision)
@@ -41,7 +42,7 @@ class RidgeErrors:
         top, bottom = self._corrections(z.astype(self.precision) * ~refit)
         room -= self.interpolation @ bottom
         room[:, refit] = np.inf
-        return (y - self.coefs @ z - self.interpolation @ top) / room, refit
+        return (y - self.coefs @ z - self.unit * self.interpolation @ top) / room, refit
 
     def _corrections(self, z: np.ndarray) -> np.ndarray:
         """What D adds to z'M⁻¹g and to z'M⁻¹z, at each node."""

@@ -1,5 +1,6 @@
 """Principal components of a correlation matrix."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,7 +47,7 @@ class PCA(Plottable, Report):
     @property
     def loadings(self) -> pd.DataFrame:
         """The eigenvectors, of unit length, as columns."""
-        return pd.DataFrame(self._axes.T, self._sample.blueprint.names[1:], self._labels, copy=True)
+        return pd.DataFrame(self._axes.T, variable_names(self._sample), self._labels, copy=True)
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -87,9 +88,14 @@ class PCA(Plottable, Report):
         return layout.summary(self, self.view)
 
 
+def variable_names(sample: Sample) -> list[str]:
+    """The design's names, with a plain column as the frame spells it rather than in backticks."""
+    return [re.sub(r"^`([^`]*)`$", r"\1", name) for name in sample.blueprint.names[1:]]
+
+
 def analyse(sample: Sample, extra: pd.DataFrame) -> PCA:
     reader = Reader.of(sample.problem, about_mean=True)
-    _, values, axes = principal_axes(reader.whole)
+    values, axes, _ = principal_axes(reader.whole)
     if not len(values):
         raise DataError("No column varies in the complete rows, so there is no component. Check the columns chosen.")
     return PCA(sample, reader, values, axes * orient(axes) + 0.0, extra)

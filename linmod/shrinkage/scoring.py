@@ -25,7 +25,9 @@ def cross_validation(trace: Trace, codes: np.ndarray) -> tuple[np.ndarray, np.nd
     if len(weights) == len(codes) > max(len(trace.predictors) + 2, 50) and isinstance(trace.method, Ridge):
         return _ridge_leave_one_out(trace)
     sums = _refit(trace, codes, np.arange(len(weights)))
-    return sums.sum(axis=0) / weights.sum(), fold_std_error(sums / weights[:, None])
+    score = sums.sum(axis=0) / weights.sum()
+    unit = score.max() or 1.0  # keeps fourth powers of the errors in range
+    return score, unit * fold_std_error(sums / weights[:, None] / unit)
 
 
 def _refit(trace: Trace, codes: np.ndarray, folds: np.ndarray) -> np.ndarray:
@@ -47,7 +49,7 @@ def _ridge_leave_one_out(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
     n, weights, unit = trace.nobs, trace.reader.weights, trace.total_ss / trace.reader.weights.sum() or 1.0
     weighted, plain, squared = np.zeros((3, len(trace.grid)))
     for rows, loss in _ridge_losses(trace):
-        loss /= unit  # so that fourth powers of the errors stay in range
+        loss /= unit
         weighted += loss @ weights[rows]
         plain += loss.sum(axis=1)
         squared += np.einsum("km,km->k", loss, loss)

@@ -23,35 +23,31 @@ class Spectrum(NamedTuple):
         return (np.arange(len(self.values)) < counts[:, None]) * (self.effects / self.values) @ self.axes
 
 
-def principal_axes(samples: Samples, f: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Z, the eigenvalues of Z'Z with exact zeros for dependent columns, and their axes."""
-    z, rank = samples.matrix(f), samples.max_rank[f]
+def principal_axes(samples: Samples, f: int = 0) -> Spectrum:
+    """A spectrum that also has an exact zero for each dependent column."""
+    z, y, rank = samples.matrix(f), samples.y[f], samples.max_rank[f]
     wide = len(z) > z.shape[1]
     values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
     values, axes = values[::-1][:rank], vectors.T[::-1][:rank]
     if rank and values[-1] < 1e-6 * values[0]:
         # Cross-products would lose printed digits here; the SVD is several times slower but does not.
-        left, singular, _ = np.linalg.svd(z, full_matrices=False)
+        left, singular, right = np.linalg.svd(z, full_matrices=False)
         singular, axes = singular[:rank], left.T[:rank]
-        values = singular**2 * (singular > np.abs(axes) @ samples.noise[f])
-    elif wide:
-        axes = axes / np.sqrt(values)[:, None] @ z.T
-    return z, values, axes * (samples.inverse_sd[f] > 0)
+        values, effects = singular**2 * (singular > np.abs(axes) @ samples.noise[f]), singular * (right[:rank] @ y)
+    else:
+        axes = axes / np.sqrt(values)[:, None] @ z.T if wide else axes.copy()
+        effects = axes @ (z @ y)
+    axes[:, samples.inverse_sd[f] == 0] = 0
+    return Spectrum(values, axes, effects)
 
 
 def spectra(samples: Samples) -> list[Spectrum]:
-    return [_spectrum(samples, f) for f in range(len(samples))]
+    found = [principal_axes(samples, f) for f in range(len(samples))]
+    return [one if one.values.all() else Spectrum(*(part[one.values > 0] for part in one)) for one in found]
 
 
 def spectrum(whole: Samples) -> Spectrum:
     return whole.once(spectra)[0]
-
-
-def _spectrum(samples: Samples, f: int) -> Spectrum:
-    z, values, axes = principal_axes(samples, f)
-    if not values.all():
-        values, axes = values[values > 0], axes[values > 0]
-    return Spectrum(values, axes, axes @ (z @ samples.y[f]))
 
 
 def orient(axes: np.ndarray) -> np.ndarray:
