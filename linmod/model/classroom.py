@@ -1,8 +1,37 @@
 """A model's display, plots, explanation and simulation."""
 
+from typing import Any
+
+import pandas as pd
+
+from linmod.diagnostics.pictures import Picture
+from linmod.errors import public
+from linmod.inference.explain.coefficients import Explanation, explain
+from linmod.inference.simulate import simulate
 from linmod.model.base import BaseModel
+from linmod.render.options import make_view
 from linmod.render.report import Displayable
 
 
 class Classroom(BaseModel, Displayable):
-    pass
+    def plot(self, kind: str | None = None, *, ax: Any = None, lang: str | None = None, **options: Any) -> Any:
+        """The diagnostic panel, or one kind of plot. Returns the axes, or the figure if it has several.
+
+        Kinds: "residuals", "covariate" (x=), "lag", "qq" (level=), "scale_location", "leverage", "cooks", "observed",
+        "fit" (x=, by=, level=), "added_variable" (x=) and "coefficients" (level=, adjust=). `labels=3` is the number of
+        notable rows that carry their index label.
+        """
+        return Picture(self._fit).plot(kind, ax=ax, lang=lang, **options)
+
+    @public
+    def explain(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> Explanation:
+        """The equation, the coding of each factor, and what each coefficient of `coef` means under that coding."""
+        return explain(self._fit, make_view(style, lang, digits))
+
+    @public
+    def simulate(self, nsim: int = 1, *, seed: int | None = None) -> pd.DataFrame:
+        """New responses, ŷ plus normal errors of variance σ²/weight, in the columns sim_1, sim_2 and so on.
+
+        Rows left out of the fit, or of weight zero, are NaN. Without a seed, each call draws afresh.
+        """
+        return simulate(self._fit, nsim, seed)

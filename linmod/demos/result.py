@@ -1,0 +1,59 @@
+"""What a demo returns, and the checks that demos share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import LinmodError, check_count
+from linmod.render import demos as layout
+from linmod.render.document import Document
+from linmod.render.plottable import Plottable
+from linmod.render.report import Report
+from linmod.selection.folds import generator
+
+MAX_VALUES, MAX_GRID = 100_000_000, 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Demo(Plottable, Report):
+    """Simulated figures beside those that theory gives. `draws` has a row for each replication."""
+
+    name: str
+    _table: pd.DataFrame
+    draws: pd.DataFrame
+    settings: dict[str, Any]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self._table.copy()
+
+    def _density(self, of: str) -> tuple[np.ndarray, np.ndarray]:
+        """What theory gives for a coefficient of `sampling`, or for the "r_squared" of `noise_selection`."""
+        from scipy import stats
+
+        if self.name == "sampling":
+            law = stats.norm(*self._table.loc[of, ["mean_theory", "sd_theory"]])
+        else:
+            law = stats.beta(self.settings["keep"] / 2, (self.settings["n"] - self.settings["keep"] - 1) / 2)
+        x = np.linspace(law.ppf(0.0005), law.ppf(0.9995), 200)
+        return x, law.pdf(x)
+
+    def _document(self) -> Document:
+        return layout.demo(self, self.view)
+
+
+def start(replications: int, size: int, seed: int) -> np.random.Generator:
+    """`size` is the number of values that one replication holds."""
+    check_count("replications", replications, 2, MAX_VALUES // max(size, 100))
+    return generator(seed)
+
+
+def grid(name: str, given: Any, low: float, high: float) -> np.ndarray:
+    try:
+        values = np.unique(np.array(list(given) if pd.api.types.is_list_like(given) else [given], dtype=float))
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if not 0 < len(values) <= MAX_GRID or not low <= values[0] <= values[-1] <= high:
+        raise LinmodError(f"{name} must be 1 to {MAX_GRID} numbers from {low:g} to {high:g}; got {given!r}.")
+    return values

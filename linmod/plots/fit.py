@@ -1,0 +1,259 @@
+"""A model's plots. `labels` is the number of notable rows that carry their index label."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+from linmod.digits import format_numbers
+from linmod.errors import check_count
+from linmod.plots import marks
+from linmod.plots.canvas import Canvas, Kinds
+from linmod.plots.marks import BLUE, GREY, RED
+from linmod.render.document import View
+
+if TYPE_CHECKING:
+    from linmod.diagnostics.pictures import Picture
+    from linmod.diagnostics.profile import Variable
+
+MOST_PANELS, MOST_COEFFICIENTS = 12, 60
+
+
+def kinds(picture: Picture) -> Kinds:
+    model = picture.fit
+    rows = model.in_memory
+    errors = rows and model.sigma > 0
+    predictors = rows and model.df_model > 0
+    offered: list[tuple[str, Callable[..., None], Any]] = [
+        ("panel", panel, errors),
+        ("residuals", residuals, errors),
+        ("covariate", covariate, errors and picture.covariates),
+        ("lag", lag, errors and model.nobs > 2),
+        ("qq", qq, errors),
+        ("scale_location", scale_location, errors),
+        ("leverage", leverage, errors and model.rank),
+        ("cooks", cooks, errors and model.rank),
+        ("observed", observed, rows),
+        ("fit", fit, predictors and picture.covariates),
+        ("added_variable", added_variable, predictors),
+        ("coefficients", coefficients, model.rank),
+    ]
+    return {name: function for name, function, applies in offered if applies}
+
+
+def panel(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
+    drawn: list[Callable[..., None]] = [residuals, qq, scale_location, leverage]
+    for function, part in zip(drawn, canvas.parts(4)):
+        function(picture, part, labels=labels)
+
+
+def residuals(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view = canvas.one(), canvas.view
+    _smoothed(ax, picture, picture.fitted, picture.residuals)
+    marks.guide(ax, y=0)
+    marks.describe(ax, view("Residuals against fitted"), view("Fitted value"), _residual(picture, view))
+    _notable(ax, picture, picture.fitted, picture.residuals, labels)
+
+
+def covariate(picture: Picture, canvas: Canvas, *, x: Any = None, labels: int = 3) -> None:
+    view = canvas.view
+    variables = [picture.covariate(one) for one in _each(x, picture.covariates, canvas)]
+    for ax, variable in zip(canvas.several(len(variables)), variables):
+        if variable.levels:
+            place = variable.values + _jitter(len(variable.values))
+            marks.cloud(ax, place, picture.residuals)
+        else:
+            _smoothed(ax, picture, place := variable.values, picture.residuals)
+        _scale(ax, variable)
+        marks.guide(ax, y=0)
+        marks.describe(ax, view("Residuals against {x}", x=variable.name), variable.name, _residual(picture, view))
+        _notable(ax, picture, place, picture.residuals, labels)
+
+
+def lag(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view = canvas.one(), canvas.view
+    previous = np.append(np.nan, picture.residuals[:-1])
+    _smoothed(ax, picture, previous, picture.residuals)
+    marks.guide(ax, x=0, y=0)
+    title = view("Each residual against the previous one")
+    marks.describe(ax, title, view("Previous residual"), _residual(picture, view))
+    _notable(ax, picture, previous, picture.residuals, labels)
+
+
+def qq(picture: Picture, canvas: Canvas, *, level: float = 0.95, labels: int = 3) -> None:
+    normal, places, lower, upper = picture.quantiles(level)
+    ax, view = canvas.one(), canvas.view
+    ax.fill_between(places, lower, upper, color=GREY, alpha=0.2, linewidth=0)
+    ax.plot(places[[0, -1]], places[[0, -1]], color=RED, linewidth=1.2)
+    marks.cloud(ax, normal, picture.standardized)
+    title = view("Normal Q-Q, with a {level}% envelope", level=f"{100 * level:g}")
+    marks.describe(ax, title, view("Normal quantile"), view("Standardised residual"))
+    _notable(ax, picture, normal, picture.standardized, labels)
+
+
+def scale_location(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view, spread = canvas.one(), canvas.view, np.sqrt(abs(picture.standardized))
+    _smoothed(ax, picture, picture.fitted, spread)
+    ax.set_ylim(bottom=0)
+    marks.describe(ax, view("Scale–location"), view("Fitted value"), view("√|Standardised residual|"))
+    _notable(ax, picture, picture.fitted, spread, labels)
+
+
+def leverage(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view = canvas.one(), canvas.view
+    marks.cloud(ax, picture.hat, picture.standardized)
+    marks.guide(ax, y=0)
+    right = 1.08 * float(picture.hat[picture.hat < 1].max()) or 1.0
+    top = 1.15 * max(float(np.nanmax(abs(picture.standardized))), 2)
+    ax.set(xlim=(0, right), ylim=(-top, top))
+    hat = np.linspace(0, min(right, 1), 201)[1:]
+    for distance, dashes in ((0.5, "--"), (1, "-")):
+        contour = picture.cooks_contour(distance, hat)
+        label = view("Cook's distance {distance}", distance=distance)
+        ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
+    if picture.cooks_contour(0.5, hat[-1]) < top:
+        marks.legend(ax)
+    title, alone = view("Residuals against leverage"), int(np.count_nonzero(picture.hat == 1))
+    x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")
+    marks.describe(ax, title, x, view("Standardised residual"))
+    _notable(ax, picture, picture.hat, picture.standardized, labels, picture.cooks)
+
+
+def cooks(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view, order = canvas.one(), canvas.view, np.arange(1.0, len(picture.cooks) + 1)
+    if len(order) <= 200:
+        ax.vlines(order, 0, picture.cooks, BLUE, linewidth=1)
+    marks.cloud(ax, order, picture.cooks)
+    marks.whole_numbers(ax)
+    marks.describe(ax, view("Influence of each row"), view("Order in the fit"), view("Cook's distance"))
+    _notable(ax, picture, order, picture.cooks, labels)
+
+
+def observed(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view, name = canvas.one(), canvas.view, picture.fit.response_name
+    marks.cloud(ax, picture.fitted, picture.observed)
+    ends = [picture.fitted.min(), picture.fitted.max()]
+    ax.plot(ends, ends, color=RED, linewidth=1.2)
+    marks.describe(ax, view("Observed against fitted"), view("Fitted value"), name)
+    _notable(ax, picture, picture.fitted, picture.observed, labels, abs(picture.residuals))
+
+
+def fit(
+    picture: Picture,
+    canvas: Canvas,
+    *,
+    x: str | None = None,
+    by: str | None = None,
+    level: float = 0.95,
+    labels: int = 3,
+) -> None:
+    profile = picture.profile(x, by, level)
+    ax, view, count = canvas.one((7.6, 4.4)), canvas.view, len(profile.bands)
+    group = profile.by.values if profile.by else np.zeros(len(profile.y))
+    nudges = (np.arange(count) - (count - 1) / 2) * (0.7 / count if profile.x.levels else 0)
+    place = profile.x.values + (nudges[group.astype(int)] + _jitter(len(group)) / count if profile.x.levels else 0)
+    for i, band in enumerate(profile.bands):
+        colour, grid = marks.COLOURS[i], profile.grid + nudges[i]
+        if profile.x.levels:
+            ax.vlines(grid, band["lwr"], band["upr"], colour, linewidth=12, alpha=0.25)
+            ax.vlines(grid, band["new_lwr"], band["new_upr"], colour, linewidth=1, linestyle=":")
+            ax.plot(grid, band["fit"], "_", color=colour, markersize=20, markeredgewidth=2)
+        else:
+            ax.fill_between(grid, band["lwr"], band["upr"], color=colour, alpha=0.18, linewidth=0, zorder=2)
+            ax.plot(grid, band["fit"], color=colour, path_effects=marks.halo())
+            ax.plot(grid, band[["new_lwr", "new_upr"]].to_numpy(), ":", color=colour, linewidth=1)
+        marks.cloud(ax, place[group == i], profile.y[group == i], colour, marks.marker(i))
+        if profile.by and profile.by.levels:
+            label = marks.entry(f"{profile.by.name} = {profile.by.levels[i]}")
+            ax.plot([], [], color=colour, marker=marks.marker(i), label=label)
+    key, percent = GREY if profile.by else BLUE, f"{100 * level:g}"
+    ax.fill_between([], [], color=key, alpha=0.25, linewidth=0, label=view("{level}% confidence", level=percent))
+    ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
+    marks.legend(ax, place="outside")
+    _scale(ax, profile.x)
+    y = picture.fit.response_name
+    adjusted = view("{y}, all else held fixed", y=marks.shortened(y, 30))
+    marks.describe(ax, view("The fit and its bands"), profile.x.name, adjusted if profile.held else y)
+    _notable(ax, picture, place, profile.y, labels, abs(picture.residuals))
+
+
+def added_variable(picture: Picture, canvas: Canvas, *, x: str | list[str] | None = None, labels: int = 3) -> None:
+    view, names = canvas.view, _each(x, picture.slopes, canvas)
+    for ax, name in zip(canvas.several(len(names)), names):
+        across, up, slope = picture.added_variable(name)
+        marks.cloud(ax, across, up)
+        ends = np.array([across.min(), across.max()])
+        ax.plot(ends, slope * ends, color=RED)
+        marks.guide(ax, x=0, y=0)
+        axes = [view("{name} | others", name=one) for one in (name, picture.fit.response_name)]
+        marks.describe(ax, view("Added variable: slope {slope}", slope=f"{slope:.4g}"), *axes)
+        _notable(ax, picture, across, up, labels, abs(across * picture.residuals))
+
+
+def coefficients(picture: Picture, canvas: Canvas, *, level: float = 0.95, adjust: str | None = None) -> None:
+    table, view = picture.intervals(level, adjust), canvas.view
+    title = view("Coefficients")
+    if len(table) > MOST_COEFFICIENTS:
+        title = view("The {count} most significant of {total} coefficients", count=MOST_COEFFICIENTS, total=len(table))
+        strength = (table["estimate"].abs() / (table["upr"] - table["lwr"])).fillna(0).to_numpy()
+        table = table.iloc[np.sort(marks.largest(strength, MOST_COEFFICIENTS))]
+    names, places = [marks.plain(name, 40) for name in table.index], np.arange(len(table))
+    ax = canvas.one((6.8 + 0.08 * max(map(len, names)), max(2.4, 1.2 + 0.24 * len(table))))
+    ax.hlines(places, table["lwr"], table["upr"], BLUE)
+    ax.plot(table["estimate"], places, "o", color=BLUE)
+    ax.set_yticks(places, names)
+    ax.set_ylim(len(table) - 0.5, -0.5)
+    # Slopes in different units can be too small to see, so the figures are written too.
+    rows = (format_numbers(row, 3) for row in table[["estimate", "lwr", "upr"]].to_numpy().tolist())
+    figures = ["{}  [{}, {}]".format(*row).replace("-", "−") for row in rows]
+    right = ax.secondary_yaxis("right")
+    right.set_ticks(places, figures)
+    right.tick_params(length=0, labelsize=marks.SMALL)
+    right.spines[:].set_visible(False)
+    marks.guide(ax, x=0)
+    marks.describe(ax, title, view("Estimate and {level}% interval", level=f"{100 * level:g}"), "")
+
+
+def _each(x: Any, offered: list[str], canvas: Canvas) -> list[Any]:
+    """What gets a panel: by default the first of those offered, as many as there are axes."""
+    if x is None:
+        return offered[: len(canvas.given) or MOST_PANELS]
+    names = list(x) if isinstance(x, list | tuple) and all(isinstance(one, str) for one in x) else [x]
+    check_count("The number of names in x", len(names), 1, 3 * MOST_PANELS)
+    return names
+
+
+def _residual(picture: Picture, view: View) -> str:
+    return view("Weighted residual") if picture.weighted else view("Residual")
+
+
+def _smoothed(ax: Axes, picture: Picture, x: np.ndarray, y: np.ndarray) -> None:
+    marks.cloud(ax, x, y)
+    if (known := np.isfinite(x) & np.isfinite(y)).any():
+        ax.plot(*picture.smooth(x[known], y[known]), color=RED)
+
+
+def _jitter(count: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(-0.15, 0.15, count)
+
+
+def _scale(ax: Axes, variable: Variable) -> None:
+    if variable.levels:
+        marks.categories(ax, variable.levels)
+    elif variable.dates:
+        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+
+
+def _notable(
+    ax: Axes, picture: Picture, x: np.ndarray, y: np.ndarray, count: int, scores: np.ndarray | None = None
+) -> None:
+    """Name the rows of highest score, or else those furthest from y = 0."""
+    rows = marks.largest(np.where(np.isfinite(x + y), abs(y) if scores is None else scores, np.nan), count)
+    if len(x) > marks.MANY_POINTS:
+        ax.scatter(x[rows], y[rows], 14, BLUE, linewidths=0)
+    marks.name_points(ax, x[rows], y[rows], picture.labels(rows))

@@ -1,0 +1,209 @@
+"""Explanations in words and symbols."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from linmod.digits import format_number
+from linmod.render import r
+from linmod.render.document import Document, Heading, Table, Verbatim, View
+
+if TYPE_CHECKING:
+    from linmod.fit import Fit
+    from linmod.formula.contrasts import Coding
+    from linmod.inference.explain.coefficients import Explanation, Meaning, Part
+    from linmod.inference.explain.means import Sum
+
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+MOST_PIECES, MOST_LEVELS = 16, 12
+
+
+def beta(j: int) -> str:
+    return "β" + str(j).translate(SUBSCRIPTS)
+
+
+def signed_sum(pieces: Iterable[tuple[float, str]], digits: int | None = None) -> str:
+    """Such as "a − 1/3 b". Weights are exact fractions where they can be, unless digits are asked for."""
+    text = ""
+    for weight, name in pieces:
+        size = format_number(abs(weight), digits) if digits else _fraction(abs(weight))
+        text += (" − " if weight < 0 else " + ") + (name if size == "1" and name else f"{size} {name}".rstrip())
+    return ("−" + text[3:] if text.startswith(" −") else text[3:]) or "0"
+
+
+def _fraction(value: float) -> str:
+    near = Fraction(value).limit_denominator(100)
+    return str(near) if abs(near - value) <= 1e-9 * value else format_number(value, 4)
+
+
+def mean_sum(means: Sum, slopes: Sequence[str]) -> str:
+    order = str(len(slopes)).translate(SUPERSCRIPTS) if len(slopes) > 1 else ""
+    symbol = f"∂{order}μ/{''.join('∂' + name for name in slopes)}" if slopes else "μ"
+    pieces = []
+    for weight, cell in means[:MOST_PIECES]:
+        where = ", ".join(f"{factor}={'·' if level is None else level}" for factor, level in cell.items())
+        pieces.append((weight, f"{symbol}[{where}]" if where else symbol))
+    return signed_sum(pieces) + " …" * (len(means) > MOST_PIECES)
+
+
+def in_symbols(meaning: Meaning, j: int) -> str:
+    if meaning.kind == "confounded":
+        return signed_sum([(1, beta(j)), *((weight, beta(k)) for weight, k in meaning.absorbed)])
+    return "" if meaning.kind == "aliased" else mean_sum(meaning.means, meaning.slopes)
+
+
+def in_words(meaning: Meaning, fit: Fit, view: View) -> str:
+    if meaning.kind == "aliased":
+        return view("Aliased: its column is a combination of earlier ones, so it is left out.")
+    if meaning.kind == "confounded":
+        names = ", ".join(fit.blueprint.names[k] for _, k in meaning.absorbed)
+        return view("No meaning of its own: it also carries the effect of the aliased {names}.", names=names)
+    text, conditions = _quantity(meaning, fit.response_name, view), []
+    if meaning.kind == "cells":
+        text = _across_cells(meaning, text, view)
+    for part in meaning.parts:
+        if part.kind == "level":
+            conditions.append(f"{part.factor} = {part.pieces[0][1]}")
+        elif part.kind not in ("average", "weighted"):
+            text = _contrast(part, text, fit.blueprint.codings[part.factor], view)
+    if conditions := [*conditions, *(f"{name} = 0" for name in meaning.at_zero)]:
+        text = view("{what}, at {conditions}", what=text, conditions=", ".join(conditions))
+    if averaged := [part.factor for part in meaning.parts if part.kind == "average"]:
+        text = view("{what}, averaged equally over the levels of {factors}", what=text, factors=", ".join(averaged))
+    if weighted := [part.factor for part in meaning.parts if part.kind == "weighted"]:
+        text = view("{what}, weighting the levels of {factors} as shown", what=text, factors=", ".join(weighted))
+    return text[0].upper() + text[1:] + "."
+
+
+def _quantity(meaning: Meaning, y: str, view: View) -> str:
+    if not meaning.slopes:
+        return view("the mean of {y}", y=y)
+    if meaning.curve:
+        return view("the weight of the column {x} in the curve of {y}", x=" × ".join(meaning.slopes), y=y)
+    text = view("the slope of {y} on {x}", y=y, x=meaning.slopes[0])
+    for name in meaning.slopes[1:]:
+        text = view("the change, for one more unit of {x}, in {what}", x=name, what=text)
+    return text
+
+
+def _across_cells(meaning: Meaning, what: str, view: View) -> str:
+    named = {*(part.factor for part in meaning.parts), *meaning.at_zero}
+    cells = [", ".join(f"{f} = {level}" for f, level in cell.items() if f not in named) for _, cell in meaning.means]
+    weights = [round(weight, 9) for weight, _ in meaning.means]
+    if weights == [1]:
+        return view("{what} in the cell ({cell})", what=what, cell=cells[0])
+    if weights == [1, -1]:
+        values = {"one": cells[0], "other": cells[1], "what": what}
+        return view("the difference between the cells ({one}) and ({other}) in {what}", **values)
+    return view("the combination shown, over the cells that can be estimated, of {what}", what=what)
+
+
+def _contrast(part: Part, what: str, coding: Coding, view: View) -> str:
+    values = {"factor": part.factor, "level": part.pieces[0][1], "other": part.pieces[1][1], "what": what}
+    if part.kind == "difference" and coding.scheme in ("treatment", "sas"):
+        return view("the difference between {factor} = {level} and the reference level {other} in {what}", **values)
+    if part.kind == "difference":
+        return view("the difference between {factor} = {level} and {factor} = {other} in {what}", **values)
+    if part.kind == "deviation":
+        return view("the difference between {factor} = {level} and the mean of all the levels in {what}", **values)
+    if part.kind == "helmert":
+        return view(
+            "1/{count} of the difference between {factor} = {level} and the mean of the levels before it in {what}",
+            count=part.number + 1,
+            **values,
+        )
+    if part.kind == "trend":
+        return view(
+            "the trend of degree {degree} across the levels of {factor} in {what}", degree=part.number, **values
+        )
+    return view("the comparison shown between the levels of {factor} in {what}", **values)
+
+
+def prose(text: str, indent: str = "") -> str:
+    """One line of a document, broken for text only."""
+    return textwrap.fill(
+        text, 100, initial_indent=indent, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def equation(text: str) -> str:
+    """Indented, and broken only before a sign."""
+    return prose(re.sub(r" (?![+−=] )", "\N{NO-BREAK SPACE}", text), "    ").replace("\N{NO-BREAK SPACE}", " ")
+
+
+def model(result: Explanation, view: View) -> Document:
+    fit, digits = result.fit, view.digits or 4
+    document: Document = [Heading(view("Equation")), *_equations(result, digits), *_assumptions(result, view)]
+    for label, coding in fit.blueprint.codings.items():
+        contrasted = any(label in term.term and label not in term.indicators for term in fit.blueprint.layouts)
+        document += ["", Heading(view("Coding of {factor}", factor=label)), *_coding(label, coding, contrasted, view)]
+    document += ["", Heading(view("Meaning of the coefficients"))]
+    estimates = r.cells(fit.solution.coef)
+    for j, (name, meaning) in enumerate(zip(fit.blueprint.names, result.meanings)):
+        head = f"{beta(j)}, {name}: {format_number(estimates[j], digits)}"
+        lines = [prose(in_words(meaning, fit, view), "    "), equation(in_symbols(meaning, j))]
+        document += [head, *filter(None, lines), ""]
+    return [*document, *map(prose, _notes(result, view))]
+
+
+def _equations(result: Explanation, digits: int) -> Document:
+    fit = result.fit
+    names = [
+        " × ".join(name if level is None else f"[{name}={level}]" for name, level in column)
+        for column in result.columns
+    ]
+    offsets = [(1.0, node.label) for node in fit.blueprint.spec.offsets]
+    symbols = [(1.0, f"{beta(j)} {name}".rstrip()) for j, name in enumerate(names)]
+    numbers = [(value, name) for value, name in zip(r.cells(fit.solution.coef), names) if value is not None]
+    lines = [
+        f"{fit.response_name} = {signed_sum([*symbols, *offsets, (1.0, 'ε')])}",
+        f"ŷ = {signed_sum([*numbers, *offsets], digits)}",
+    ]
+    return [Verbatim(equation(line)) for line in lines]
+
+
+def _assumptions(result: Explanation, view: View) -> Document:
+    fit = result.fit
+    if fit.robust:
+        errors = view("The errors ε have mean 0. Tests use the {name} covariance.", name=fit.robust.name)
+    elif weights := fit.blueprint.spec.weights:
+        errors = view("The errors ε are independent, with mean 0 and variance σ²/w, where w is {w}.", w=weights.label)
+    else:
+        errors = view("The errors ε are independent, with mean 0 and the same variance σ².")
+    indicated = any(level is not None for column in result.columns for _, level in column)
+    return [errors, *[view("A condition in square brackets is 1 where it holds, and 0 elsewhere.")] * indicated]
+
+
+def _coding(label: str, coding: Coding, contrasted: bool, view: View) -> Document:
+    if not contrasted:
+        return [view("One indicator for each level, with no reference level.")]
+    reference = view("Indicators, with {level} as the reference level.", level=coding.levels[coding.base])
+    sentence = {
+        "sum": view("Sum contrasts: the effects of the levels add up to zero."),
+        "helmert": view("Helmert contrasts: each level against those before it."),
+        "poly": view("Orthogonal polynomials, which take the levels as equally spaced."),
+        "custom": view("The given contrast matrix."),
+    }.get(coding.scheme, reference)
+    if len(coding.levels) > MOST_LEVELS:
+        return [sentence]
+    columns = [r.sums(column.tolist(), 4) for column in coding.matrix.T]
+    headers = ["", *(label + suffix for suffix in coding.suffixes)]
+    return [sentence, Table(headers, [coding.levels, *columns], "l" + "r" * len(columns))]
+
+
+def _notes(result: Explanation, view: View) -> list[str]:
+    fit = result.fit
+    notes = [view("μ is the mean of {y}. Any variable that a line does not name is held fixed.", y=fit.response_name)]
+    if any(level is None for meaning in result.meanings for _, cell in meaning.means for level in cell.values()):
+        notes.append(view("A dot in the place of a level is the unweighted mean over the levels."))
+    if fit.blueprint.spec.offsets:
+        notes.append(view("Means and slopes are net of the offset, whose coefficient is fixed at 1."))
+    if result.tied:
+        names = ", ".join(result.tied)
+        notes.append(view("These come from shared data, so read their coefficients together: {names}.", names=names))
+    return notes

@@ -1,0 +1,107 @@
+"""Explanations: each printed formula is worked out again through predict, and must give its coefficient."""
+
+import itertools
+import re
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from samples import simulated
+
+import linmod
+from linmod import LinmodError, lm
+
+PIECE = re.compile(r"(−?) ?(?:([\d./]+) )?(?:∂[²³]?μ/((?:∂\w)+)|μ)(?:\[(.*?)\])?")
+ELSEWHERE = {"a": "q", "b": "v", "o": "high", "x": 3.7, "z": -2.0}  # for variables that a formula does not name
+TERMS = [":".join(term) for size in (1, 2, 3) for term in itertools.combinations("aboxz", size)]
+
+
+def evaluate(formula, fit, data):
+    rows, weights = [], []
+    for sign, weight, slopes, cell in PIECE.findall(formula):
+        choices = {name: [(value, 1)] for name, value in ELSEWHERE.items()}
+        for name, level in (pair.split("=") for pair in cell.split(", ") if pair):
+            levels = list(data[name].unique()) if level == "·" else [0.0 if level == "0" else level]
+            choices[name] = [(one, 1 / len(levels)) for one in levels]
+        choices |= {name: [(2.0, 1), (1.0, -1)] for name in slopes.replace("∂", "")}
+        for point in itertools.product(*choices.values()):
+            rows.append([value for value, _ in point])
+            weights.append(float(Fraction(weight or 1)) * (-1 if sign else 1) * np.prod([w for _, w in point]))
+    return fit.predict(pd.DataFrame(rows, columns=list(ELSEWHERE))) @ weights
+
+
+def check_formulas(fit, data):
+    table = fit.explain().to_frame()
+    whole = table[table.formula.str.contains("μ") & ~table.formula.str.endswith("…")]
+    for row in whole.itertuples():
+        rounded = re.search(r"\d\.\d", row.formula)
+        assert evaluate(row.formula, fit, data) == approx(row.estimate, abs=0.02 if rounded else 1e-8), row
+    return len(whole)
+
+
+@given(
+    st.lists(st.sampled_from(TERMS), min_size=1, max_size=4, unique=True),
+    st.sampled_from(["", "0 + "]),
+    st.sampled_from([None, "treatment", "sum", "helmert", "sas"]),
+)
+def test_any_model_is_explained_rightly(terms, intercept, contrasts):
+    data = simulated(300)
+    check_formulas(lm("y ~ " + intercept + " + ".join(terms), data, contrasts=contrasts), data)
+
+
+@pytest.mark.parametrize("contrasts", ["treatment", "sum", "helmert", "poly", {"a": [[1, 0], [3, 1], [0, 2]]}])
+@pytest.mark.parametrize("formula", ["y ~ a * b * x + z", "y ~ 0 + a / x + b", "y ~ a:b + o", "y ~ a / b + x * z"])
+def test_every_estimated_coefficient_has_a_formula(formula, contrasts):
+    data = simulated(200)
+    fit = lm(formula, data, contrasts=contrasts)
+    assert check_formulas(fit, data) == fit.rank
+
+
+def test_an_empty_cell_changes_the_meaning(d):
+    data = d[(d.a != "p") | (d.b != "v")]
+    fit = lm("y ~ a * b", data)
+    assert check_formulas(fit, data) == 5
+    assert fit.explain().to_frame().formula["bv"] == "μ[a=r, b=v] − μ[a=r, b=u]"
+
+
+@pytest.mark.parametrize(
+    ("formula", "contrasts", "name", "words"),
+    [
+        ("y ~ a + x", None, "aq", "The difference between a = q and the reference level p in the mean of y."),
+        ("y ~ a * x", "sas", "ap", "reference level r in the mean of y, at x = 0."),
+        ("y ~ a * x", None, "x", "The slope of y on x, at a = p."),
+        ("y ~ a / x", None, "ar:x", "The slope of y on x, at a = r."),
+        (
+            "y ~ a * b",
+            "sum",
+            "a1",
+            "the mean of all the levels in the mean of y, averaged equally over the levels of b",
+        ),
+        ("y ~ o", None, "o.Q", "The trend of degree 2"),
+        ("y ~ a:b", None, "aq:bu", "between the cells (a = q, b = u) and (a = r, b = v)"),
+        ("y ~ x + I(x^2)", None, "x", "The weight of the column x in the curve"),
+        ("y ~ x + z + I(x + z)", None, "z", "also carries the effect of the aliased I(x + z)."),
+        ("y ~ x + z + I(x + z)", None, "I(x + z)", "Aliased"),
+    ],
+)
+def test_words(d, formula, contrasts, name, words):
+    assert words in lm(formula, d, contrasts=contrasts).explain().to_frame().meaning[name]
+
+
+def test_equation_and_coding(d):
+    text = str(lm("y ~ b * x + offset(z)", d, weights="w").explain())
+    assert "y = β₀ + β₁ [b=v] + β₂ x + β₃ [b=v] × x + offset(z) + ε" in text
+    assert "with u as the reference level" in text
+    assert "σ²/w" in text
+    assert "no reference level" in str(lm("y ~ 0 + a", d).explain())
+    assert "y = ε" in str(lm("y ~ 0", d).explain())
+
+
+def test_too_many_coefficients_are_refused(d, monkeypatch):
+    monkeypatch.setattr("linmod.inference.explain.coefficients.MAX_COEFFICIENTS", 2)
+    with pytest.raises(LinmodError, match="this model has 3"):
+        lm("y ~ a", d).explain()
