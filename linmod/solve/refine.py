@@ -18,10 +18,11 @@ LEADING_BITS = 26
 
 def refine(problem: Problem, solution: Solution) -> Solution:
     """The solution, improved if its estimated error calls for it."""
-    wanted = 1e-14 if problem.nobs * problem.design.width <= CHEAP else 1e-11
+    wanted = 1e-14 if problem.nobs * problem.design.width <= CHEAP else 1e-10
     if not solution.rank:
         return solution
-    error, inflation = _error(solution)
+    with np.errstate(over="ignore", invalid="ignore"):
+        error, inflation = _error(solution)
     if error <= wanted:
         return solution
     beta, rss = solution.beta, solution.rss
@@ -38,18 +39,23 @@ def refine(problem: Problem, solution: Solution) -> Solution:
 
 
 def _error(solution: Solution) -> tuple[float, float]:
-    """The worst relative error among the coefficients and σ, to first order, and the factor that amplifies errors."""
-    triangle, kept = solution.triangle, solution.kept
-    norms = np.sqrt((triangle.r * triangle.r).sum(axis=0))
-    spread = np.sqrt((solution.inverse * solution.inverse).sum(axis=1))
-    condition, residual = float(norms[kept] @ spread), solution.rss**0.5
-    size = float(norms[-1] + abs(solution.beta) @ norms[:-1])
-    # Long sums of cross-products round more than Householder's steps do.
-    push = size * condition * triangle.nobs**0.25 / solution.rank if triangle.squared else size + residual * condition
+    """The worst relative error to expect among the coefficients and σ, and the factor that amplifies rounding."""
+    triangle, inverse, residual = solution.triangle, solution.inverse, solution.rss**0.5
+    squares = np.square(triangle.r).sum(axis=0)
+    covariance = inverse @ inverse.T
+    spread = np.sqrt(covariance.diagonal())
+    condition = float(squares[solution.kept] @ covariance.diagonal()) ** 0.5
+    size = float(squares[-1] + np.square(solution.beta) @ squares[:-1]) ** 0.5
+    sensitivity = np.sqrt(np.square(covariance) @ squares[solution.kept])  # to errors in X'r
+    if triangle.squared:  # long sums of products round more than Householder's steps do
+        errors, condition = sensitivity * (size * triangle.nobs**0.25 / 2), condition**2
+    else:
+        errors = spread * size + sensitivity * residual
+    if not residual:
+        return np.inf, condition
     # A coefficient within a standard error of zero is printed to the digits of that error.
-    scale = float((abs(solution.beta[kept]) / spread).min()) + residual / triangle.nobs**0.5
-    error = EPS * max(push / scale, size / residual) if residual else np.inf
-    return error, condition**2 if triangle.squared else condition
+    errors /= abs(solution.beta[solution.kept]) + spread * (residual / triangle.nobs**0.5)
+    return EPS * max(float(errors.max()), size / residual), condition
 
 
 def _gradient(problem: Problem, beta: np.ndarray) -> tuple[np.ndarray, float]:
