@@ -17,7 +17,7 @@ HEADER = "| Work | linmod | Peers | Ratio to the fastest | Goal |\n| --- | --- |
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
 BUDGET = 2.0  # seconds of repeats for each contestant; the best run counts
 R_TIMER = """
-suppressMessages({{ {setup} }})
+invisible(suppressMessages({{ {setup} }}))
 work <- function() {{ {code} }}
 clock <- function(times) {{ start <- Sys.time(); for (i in seq_len(times)) answer <<- work()
                             as.numeric(Sys.time() - start, units = "secs") / times }}

@@ -5,6 +5,7 @@ from typing import Any
 
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
+from linmod.model.groups import lm_by
 from linmod.model.inference import anova
 from linmod.model.lm import Model, lm, model_matrix
 
@@ -21,6 +22,7 @@ __all__ = [
     "anova",
     "dataset",
     "lm",
+    "lm_by",
     "model_matrix",
 ]
 

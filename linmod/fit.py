@@ -1,7 +1,7 @@
 """The numbers of a least-squares fit, on which every result is built."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -26,7 +26,7 @@ class Stream(Protocol):
 
     def fit(self, spec: Spec, *, first: bool) -> "Fit": ...
 
-    def map(self, blueprint: Blueprint, function: Callable[[Sample], T]) -> Iterable[T]: ...
+    def map(self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]) -> Iterable[T]: ...
 
 
 class Covariance(NamedTuple):
@@ -34,6 +34,7 @@ class Covariance(NamedTuple):
 
     name: str
     root: np.ndarray
+    cluster: Any = None  # as the user gave it
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,9 +130,11 @@ class Fit:
             )
         return self.rows
 
-    def over_rows(self, function: Callable[[Sample], T]) -> Iterable[T]:
-        """A function of the rows, applied to each chunk. A model fitted in chunks reads them again."""
-        return [function(self.rows)] if isinstance(self.rows, Sample) else self.rows.map(self.blueprint, function)
+    def over_rows(self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
+        """A function of the rows, for each chunk, which is read again. `columns` are any that the formula lacks."""
+        return (
+            [function(self.rows)] if isinstance(self.rows, Sample) else self.rows.map(self.blueprint, function, columns)
+        )
 
     def residuals_of(self, sample: Sample) -> np.ndarray:
         """y − ŷ in every row, with anything in the rows that were not kept."""

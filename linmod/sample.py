@@ -11,8 +11,9 @@ from linmod.design import Design
 from linmod.errors import DataError, FormulaError
 from linmod.formula.blueprint import MAX_COLUMNS, Blueprint, NewRows, check_term_count, plan
 from linmod.formula.frame import ModelFrame, Spec, is_missing, model_frame, specify
-from linmod.formula.memory import Memory
+from linmod.formula.memory import Levels, Memory
 from linmod.formula.values import Value
+from linmod.frames.factor import Factor
 from linmod.frames.source import Source, as_source
 from linmod.solve.problem import Problem
 
@@ -78,6 +79,22 @@ def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **option
 
 def learn(spec: Spec, source: Source, *, max_columns: int = MAX_COLUMNS, first: bool = True) -> Sample:
     """Evaluate a formula on a table, learning its levels, scales and knots afresh."""
+    frame, memory = _complete_frame(spec, source, max_columns)
+    shapes = frame.shapes(spec.terms.predictors)
+    return Sample(plan(spec, memory, frame.types, shapes, max_columns=max_columns, first=first), frame)
+
+
+def describe(spec: Spec, source: Source) -> Sample:
+    """As R's `model.matrix`, which unlike a fit keeps a factor's unused levels."""
+    frame, memory = _complete_frame(spec, source, MAX_COLUMNS)
+    shapes = frame.shapes(spec.terms.predictors)
+    for label, value in frame.values.items():
+        if isinstance(value, Factor) and value.kind != "text":
+            shapes[label] = Levels.of(value).unreduced()
+    return Sample(plan(spec, memory, frame.types, shapes), frame)
+
+
+def _complete_frame(spec: Spec, source: Source, max_columns: int) -> tuple[ModelFrame, Memory]:
     check_term_count(spec.terms, max_columns)
     memory = Memory()
     frame = model_frame(spec, source, memory)
@@ -85,8 +102,7 @@ def learn(spec: Spec, source: Source, *, max_columns: int = MAX_COLUMNS, first: 
         raise frame.no_rows()
     if frame.weights is not None and not frame.weights[frame.kept].any():
         raise DataError("All the weights are zero, so no row is left to fit.")
-    shapes = frame.shapes(spec.terms.predictors)
-    return Sample(plan(spec, memory, frame.types, shapes, max_columns=max_columns, first=first), frame)
+    return frame, memory
 
 
 def require_response(spec: Spec) -> None:

@@ -16,9 +16,10 @@ from linmod.formula.contrasts import SCHEMES, Scheme
 from linmod.formula.functions import CONSTANTS, FUNCTIONS
 from linmod.formula.memory import Learn, Memory
 from linmod.formula.syntax import Node
-from linmod.formula.values import Matrix, Misuse, Value, numbered, stretched, text
+from linmod.formula.values import Matrix, Misuse, Value, categories, numbered, stretched, text
 from linmod.frames.columns import Column, ColumnType, read_column, read_factor
 from linmod.frames.factor import Factor
+from linmod.frames.misread import text_fault
 from linmod.frames.source import Source
 
 MODULE = re.compile(r"^(np\.|numpy\.|math\.|\w+::)")
@@ -63,9 +64,10 @@ class Evaluator:
             return values
         if fitted == "dates" and found == "text" and _is_iso(values):
             return operators.as_days(values)
+        fault = found == "text" and text_fault(categories(values).levels, np.zeros(1), codes_allowed=False)
         raise DataError(
-            f"Column {name!r} held {fitted} when the model was fitted, but its type has changed: "
-            f"it now holds {found}. Convert it to {fitted}."
+            f"Column {name!r} held {fitted} in the fit, but its type has changed: "
+            f"it now holds {fault or f'{found}. Convert it to {fitted}'}."
         )
 
     def _value(self, node: Node) -> Any:
@@ -119,8 +121,8 @@ class Evaluator:
             )
         function = FUNCTIONS[name]
         if name == "cbind":
-            given = enumerate(zip(node.keywords, node.args), 1)
-            return function(**{k or (a.value if a.kind == "name" else str(i)): self._operand(a) for i, (k, a) in given})
+            names = [key or (arg.value if arg.kind == "name" else "") for key, arg in zip(node.keywords, node.args)]
+            return function([self._operand(arg) for arg in node.args], names)
         signature = _signature(function)
         args: list[Any] = [self._learner(node)] if "learn" in signature.parameters else []
         named, values = {}, []

@@ -29,11 +29,11 @@ from linmod.frames.factor import Factor, Kind, from_labels
 MAX_CELLS = 1_000_000
 
 
-def settled(learn: Learn, value: Value, *, drop: bool = False) -> Factor:
+def settled(learn: Learn, value: Value) -> Factor:
     """The factor with the kind and levels that it had in the fit, for functions that go by a level's position."""
     factor = categories(value)
     learned = learn(lambda: Levels.of(factor))
-    levels = learned.present if drop else learned.all
+    levels = learned.all
     if unseen := set(factor.present()) - set(levels):
         raise Misuse(f"it has levels that the model was not fitted on: {listing(sorted(unseen))}")
     return replace(factor.recode(levels), kind=learned.kind)
@@ -49,6 +49,7 @@ def factor(
     learn: Learn, x: Value, levels: Value | None = None, labels: Value | None = None, ordered: Value | None = None
 ) -> Factor:
     result = categories(x)
+    result = replace(result, order="present") if result.order == "given" else result
     is_ordered = result.kind == "ordered" if ordered is None else flag(ordered, "ordered")
     kind: Kind = "ordered" if is_ordered else "factor"
     if levels is not None:
@@ -58,12 +59,17 @@ def factor(
         result = result.recode(wanted)
     if labels is None:
         return replace(result, kind=kind, contrasts=None)
-    result = result if levels is not None else settled(learn, result, drop=True)
+    result = result if levels is not None else settled(learn, result)
     names, k = strings(labels), len(result.levels)
     names = [f"{names[0]}{i + 1}" for i in range(k)] if len(names) == 1 < k else names
     if len(names) != k:
         raise Misuse(f"it has {len(names)} labels for {k} levels ({listing(result.levels)})")
     return from_labels(result.codes, names, kind, "given")
+
+
+def as_factor(x: Value) -> Factor:
+    result = categories(x)
+    return result if result.kind == "ordered" else replace(result, kind="factor")
 
 
 def ordered(learn: Learn, x: Value, levels: Value | None = None, labels: Value | None = None) -> Factor:
@@ -98,7 +104,7 @@ def with_contrasts(
     if contr is None:
         contr = "poly" if result.kind == "ordered" else "treatment"
         if base is None and how_many is None:
-            return replace(result, kind="ordered" if result.kind == "ordered" else "factor")
+            return as_factor(result)
     scheme = contr if isinstance(contr, Scheme) else Scheme(contr)
     if base is not None:
         scheme = scheme._replace(base=strings(base)[0] if isinstance(base, Factor) else int(scalar(base, "base")))
@@ -124,7 +130,7 @@ def as_numeric(learn: Learn, x: Value) -> np.ndarray:
 
 
 def interaction(learn: Learn, *factors: Value, drop: Value | bool = False, sep: Value | None = None) -> Factor:
-    """The first factor varies fastest. Unused cells go whatever `drop` says, as they do in any fit."""
+    """The first factor varies fastest."""
     if not factors:
         raise Misuse("it needs at least one factor")
     parts = [settled(learn, value) for value in factors]
@@ -138,7 +144,7 @@ def interaction(learn: Learn, *factors: Value, drop: Value | bool = False, sep: 
     labels = [glue.join(cell[::-1]) for cell in cells]
     if len(set(labels)) < len(labels):
         raise Misuse(f"different cells get the same name when joined by {glue!r}; give another sep")
-    return Factor(codes, labels)
+    return Factor(codes, labels, order="present" if flag(drop, "drop") else "given")
 
 
 def cut(

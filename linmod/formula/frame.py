@@ -1,7 +1,6 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +17,6 @@ from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 
 Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
-UNNAMED = re.compile(r"Unnamed: \d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +51,13 @@ def specify(
     contrasts: Any = None,
     na_action: str = "omit",
     env: Mapping[str, Any] | None = None,
+    reserved: Collection[str] = (),
 ) -> tuple[Spec, Source]:
+    """`reserved` columns have another role, so `.` leaves them out."""
     check_choice("na_action", na_action, ("omit", "fail"))
     if env is not None and not isinstance(env, Mapping):
         raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
-    terms = read_terms(formula, _dot_columns(source) if has_dot(formula) else ())
+    terms = read_terms(formula, [n for n in _dot_columns(source) if n not in reserved] if has_dot(formula) else ())
     if "`Unnamed: 0`" in terms.variables and "Unnamed: 0" not in formula:
         raise DataError("The dot includes 'Unnamed: 0', a row index saved in the file. Use read_csv(..., index_col=0).")
     nodes = []
@@ -78,7 +78,7 @@ def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source
 
 def _dot_columns(source: Source) -> list[str]:
     """A separator at the end of each line of a file leaves an empty, unnamed column, which is not a variable."""
-    return [name for name in source.names if not (UNNAMED.fullmatch(name) and source.series(name).isna().all())]
+    return [name for name in source.names if not (name.startswith("Unnamed: ") and source.series(name).isna().all())]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from linmod.formula.values import (
     categories,
     common_length,
     flag,
+    numbered,
     numbers,
     scalar,
     strings,
@@ -114,13 +115,12 @@ def seq(from_: Value, to: Value, by: Value | None = None, length_out: Value | No
     return sequence(start, stop, scalar(by, "by") if by is not None else 1.0 if stop >= start else -1.0)
 
 
-def cbind(**columns: Value) -> Value:
-    """The evaluator names each argument, as R does."""
+def cbind(columns: list[Value], names: list[str]) -> Value:
     if not columns:
         raise Misuse("it needs at least one column")
-    common_length(*columns.values())
-    stacked = np.array(np.broadcast_arrays(*map(numbers, columns.values())))
-    return stacked[0] if len(stacked) == 1 else Matrix(stacked, list(columns))
+    common_length(*columns)
+    stacked = np.array(np.broadcast_arrays(*map(numbers, columns)))
+    return Matrix(stacked, names) if any(names) and len(names) > 1 else numbered(stacked)
 
 
 def is_na(x: Value) -> Value:
@@ -144,7 +144,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "as.numeric": factors.as_numeric,
     "as.integer": lambda learn, x: np.trunc(factors.as_numeric(learn, x)),
     "as.character": lambda x: replace(categories(x), kind="factor", order="text"),
-    "as.factor": lambda learn, x: factors.factor(learn, x),
+    "as.factor": lambda x: factors.as_factor(x),
     "factor": factors.factor,
     "ordered": factors.ordered,
     "relevel": factors.relevel,

@@ -44,11 +44,15 @@ class Levels:
 
     @cached_property
     def all(self) -> list[str]:
-        return sort_levels(self.names, self.order)
+        return list(self.names) if self.order == "given" else self.present
 
     @cached_property
     def present(self) -> list[str]:
         return sort_levels([self.names[i] for i in self.counts.nonzero()[0].tolist()], self.order)
+
+    def unreduced(self) -> "Levels":
+        """As if every level had rows."""
+        return replace(self, counts=self.counts + (self.order == "given"))
 
     def merge(self, other: "Levels") -> "Levels":
         longer, shorter = sorted([self, other], key=lambda levels: -len(levels.names))
@@ -56,7 +60,7 @@ class Levels:
         for name, count in zip(shorter.names, shorter.counts.tolist()):
             counts[name] = counts.get(name, 0) + count
         order = longer.order
-        if len(counts) > len(longer.names) and order == "given":
+        if len(counts) > len(longer.names) and order in ("given", "present"):
             # Categories inferred chunk by chunk have no common order, so they sort as they would together.
             order = "number" if all(name.lstrip("-").replace(".", "", 1).isdigit() for name in counts) else "text"
         return replace(longer, names=list(counts), counts=np.array(list(counts.values()), dtype=int), order=order)

@@ -23,6 +23,8 @@ def read_column(series: pd.Series, name: str) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
         return Column(series.values, "numbers")
+    if series.attrs.get("unsorted") == "text":
+        return Column(read_factor(series, name, "text"), "text")
     if isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary"):
         return Column(read_factor(series, name), "categories")
     if dtype.kind in "fiu":
@@ -53,6 +55,8 @@ def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
         series = series.array.__arrow_array__().to_pandas()
     if isinstance(series.dtype, pd.CategoricalDtype):
         labels = [level_text(level) for level in series.dtype.categories.tolist()]
+        if "unsorted" in series.attrs:  # text from polars, which arrives as codes
+            return from_labels(series.array.codes, labels, kind, "text")
         return from_labels(series.array.codes, labels, "ordered" if series.dtype.ordered else "factor", "given")
     try:
         codes, distinct = pd.factorize(series.array if series.dtype.kind == "O" else series)

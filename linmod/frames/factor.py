@@ -11,7 +11,7 @@ import numpy as np
 from linmod.digits import format_number
 
 Kind = Literal["text", "logical", "factor", "ordered"]
-Order = Literal["given", "text", "number"]
+Order = Literal["given", "present", "text", "number"]  # only "given" keeps levels that have no rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linmod.chunks import fit_chunks
 from linmod.errors import public
 from linmod.fit import fit_sample
 from linmod.formula.frame import specify
+from linmod.frames.partitions import as_partitions
 from linmod.frames.source import as_source
 from linmod.model.classroom import Classroom
 from linmod.model.inference import Inference
 from linmod.model.selection import Selection
-from linmod.sample import learn, prepare
+from linmod.sample import describe, prepare
 
 
 class Model(Inference, Selection, Classroom):
@@ -41,6 +43,8 @@ def lm(
     """
     options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
     options |= {"na_action": na_action, "env": env}
+    if partitions := as_partitions(data):
+        return Model(fit_chunks(formula, partitions, **options))
     return Model(fit_sample(prepare(formula, data, **options)))
 
 
@@ -49,7 +53,7 @@ def model_matrix(
     formula: str, data: Any, *, contrasts: Any = None, env: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
     """The design matrix under the data's index, as R's `model.matrix`. Incomplete rows are NaN."""
-    sample = learn(*specify(formula, as_source(data), contrasts=contrasts, env=env))
+    sample = describe(*specify(formula, as_source(data), contrasts=contrasts, env=env))
     matrix = sample.design.block()
     matrix[:, ~sample.frame.kept] = np.nan
     return pd.DataFrame(matrix.T, index=sample.index, columns=sample.blueprint.names, copy=False)

@@ -12,6 +12,7 @@ from linmod.solve.products import cross_products
 from linmod.solve.triangle import DOUBLE, SINGLE, Triangle, invert, upper
 
 MAX_INFLATION = 1e6  # the fast route then keeps ten digits, the most that any table prints
+RELATION_ERROR = 1e-12
 SMALL = 2**18  # rows × columns² below which Householder is the quicker anyway
 
 
@@ -32,7 +33,10 @@ def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
             y_sum = problem.y[rows].sum() if weights is None else weights @ problem.y[rows]
     log_weights = 0.0 if weights is None else np.log(weights).sum()
     tallies = float(weight_sum), float(log_weights), float(y_sum)
-    return Triangle(r, problem.shift, _precision(problem), problem.intercept, problem.nobs, *tallies, squared)
+    precision = _precision(problem)
+    if squared:  # a dependency found this way is less exact, and must still show once triangles are merged
+        precision[(r.diagonal() == 0) & r.any(axis=0) & (precision == DOUBLE)] = 10 * RELATION_ERROR
+    return Triangle(r, problem.shift, precision, problem.intercept, problem.nobs, *tallies, squared)
 
 
 def _precision(problem: Problem) -> np.ndarray:
@@ -92,4 +96,4 @@ def _hold(problem: Problem, relations: np.ndarray, norms: np.ndarray) -> bool:
     mixture = relations @ np.cos(np.arange(relations.shape[1]))
     left = problem.augmented.dot(mixture / norms, problem.shift)[problem.used]
     size = np.sqrt(left @ (left if problem.weights is None else left * problem.weights[problem.used]))
-    return bool(size <= 1e-12 * np.abs(mixture).sum())
+    return bool(size <= RELATION_ERROR * np.abs(mixture).sum())

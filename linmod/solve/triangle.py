@@ -29,11 +29,12 @@ class Triangle:
         """The triangle of both sets of rows."""
         if not self.nobs or not other.nobs:
             return self if self.nobs else other
-        moved = other.r.copy()
-        moved[0] += moved[0, 0] * (other.shift - self.shift)
+        # The common shift follows the bulk of the rows, so that a first chunk of outliers costs no digits.
+        shift = self.shift + (other.shift - self.shift) * (other.nobs / (self.nobs + other.nobs))
         return replace(
             self,
-            r=upper(np.vstack([self.r, moved])),
+            r=upper(np.vstack([self._about(shift), other._about(shift)])),
+            shift=shift,
             precision=np.maximum(self.precision, other.precision),
             nobs=self.nobs + other.nobs,
             weight_sum=self.weight_sum + other.weight_sum,
@@ -51,8 +52,11 @@ class Triangle:
 
     def unshifted(self) -> np.ndarray:
         """R for the columns as the user has them. Only its first row differs."""
+        return self._about(0.0)
+
+    def _about(self, shift: np.ndarray | float) -> np.ndarray:
         r = self.r.copy()
-        r[0] += r[0, 0] * self.shift
+        r[0] += r[0, 0] * (self.shift - shift)
         return r
 
     @property

@@ -1,0 +1,154 @@
+"""Fit rows that do not fit in memory. Each chunk gives a triangle, and triangles merge.
+
+What a formula learns (levels, means, polynomials) is learned over all chunks before the fit. In a pass, each expression
+runs until it meets something not yet learned, and hands in its chunk's summary of that; summaries merge, and the next
+pass gets further. A formula of plain numbers learns nothing, and reads the data once.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from linmod.errors import DataError, LinmodError
+from linmod.fit import Fit
+from linmod.formula.blueprint import Blueprint, check_term_count, plan
+from linmod.formula.evaluate import COMPATIBLE, Evaluator
+from linmod.formula.frame import Shape, Spec, model_frame, specify
+from linmod.formula.memory import Levels, Memory
+from linmod.frames.columns import ColumnType
+from linmod.frames.partitions import Partitions
+from linmod.frames.source import Source
+from linmod.sample import Sample, require_response
+from linmod.solve.routes import triangulate
+from linmod.solve.solution import solve
+from linmod.solve.triangle import Triangle
+
+T = TypeVar("T")
+
+
+class NotMergeable(LinmodError):
+    """A formula needs something that chunks cannot give exactly."""
+
+
+class _Pending(Exception):
+    """An expression cannot go on until this pass is over."""
+
+
+@dataclass(eq=False)
+class _Survey(Memory):
+    found: dict[Hashable, Any] = field(default_factory=dict)
+
+    def recall(self, key: Hashable, summarise: Callable[[], T]) -> T:
+        if key in self.facts:
+            return self.facts[key]
+        self.found[key] = summarise()
+        if not hasattr(self.found[key], "merge"):
+            raise NotMergeable(
+                f"{key[0]} needs quantiles, which cannot be exact when the data come in chunks. "  # type: ignore[index]
+                "Give the values yourself, as in ns(x, knots = c(1, 5)), perhaps from a sample of the rows."
+            )
+        raise _Pending
+
+
+class _Findings(NamedTuple):
+    """What a pass learned: more facts, or, once there are none left to learn, the variables' shapes."""
+
+    facts: dict[Hashable, Any]
+    shapes: dict[str, Shape]
+    types: dict[str, ColumnType]
+
+    def merge(self, other: "_Findings") -> "_Findings":
+        for name, found in other.types.items():
+            if (first := self.types.get(name, found)) != found and not {(first, found), (found, first)} & COMPATIBLE:
+                raise DataError(
+                    f"Column {name!r} holds {first} in one chunk and {found} in another. Read every chunk with the "
+                    "same dtype=, and with na_values= if a stray mark turned numbers into text."
+                )
+        return _Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), other.types | self.types)
+
+
+def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
+    common = [key for key in one if hasattr(one[key], "merge") and hasattr(other.get(key), "merge")]
+    both = {key: one[key].merge(other[key]) for key in common}
+    return other | one | both
+
+
+def _survey(spec: Spec, memory: Memory, source: Source) -> _Findings:
+    survey = _Survey(memory.facts)
+    evaluator = Evaluator(source, survey, spec.env)
+    for node in spec.expressions:
+        if node.kind != "name":
+            with contextlib.suppress(_Pending):
+                evaluator.argument(node)
+    if survey.found:
+        return _Findings(survey.found, {}, {})
+    frame = model_frame(spec, source, memory)
+    # A chunk with no complete row may hold a blank column, whose type says nothing.
+    return (
+        _Findings({}, frame.shapes(spec.terms.predictors), frame.types) if frame.kept.any() else _Findings({}, {}, {})
+    )
+
+
+def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_Findings]]) -> tuple[Memory, _Findings]:
+    memory = Memory()
+    while True:
+        found = functools.reduce(_Findings.merge, run(functools.partial(_survey, spec, memory)))
+        if not found.facts:
+            return memory, found
+        memory = Memory(memory.facts | found.facts)
+
+
+def _on_sample(blueprint: Blueprint, function: Callable[[Sample], T], source: Source) -> T:
+    frame = model_frame(blueprint.spec, source, Memory(dict(blueprint.memory.facts)), blueprint.types)
+    blueprint.conform(frame.values, frame.kept)  # a level that the earlier passes did not see is an error
+    return function(Sample(blueprint, frame))
+
+
+def _triangle(sample: Sample) -> tuple[Triangle, int]:
+    return triangulate(sample.problem), sample.frame.dropped
+
+
+@dataclass(frozen=True, eq=False)
+class Chunks:
+    partitions: Partitions
+
+    def map(self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterator[T]:
+        return self._run(blueprint.spec, functools.partial(_on_sample, blueprint, function), columns)
+
+    def _run(self, spec: Spec, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
+        return self.partitions.map(function, {name for node in spec.expressions for name in node.names()} | {*columns})
+
+    def fit(self, spec: Spec, *, first: bool) -> Fit:
+        check_term_count(spec.terms)
+        memory, found = self._first_look(spec) or _learn(spec, functools.partial(self._run, spec))
+        if not found.types and not found.shapes:
+            raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
+        blueprint = plan(spec, memory, found.types, found.shapes, first=first)
+        parts = self.map(blueprint, _triangle)
+        triangle, dropped = functools.reduce(lambda a, b: (a[0].merge(b[0]), a[1] + b[1]), parts)
+        if not triangle.nobs:
+            raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
+        return Fit(blueprint, solve(triangle), self, dropped)
+
+    def _first_look(self, spec: Spec) -> tuple[Memory, _Findings] | None:
+        """The first rows may show that there is nothing to learn, or that the formula must be refused."""
+        head = self.partitions.head()
+        try:
+            memory, found = _learn(spec, lambda survey: [survey(head)])
+        except NotMergeable:
+            raise
+        except LinmodError:
+            return None  # it may be due to these few rows, and will come again if not
+        nothing = found.types and not memory.facts and not any(isinstance(s, Levels) for s in found.shapes.values())
+        return (memory, found) if nothing else None
+
+
+def fit_chunks(formula: str, partitions: Partitions, **options: Any) -> Fit:
+    for name in ("weights", "subset", "offset"):
+        if not isinstance(options[name], str | None):
+            raise LinmodError(f"With chunks, {name} must be an expression over the columns, not an array.")
+    spec, _ = specify(formula, partitions.head(), **options)
+    require_response(spec)
+    return Chunks(partitions).fit(spec, first=True)

@@ -1,0 +1,142 @@
+"""Tables that come in parts: a function that returns an iterator of frames, or a Dask frame."""
+
+import itertools
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, LinmodError
+from linmod.frames.source import Source
+
+T = TypeVar("T")
+HEAD_ROWS = 1000
+PROGRESS: dict[str, Any] = {"desc": "linmod: reading", "delay": 2, "leave": False}
+
+
+class Partitions(ABC):
+    """Passes over the parts. A part that fails stops the pass with its own error."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self.rows: int | None = None  # in the first whole pass
+
+    @abstractmethod
+    def head(self) -> Source:
+        """The columns, with a few rows where that costs nothing."""
+
+    @abstractmethod
+    def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]: ...
+
+    def map(self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
+        """A function of each part that has rows. `names` are the columns that the formula uses."""
+        self.check_available()
+        rows = 0
+        for count, result in self._results(_Task(function), names):
+            rows += count
+            if count:
+                yield result
+        if self.rows not in (None, rows):
+            raise DataError(
+                f"The chunks had {self.rows:,} rows when first read and {rows:,} when read again. "
+                "The function must return a fresh iterator over the same rows at each call."
+            )
+        if not rows:
+            raise DataError("The data has no rows.")
+        self.rows = rows
+
+    def check_available(self) -> None:
+        if self.data is None:
+            raise DataError("This needs the rows again, and a pickle does not keep the source of chunks. Fit again.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (None,)
+
+
+class _Task:
+    def __init__(self, function: Callable[[Source], Any]) -> None:
+        self.function = function
+
+    def __call__(self, number: int, part: Any) -> tuple[int, Any]:
+        try:
+            source = Source(part)
+            return source.n, self.function(source) if source.n else None
+        except LinmodError as error:
+            raise type(error)(f"In chunk {number}: {error}") from None
+
+
+class _Iterated(Partitions):
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self._head: Source | None = None
+        self._begun: Iterator[Any] | None = None  # by `head`; the first pass goes on with it, so no chunk is read twice
+        self._lock = threading.Lock()
+
+    def _open(self) -> Iterator[Any]:
+        with self._lock:
+            begun, self._begun = self._begun, None
+        if begun is not None:
+            return begun
+        parts = self.data()
+        if isinstance(parts, Mapping | str) or hasattr(parts, "columns") or not isinstance(parts, Iterable):
+            raise DataError(f"The function must return an iterator of frames; it gave {type(parts).__name__}.")
+        return iter(parts)
+
+    def head(self) -> Source:
+        self.check_available()
+        if self._head is None:
+            parts = self._open()
+            first = next((part for part in parts if Source(part).n), None)
+            if first is None:
+                raise DataError("The data has no rows.")
+            source = Source(first)
+            self._head = source.take(np.arange(min(source.n, HEAD_ROWS)))
+            self._begun = itertools.chain(iter([first]), parts)
+        return self._head
+
+    def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
+        from tqdm.auto import tqdm
+
+        with tqdm(total=self.rows, unit=" rows", unit_scale=True, **PROGRESS) as progress:
+            for count, result in map(task, itertools.count(1), self._open()):
+                progress.update(count)
+                yield count, result
+
+
+class _Dask(Partitions):
+    def head(self) -> Source:
+        self.check_available()
+        return Source(self.data._meta)
+
+    def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
+        import dask
+        from tqdm.auto import tqdm
+        from tqdm.dask import TqdmCallback
+
+        used = [key for key, name in zip(self.data.columns, self.head().names) if name in names]
+        run = dask.delayed(task, pure=False)
+        tasks = [run(number, part) for number, part in enumerate(self.data[used].to_delayed(), 1)]
+        client = getattr(dask.base.get_scheduler(), "__self__", None)
+        if not hasattr(client, "submit"):
+            with TqdmCallback(**PROGRESS):
+                results = dask.compute(*tasks)
+            yield from results
+            return
+        futures = client.compute(tasks)  # type: ignore[union-attr]
+        try:
+            for future in tqdm(futures, unit=" partitions", **PROGRESS):
+                yield future.result()
+        finally:
+            client.cancel(futures)  # type: ignore[union-attr]
+
+
+def as_partitions(data: Any) -> Partitions | None:
+    """None for a table that is in memory."""
+    if isinstance(data, pd.DataFrame):
+        return None
+    if hasattr(data, "to_delayed") and hasattr(data, "columns"):
+        return _Dask(data)
+    return _Iterated(data) if callable(data) else None

@@ -1,0 +1,126 @@
+"""The kinds of table that users bring, each able to hand over one column as pandas."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError
+
+COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+
+
+class Table(Protocol):
+    keys: list[Any]
+    index: pd.Index
+
+    def series(self, key: Any) -> pd.Series:
+        """A column that later edits of the user's table cannot reach."""
+
+    def take(self, rows: np.ndarray) -> Any:
+        """Some rows, in the user's kind of frame; in pandas for a dict."""
+
+    def top(self) -> pd.DataFrame:
+        """The first rows, in which to look for a header that was read as data."""
+
+
+def as_table(data: Any) -> Table:
+    if isinstance(data, pd.DataFrame):
+        return PandasTable(data)
+    if isinstance(data, Mapping | pd.Series):
+        return _DictTable(dict(data.items()))
+    import narwhals
+
+    frame = narwhals.from_native(data, eager_only=True, pass_through=True)
+    if isinstance(frame, narwhals.DataFrame):
+        return _NarwhalsTable(frame.clone())
+    way_out = " Read a file with pd.read_csv first." if isinstance(data, str) else ""
+    if hasattr(data, "collect") or hasattr(data, "compute"):
+        way_out = " Collect a lazy frame first; only lm takes a Dask frame."
+    elif hasattr(data, "__next__") or callable(data):
+        way_out = " Only lm takes chunks, from a function that returns a fresh iterator of frames at each call."
+    raise DataError(
+        f"data must be a pandas, polars or Arrow table, or a dict of columns; got {type(data).__name__}.{way_out}"
+    )
+
+
+class PandasTable:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame.copy(deep=False)
+        self.keys, self.index = self.frame.columns.tolist(), self.frame.index
+
+    def series(self, key: Any) -> pd.Series:
+        return self.frame[key] if COPY_ON_WRITE else self.frame[key].copy()
+
+    def take(self, rows: np.ndarray) -> Any:
+        return self.frame.take(rows)
+
+    def top(self) -> pd.DataFrame:
+        return self.frame.iloc[:20, :200]
+
+
+class _DictTable:
+    def __init__(self, columns: dict[Any, Any]) -> None:
+        lengths = {key: len(values) for key, values in columns.items() if _is_sequence(values)}
+        if len(set(lengths.values())) > 1:
+            raise DataError(f"The columns have different lengths: {lengths}. Give each one value for each row.")
+        indexes = [values.index for values in columns.values() if isinstance(values, pd.Series)]
+        if not all(index.equals(indexes[0]) for index in indexes):
+            raise DataError("The Series in the dict have different indexes. Build a DataFrame from them first.")
+        self.columns, self.keys = columns, list(columns)
+        self.index = indexes[0] if indexes else pd.RangeIndex(max(lengths.values(), default=bool(columns)))
+
+    def series(self, key: Any) -> pd.Series:
+        return as_series(f"Column {key!r}", self.columns[key], len(self.index))
+
+    def take(self, rows: np.ndarray) -> Any:
+        return pd.DataFrame({key: self.series(key).take(rows).set_axis(self.index[rows]) for key in self.keys})
+
+    def top(self) -> pd.DataFrame:
+        return pd.DataFrame()
+
+
+class _NarwhalsTable:
+    def __init__(self, frame: Any) -> None:
+        self.frame, self.keys, self.index = frame, list(frame.columns), pd.RangeIndex(len(frame))
+
+    def series(self, key: Any) -> pd.Series:
+        """Through NumPy, so that polars needs no pyarrow, and with text as codes, so that no string is copied."""
+        import narwhals as nw
+
+        column = self.frame.get_column(key)
+        if column.implementation.is_pyarrow():
+            return column.to_pandas()
+        if column.dtype not in (nw.String, nw.Categorical, nw.Enum):
+            compound = column.dtype.is_nested() or column.dtype == nw.Decimal
+            return pd.Series(column.to_list(), dtype=object) if compound else pd.Series(column.to_numpy(), copy=False)
+        text = column.cast(nw.String)
+        levels = list(column.dtype.categories) if column.dtype == nw.Enum else text.drop_nulls().unique().to_list()
+        codes = np.full(len(text), -1)
+        if levels:
+            codes = text.replace_strict(levels, range(len(levels)), return_dtype=nw.Int32).fill_null(-1).to_numpy()
+        series = pd.Series(pd.Categorical.from_codes(codes, levels, validate=False))
+        if column.dtype != nw.Enum:
+            series.attrs["unsorted"] = "text" if column.dtype == nw.String else "factor"
+        return series
+
+    def take(self, rows: np.ndarray) -> Any:
+        return self.frame[rows].to_native()
+
+    def top(self) -> pd.DataFrame:
+        return pd.DataFrame(self.frame.head(20).rows())
+
+
+def _is_sequence(values: Any) -> bool:
+    return hasattr(values, "__len__") and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
+
+
+def as_series(what: str, values: Any, n: int) -> pd.Series:
+    """A copy of some values, or one value repeated."""
+    if not _is_sequence(values) and not hasattr(values, "__next__"):
+        return pd.Series([values.item() if isinstance(values, np.ndarray) else values]).repeat(n)
+    try:
+        return pd.Series(values, copy=True)
+    except (TypeError, ValueError):
+        raise DataError(f"{what} must be a list or a one-dimensional array; got {type(values).__name__}.") from None

@@ -1,0 +1,162 @@
+"""Chunks and Dask give the answer of the whole table, or an error; never a partial model."""
+
+import itertools
+import os
+import pickle
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from dask.distributed import Client, LocalCluster
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import simulated
+
+from linmod import DataError, LinmodError, anova, lm
+
+FORMULAS = [
+    "y ~ x + z + m",
+    "y ~ poly(x, 3) * b + scale(z) + o",
+    "y ~ I(x - mean(x)) + I((z - mean(z)) / sd(z - mean(z))) + factor(k) + flag",
+    "y ~ 0 + a:b + cut(z, 3) + ns(x, knots = c(4, 6)) + offset(z)",
+    "log(z) ~ relevel(factor(k), ref = '3') + as.numeric(o) + interaction(a, b) + a",
+    "y ~ I(x + 1e9) + z + I(2 * z)",
+]
+
+
+def chunks(frame, cuts):
+    edges = [0, *sorted(cuts), len(frame)]
+    return lambda: (frame[start:stop] for start, stop in itertools.pairwise(edges))
+
+
+def assert_same(found, expected):
+    pd.testing.assert_frame_equal(found.summary().to_frame(), expected.summary().to_frame(), rtol=1e-9, atol=0)
+    pd.testing.assert_frame_equal(found.anova().to_frame(), expected.anova().to_frame(), rtol=1e-9, atol=0)
+    assert (found.nobs, found.aic, found.press) == pytest.approx(
+        (expected.nobs, expected.aic, expected.press), rel=1e-9
+    )
+
+
+@given(st.sampled_from(FORMULAS), st.lists(st.integers(0, 60), max_size=6), st.sampled_from([None, "w"]))
+def test_any_split_gives_the_whole_answer(formula, cuts, weights):
+    frame = simulated(60).sort_values("a")
+    options = {"weights": weights, "subset": "x > 1.5"}
+    chunked, whole = lm(formula, chunks(frame, cuts), **options), lm(formula, frame, **options)
+    assert_same(chunked, whole)
+    new = frame.query("x > 1.5")
+    pd.testing.assert_frame_equal(*(fit.predict(new, interval="confidence") for fit in (chunked, whole)), rtol=1e-9)
+
+
+def test_a_dependency_survives_the_fast_route_in_every_chunk():
+    frame = simulated(30_000).eval("s = x / 3 + z / 7").sort_values("a")
+    formula = "y ~ x + z + s + a:b + factor(k)"
+    assert_same(lm(formula, chunks(frame, [7000, 15_000, 22_000])), lm(formula, frame))
+
+
+def test_a_first_chunk_of_outliers_costs_no_digits(d):
+    d.loc[0, ["x", "z"]] = 1e7, 3e6
+    pd.testing.assert_series_equal(lm("y ~ x + z", chunks(d, range(40))).coef, lm("y ~ x + z", d).coef, rtol=1e-8)
+
+
+def test_chunks_read_from_a_file_infer_their_own_types(d, tmp_path):
+    d.loc[:4, "a"] = None
+    d.to_csv(tmp_path / "d.csv")
+    fit = lm("y ~ x + a + b", lambda: pd.read_csv(tmp_path / "d.csv", chunksize=5, dtype={"b": "category"}))
+    assert_same(fit, lm("y ~ x + a + b", d))
+    assert "(5 observations deleted" in str(fit.summary())
+
+
+def test_polars_chunks(d):
+    assert_same(lm("y ~ x + a", lambda: pl.from_pandas(d).iter_slices(7)), lm("y ~ x + a", d))
+
+
+def test_plain_numbers_are_read_once(d):
+    once = chunks(d, [10, 20])()
+    assert lm("y ~ x + log(z)", lambda: once).nobs == len(d)
+
+
+def test_an_iterator_that_is_not_fresh_is_refused(d):
+    once = chunks(d, [10, 20])()
+    with pytest.raises(DataError, match="fresh iterator"):
+        lm("y ~ x + a", lambda: once)
+
+
+@pytest.mark.parametrize("term", ["ns(x, df = 3)", "bs(x, df = 5)", "I(x > median(x))"])
+def test_quantiles_are_refused_with_the_way_out(d, term):
+    with pytest.raises(LinmodError, match="knots = c"):
+        lm(f"y ~ {term}", chunks(d, [20]))
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + a"])
+def test_a_bad_chunk_is_named(d, formula):
+    with pytest.raises(DataError, match=r"'x'.*na_values"):
+        lm(formula, lambda: [d, d.astype({"x": str}).replace({"x": {str(d.x[3]): "?"}})])
+    with pytest.raises(DataError, match=r"chunk 2.*no column 'x'"):
+        lm(formula, lambda: [d, d.drop(columns="x")])
+
+
+def test_a_failing_reader_gives_its_own_error(d):
+    def read():
+        yield d
+        raise OSError("disk unplugged")
+
+    with pytest.raises(OSError, match="unplugged"):
+        lm("y ~ x", read)
+
+
+def test_what_needs_the_rows_says_so(d):
+    fit = lm("y ~ x", chunks(d, [20]))
+    for ask in (lambda: fit.residuals, lambda: fit.fitted, fit.predict):
+        with pytest.raises(DataError, match="chunks"):
+            ask()
+    with pytest.raises(LinmodError, match="expression"):
+        lm("y ~ x", chunks(d, [20]), weights=d.w)
+
+
+def test_update_and_nested_anova(d):
+    small = lm("y ~ x", chunks(d, [20]))
+    expected = anova(lm("y ~ x", d), lm("y ~ x + a", d)).to_frame()
+    pd.testing.assert_frame_equal(anova(small, small.update(". ~ . + a")).to_frame(), expected, rtol=1e-9)
+
+
+def test_a_pickle_predicts_without_the_source(d):
+    fit = pickle.loads(pickle.dumps(lm("y ~ x + a", chunks(d, [20]))))
+    np.testing.assert_allclose(fit.predict(d), lm("y ~ x + a", d).fitted)
+    with pytest.raises(DataError, match="pickle"):
+        fit.update(". ~ x")
+
+
+@pytest.mark.parametrize("formula", FORMULAS[:3])
+def test_dask_without_a_cluster(d, formula):
+    frame = dd.from_pandas(d, npartitions=5)
+    assert_same(lm(formula, frame[frame.z > 3]), lm(formula, d[d.z > 3]))
+
+
+def test_dask_survives_a_lost_worker_and_reports_a_failing_partition(d, tmp_path):
+    def dies_once(part):
+        if 20 in part.index and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return part
+
+    def fails(part):
+        if 20 in part.index:
+            raise OSError("bad block")
+        return part
+
+    frame = dd.from_pandas(d, npartitions=4)
+    local = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "silence_logs": 50,
+    }
+    with LocalCluster(**local) as cluster, Client(cluster):
+        fit = lm("y ~ poly(x, 2) + a", frame.map_partitions(dies_once, meta=frame))
+        assert (tmp_path / "died").exists()
+        assert_same(fit, lm("y ~ poly(x, 2) + a", d))
+        with pytest.raises(OSError, match="bad block"):
+            lm("y ~ x", frame.map_partitions(fails, meta=frame))

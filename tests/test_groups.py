@@ -1,0 +1,67 @@
+"""`lm_by` equals `lm` on each group."""
+
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import simulated
+
+from linmod import LinmodError, LinmodWarning, lm, lm_by
+
+
+def grouped(seed, n=300):
+    """Groups from one row to dozens, so that some are singular, too small, or lack a level."""
+    return simulated(n, seed).assign(g=np.random.RandomState(seed).geometric(0.2, n))
+
+
+FORMULAS = [
+    "y ~ x + z",
+    "y ~ x * a + m",
+    "y ~ 0 + flag + z",
+    "y ~ poly(x, 2)",
+    "y ~ k + I(1e9 + z) + offset(x)",
+    "y ~ 1",
+]
+
+
+@given(st.sampled_from(FORMULAS), st.integers(0, 100), st.sampled_from([None, "w"]))
+def test_each_group_equals_lm(formula, seed, weights):
+    frame = grouped(seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", LinmodWarning)
+        table = lm_by(formula, frame, by="g", weights=weights).to_frame()
+        for key, rows in frame.groupby("g"):
+            try:
+                expected = lm(formula, rows, weights=weights).summary().to_frame()
+            except LinmodError:
+                assert table.loc[key].isna().all(axis=None)
+            else:
+                pd.testing.assert_frame_equal(table.loc[key], expected, rtol=1e-8, atol=1e-12, check_names=False)
+
+
+def test_it_maps_groups_to_models(d):
+    fits = pickle.loads(pickle.dumps(lm_by("y ~ .", d[["y", "x", "a", "b"]], by=["a", "b"])))
+    assert list(fits) == [(a, b) for a in "pqr" for b in "uv"]
+    assert str(fits["q", "u"].anova()) == str(lm("y ~ x", d.query("a == 'q' and b == 'u'")).anova())
+    assert fits.to_frame().index.names == ["a", "b", "coefficient"]
+    assert ("z", "u") not in fits
+
+
+def test_a_group_that_cannot_be_fitted_is_named(d):
+    d.loc[d.a == "q", "b"] = "u"
+    with pytest.warns(LinmodWarning, match=r"'q'.*one level"):
+        fits = lm_by("y ~ b", d, by="a")
+    with pytest.raises(LinmodError, match="In group 'q'"):
+        fits["q"]
+
+
+def test_rows_without_a_group_are_left_out(d):
+    d.loc[:3, "a"] = [None, "", " ", None]
+    expected = lm_by("y ~ x", d[4:], by="a").to_frame()
+    pd.testing.assert_frame_equal(lm_by("y ~ x", d, by="a").to_frame(), expected)
+    np.testing.assert_allclose(lm_by("y ~ x", pl.from_pandas(d), by="a").to_frame(), expected)
