@@ -85,10 +85,9 @@ def _survey(spec: Spec, memory: Memory, source: Source) -> _Findings:
     if survey.found:
         return _Findings(survey.found, {}, {})
     frame = model_frame(spec, source, memory)
-    # A chunk with no complete row may hold a blank column, whose type says nothing.
-    return (
-        _Findings({}, frame.shapes(spec.terms.predictors), frame.types) if frame.kept.any() else _Findings({}, {}, {})
-    )
+    if source.n and not frame.kept.any():  # it may hold a blank column, whose type says nothing
+        return _Findings({}, {}, {})
+    return _Findings({}, frame.shapes(spec.terms.predictors), frame.types)
 
 
 def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_Findings]]) -> tuple[Memory, _Findings]:
@@ -141,8 +140,9 @@ class Chunks:
             raise
         except LinmodError:
             return None  # it may be due to these few rows, and will come again if not
-        nothing = found.types and not memory.facts and not any(isinstance(s, Levels) for s in found.shapes.values())
-        return (memory, found) if nothing else None
+        factors = any(isinstance(shape, Levels) for shape in found.shapes.values())
+        unknown = not found.types or "nothing" in found.types.values()
+        return None if memory.facts or factors or unknown else (memory, found)
 
 
 def fit_chunks(formula: str, partitions: Partitions, **options: Any) -> Fit:

@@ -15,7 +15,7 @@ described <- function(value) {
   if (is.character(value) && is.null(dim(value))) return(list(strings = I(unname(value))))
   if (is.null(dim(value))) return(list(values = I(as.numeric(value)), index = I(names(value) %||% list())))
   value <- data.matrix(as.data.frame(unclass(value), row.names = rownames(value), optional = TRUE), TRUE)
-  list(values = unname(value), index = I(rownames(value)), columns = I(colnames(value)))
+  list(values = unname(value), index = I(rownames(value) %||% list()), columns = I(colnames(value) %||% list()))
 }
 
 input <- file("stdin", "r", encoding = "UTF-8")

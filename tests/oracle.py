@@ -54,7 +54,7 @@ class Oracle:
         values = np.array(answer["values"], dtype=object)
         values = np.where(values == "NA", np.nan, values).astype(float)
         if "columns" in answer:
-            return pd.DataFrame(values, answer["index"], answer["columns"])
+            return pd.DataFrame(values, answer["index"] or None, answer["columns"] or None)
         return pd.Series(values, answer["index"] or None)
 
     def printed(self, code, **frames):

@@ -191,11 +191,11 @@ def _parameter(keyword: str, signature: inspect.Signature) -> str:
 
 def _watched(node: Node, inputs: list[Any], result: Any) -> Any:
     """Say so when a computation, such as log(-1), makes rows missing."""
-    watched = node.kind == "chain" or node.value not in ("ifelse", "cut", "I", "np.where")
-    if watched and isinstance(result, np.ndarray) and (made := np.isnan(result)).any():
+    deliberate = node.value in ("ifelse", "np.where", "cut")
+    if not deliberate and isinstance(result, np.ndarray) and len(result) > 1 and (made := np.isnan(result)).any():
         for value in inputs:
             if isinstance(value, np.ndarray | Factor) and len(value) in (1, len(made)):
-                made = made & (value.codes >= 0 if isinstance(value, Factor) else ~np.isnan(value))
+                made &= value.codes >= 0 if isinstance(value, Factor) else ~np.isnan(value)
         if made.any():
             warn(f"{node.label} is not a number (NaN) in {made.sum()} rows, which count as missing.")
     return result

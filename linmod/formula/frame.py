@@ -57,6 +57,7 @@ def specify(
     check_choice("na_action", na_action, ("omit", "fail"))
     if env is not None and not isinstance(env, Mapping):
         raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
+    source.warn_if_misread()
     terms = read_terms(formula, [n for n in _dot_columns(source) if n not in reserved] if has_dot(formula) else ())
     if "`Unnamed: 0`" in terms.variables and "Unnamed: 0" not in formula:
         raise DataError("The dot includes 'Unnamed: 0', a row index saved in the file. Use read_csv(..., index_col=0).")

@@ -60,6 +60,8 @@ def logical(values: np.ndarray, missing: np.ndarray | None = None) -> Factor:
 
 def from_labels(codes: np.ndarray, labels: list[str], kind: Kind, order: Order) -> Factor:
     """A factor from labels that may repeat or be blank: equal ones merge, and blank ones are missing."""
+    if not "".join(labels).isascii():
+        labels = [unicodedata.normalize("NFC", label) for label in labels]
     levels = list(filter(str.strip, labels))
     factor = Factor(codes, labels, kind, order)
     if len(set(levels)) == len(labels):

@@ -64,6 +64,27 @@ def no_such_column(name: str, names: Sequence[str], top: pd.DataFrame) -> DataEr
     return DataError(f"{start}{hint} Columns: {listing(names, 20) or 'none'}.")
 
 
+def warn_if_shifted(frame: pd.DataFrame) -> None:
+    """When rows end with a separator and the header does not, pandas takes the first column for the index."""
+    index = frame.index
+    if (
+        (isinstance(index, pd.RangeIndex) and index.start == 0)
+        or not frame.size
+        or index.name is not None
+        or index.nlevels > 1
+    ):
+        return
+    positions = index.dtype.kind == "i" and index.is_monotonic_increasing and index.is_unique
+    if positions and (index[0], index[-1]) != (1, len(index)):
+        return
+    last = frame.columns[-1]
+    if not str(last).startswith("Unnamed: ") and pd.isna(frame.iat[0, -1]) is True and frame.iloc[:, -1].isna().all():
+        warn(
+            f"The last column, {last!r}, is empty and the index looks like data. If the rows of the file end with a "
+            "separator, every column has moved one place left: read it with read_csv(..., index_col=False)."
+        )
+
+
 def _squeezed(name: str) -> str:
     return re.sub(r"[\s_.\"'\ufeff\u200b]", "", plain_letters(name))
 
@@ -133,9 +154,9 @@ def check_text(label: str, levels: Sequence[str], counts: np.ndarray) -> None:
 def warn_of_twins(label: str, levels: Sequence[str]) -> None:
     groups: dict[str, list[str]] = {}
     for level in levels:
-        groups.setdefault("".join(plain_letters(level).split()), []).append(level)
+        groups.setdefault("".join(plain_letters(level).split()).rstrip(".,;"), []).append(level)
     if twins := [listing(group) for group in groups.values() if len(group) > 1]:
         warn(
-            f"{label} has levels that differ only by case, accents or spaces: {'; '.join(twins[:5])}. "
+            f"{label} has levels that differ only by case, accents, spaces or a final stop: {'; '.join(twins[:5])}. "
             "They are fitted as different levels. To merge them, clean the column with .str.strip().str.lower()."
         )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from linmod.errors import DataError
 from linmod.frames.columns import Column, read_column
-from linmod.frames.misread import no_such_column
+from linmod.frames.misread import no_such_column, warn_if_shifted
 from linmod.frames.tables import PandasTable, as_series, as_table
 
 
@@ -57,6 +57,10 @@ class Source:
         names = [n for n in names if n in self._position and floats[self._position[n]] and n not in self._columns]
         block = np.array(frame.take([self._position[name] for name in names], axis=1).to_numpy().T, order="C")
         self._columns.update({name: Column(row, "numbers") for name, row in zip(names, block)})
+
+    def warn_if_misread(self) -> None:
+        if isinstance(self._table, PandasTable):
+            warn_if_shifted(self._table.frame)
 
     def native_rows(self, rows: np.ndarray) -> Any:
         """The rows at some positions, in the user's kind of frame; in pandas for a dict."""

@@ -69,7 +69,7 @@ class _DictTable:
         if not all(index.equals(indexes[0]) for index in indexes):
             raise DataError("The Series in the dict have different indexes. Build a DataFrame from them first.")
         self.columns, self.keys = columns, list(columns)
-        self.index = indexes[0] if indexes else pd.RangeIndex(max(lengths.values(), default=bool(columns)))
+        self.index = indexes[0] if indexes else pd.RangeIndex(max(lengths.values(), default=1 if columns else 0))
 
     def series(self, key: Any) -> pd.Series:
         return as_series(f"Column {key!r}", self.columns[key], len(self.index))

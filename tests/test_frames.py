@@ -1,0 +1,217 @@
+"""Frames as people have them, and files that were misread."""
+
+import datetime
+import decimal
+import io
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import linmod
+from linmod import DataError, LinmodWarning, lm
+
+FORMULA = "y ~ x + k + a + flag + m"
+
+
+def assert_same(frame, clean, formula=FORMULA):
+    pd.testing.assert_frame_equal(*(lm(formula, rows).summary().to_frame() for rows in (frame, clean)), rtol=1e-9)
+
+
+STORAGES = {
+    "nullable": lambda d: d.convert_dtypes(),
+    "arrow-backed": lambda d: d.convert_dtypes(dtype_backend="pyarrow"),
+    "arrow dictionary": lambda d: pa.table(d.astype({"a": "category"})).to_pandas(types_mapper=pd.ArrowDtype),
+    "objects": lambda d: d.astype(object),
+    "blank objects": lambda d: d.assign(m=d.m.astype(object).where(d.m.notna(), " ")),
+    "decimals": lambda d: d.assign(x=[decimal.Decimal(str(x)) for x in d.x]),
+    "small": lambda d: d.astype({"k": "uint8", "a": pd.CategoricalDtype(["unused", "p", "q", "r"])}),
+    "sparse": lambda d: d.astype({"m": "Sparse[float]"}),
+    "repeated index": lambda d: d.set_axis([7] * len(d)),
+    "multi-level index": lambda d: d.set_index(["b", "o"]),
+    "dict": lambda d: d.to_dict("list"),
+    "dict of series": lambda d: dict(d.set_axis(d.index[::-1]).items()),
+    "polars": pl.from_pandas,
+    "polars categorical": lambda d: pl.from_pandas(d).cast({"a": pl.Categorical}),
+    "polars enum": lambda d: pl.from_pandas(d).cast({"a": pl.Enum(["p", "q", "r"]), "k": pl.Int8}),
+    "arrow": pa.table,
+}
+
+
+@pytest.mark.parametrize("store", STORAGES.values(), ids=STORAGES)
+def test_storage_changes_nothing(d, store):
+    d.loc[3, "a"] = None
+    assert_same(store(d), d)
+    np.testing.assert_allclose(lm(FORMULA, d).predict(store(d)), lm(FORMULA, d).fitted)
+
+
+DATES = {
+    "nanoseconds": lambda days: days.astype("datetime64[ns]"),
+    "seconds": lambda days: days.astype("datetime64[s]"),
+    "zoned": lambda days: days.dt.tz_localize("UTC").dt.tz_convert("Europe/Paris"),
+    "date objects": lambda days: days.dt.date,
+    "periods": lambda days: days.dt.to_period("D"),
+    "arrow": lambda days: days.astype("date32[pyarrow]"),
+    "durations": lambda days: days - pd.Timestamp("1970-01-01"),
+    "duration objects": lambda days: (days - pd.Timestamp("1970-01-01")).astype(object),
+}
+
+
+@pytest.mark.parametrize("store", DATES.values(), ids=DATES)
+def test_time_counts_in_days(d, store):
+    numbers = (19_000 + 3.0 * d.index.to_series()).mask(d.m.isna())
+    assert_same(d.assign(t=store(pd.to_datetime(numbers, unit="D"))), d.assign(t=numbers), "y ~ t")
+
+
+def test_dates_in_expressions_and_new_rows(d):
+    frame = d.assign(day=pd.date_range("2024-01-01", periods=len(d)))
+    fit = lm("y ~ day", pl.from_pandas(frame).cast({"day": pl.Date}), subset="day >= '2024-01-11'")
+    assert fit.nobs == len(d) - 10
+    assert fit.predict({"day": "2024-01-20"})[0] == fit.predict({"day": datetime.date(2024, 1, 20)})[0]
+    with pytest.raises(DataError, match="dates"):
+        fit.predict({"day": "01/02/2024"})
+
+
+def test_blank_text_is_missing(d):
+    blank, missing = d.copy(), d.copy()
+    blank.loc[:2, "a"], missing.loc[:2, "a"] = ["", " ", "\t"], None
+    assert_same(blank, missing)
+    assert_same(pl.from_pandas(blank), missing)
+
+
+def test_levels_sort_as_in_a_dictionary():
+    frame = pd.DataFrame({"g": ["Z", "é", "b", "Ab", "f", "a"]})
+    assert list(linmod.model_matrix("~ 0 + g", frame)) == ["ga", "gAb", "gb", "gé", "gf", "gZ"]
+
+
+def test_large_identifiers_stay_distinct(d):
+    assert lm("y ~ factor(id)", d.assign(id=2**60 + d.k)).rank == 4
+
+
+def test_a_series_of_weights_goes_by_label(d):
+    assert lm("y ~ x", d[5:], weights=d.z[::-1]).rss == lm("y ~ x", d[5:], weights="z").rss
+    with pytest.raises(DataError, match="index of weights"):
+        lm("y ~ x", d, weights=d.z.set_axis(d.index + 1))
+
+
+@pytest.mark.parametrize("as_dict", [False, True])
+def test_the_frame_and_the_model_leave_each_other_alone(d, as_dict):
+    before, weights = d.copy(), d.z.to_numpy(copy=True)
+    data = {name: d[name].to_numpy(copy=True) for name in d} if as_dict else d
+    fit = lm(FORMULA, data, weights=weights)
+    pd.testing.assert_frame_equal(d, before)
+    weights[:] = 1
+    if as_dict:
+        data["x"][:] = 0
+    else:
+        d.loc[:, "x"] = 0.0
+    coef = fit.coef
+    coef.iloc[0] = 0
+    assert str(fit.summary()) == str(lm(FORMULA, before, weights=before.z.to_numpy()).summary())
+
+
+def test_duplicate_names_matter_only_when_used(d):
+    frame = pd.concat([d, d[["z"]]], axis=1)
+    assert lm("y ~ x", frame).rank == 2
+    with pytest.raises(DataError, match="duplicate columns named 'z'"):
+        lm("y ~ .", frame)
+
+
+def read(text, **options):
+    return pd.read_csv(io.StringIO(text), **options)
+
+
+@pytest.mark.parametrize(
+    ("save", "words", "remedy"),
+    [
+        (lambda c: c.to_csv(index=False, sep=";"), "sep=';'", {"sep": ";"}),
+        (lambda c: c.to_csv(index=False, sep="\t"), r"sep='\\t'", {"sep": "\t"}),
+        (lambda c: "Cars of 1975\n\n" + c.to_csv(index=False), "title row.*header=1", {"header": 1}),
+        (lambda c: "Cars,,,\nFrancs,,,\n" + c.to_csv(index=False), "title row.*header=2", {"header": 2}),
+        (lambda c: "Cars\n" + c.to_csv(index=False, sep=";"), "header=1, sep=';'", {"header": 1, "sep": ";"}),
+        (lambda c: c.to_csv(index=False).replace(",", ", "), "skipinitialspace", {"skipinitialspace": True}),
+        (lambda c: c.to_csv(), "index_col=0", {"index_col": 0}),
+        (lambda c: c.to_csv(index=False).replace(",79,", ",?,"), r"na_values=\['\?'\]", {"na_values": ["?"]}),
+    ],
+)
+def test_a_misread_file_names_the_option_that_mends_it(cars, save, words, remedy):
+    cars = cars[["nat", "puis", "poids", "prix"]]
+    with pytest.raises(DataError, match=words):
+        lm("prix ~ .", read(save(cars)))
+    assert lm("prix ~ .", read(save(cars), **remedy)).coef.index[-1] == "poids"
+
+
+@pytest.mark.parametrize("name", ["Prix", "prix ", "prîx", "P R I X"])
+def test_a_name_that_nearly_matches(cars, name):
+    with pytest.raises(DataError, match=f"{name!r}, which differs by case, accents or spaces"):
+        lm("prix ~ puis", cars.rename(columns={"prix": name}))
+
+
+@pytest.mark.parametrize("formula", ["y ~ t", "t ~ y", "y ~ log(t)", "y ~ poly(t, 2)"])
+@pytest.mark.parametrize(
+    ("spell", "words"),
+    [
+        (lambda i: f"{i % 3},5", "decimal=','"),
+        (lambda i: f"{i + 10} 500", "thousands=' '"),
+        (lambda i: f"{i + 1},234.50", "thousands=','"),
+        (lambda i: f"{i + 1}.234,50", r"thousands='\.', decimal=','"),
+        (lambda i: f"{i}.5 kg", "units"),
+        (lambda i: f"${i}", "units"),
+        (lambda i: f"{i}%", "units"),
+        (lambda i: str(i % 3) if i else "?", "na_values"),
+        (lambda i: str(i) if i else "absent", r"na_values=\['absent'\]"),
+        (lambda i: str(i), "to_numeric"),
+        (lambda i: f"2024-03-{i % 3 + 1:02}", "parse_dates"),
+        (lambda i: f"{i % 28 + 1}/03/24 10:30", "parse_dates"),
+        (lambda i: f"{i % 28 + 1} février 2024", "parse_dates"),
+        (lambda i: f"Mar {i % 28 + 1}, 2024", "parse_dates"),
+    ],
+)
+def test_numbers_and_dates_left_as_text(d, formula, spell, words):
+    frame = d.assign(t=[spell(i) for i in d.index])
+    with pytest.raises(linmod.LinmodError, match=words):
+        lm(formula, frame)
+    assert lm("y ~ factor(t)", frame).rank == frame.t.nunique()
+
+
+@pytest.mark.parametrize(
+    "levels", [["1", "2", "3"], ["0.5", "1.0", "2.0"], ["1", "2", "3+"], ["18-25", "26-40", "41+"], ["5mg", "10mg"]]
+)
+def test_a_few_repeated_codes_are_a_factor(d, levels):
+    assert lm("y ~ t", d.assign(t=np.resize(levels, len(d)))).rank == len(levels)
+
+
+def test_levels_that_look_alike(d):
+    d.loc[0, "a"] = "Q "
+    with pytest.warns(LinmodWarning, match="'q', 'Q '"):
+        lm("y ~ a", d)
+
+
+def test_an_accent_is_one_letter_however_it_is_encoded(d):
+    assert lm("y ~ t", d.assign(t=np.resize(["\u00e9t\u00e9", "e\u0301te\u0301", "hiver"], len(d)))).rank == 2
+
+
+def test_rows_with_one_more_field_than_the_header(cars):
+    header, *rows = cars[["cyl", "puis", "poids", "prix"]].to_csv(index=False).splitlines()
+    with pytest.warns(LinmodWarning, match="index_col=False"):
+        lm("poids ~ puis", read("\n".join([header, *(row + "," for row in rows)])))
+
+
+def test_empty_rows_and_a_trailing_separator(cars):
+    cars = cars[["puis", "prix"]]
+    assert_same(read(cars.to_csv(index=False).replace("\n", ",\n") + ",,\n"), cars, "prix ~ .")
+
+
+@pytest.mark.parametrize("data", [None, "cars.csv", [1, 2], np.ones((3, 2)), iter([]), pl.LazyFrame({"y": [1]})])
+def test_what_is_not_a_table(data):
+    with pytest.raises(DataError, match="data must be"):
+        lm("y ~ 1", data)
+
+
+def test_each_data_set_is_described():
+    described = (linmod.data.FOLDER / "README.md").read_text(encoding="utf-8")
+    for path in linmod.data.FOLDER.glob("*.csv"):
+        assert path.stem in described
+        assert len(linmod.dataset(path.stem)) > 10

@@ -1,0 +1,132 @@
+"""Accuracy on hard simulated problems, against exact rational arithmetic; and the two routes against each other."""
+
+import tracemalloc
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import simulated
+
+from linmod import lm, model_matrix
+from linmod.sample import prepare
+from linmod.solve import routes
+from linmod.solve.solution import solve
+
+
+def exact(formula, frame):
+    """The least-squares coefficients and RSS of the float64 design, by elimination in fractions."""
+    rows = np.column_stack([model_matrix(formula, frame), frame.y])
+    table = np.vectorize(Fraction, otypes=[object])(rows)
+    table = table.T @ table
+    for k in range(len(table) - 1):
+        table[k] /= table[k, k]
+        for i in set(range(len(table))) - {k}:
+            table[i] -= table[i, k] * table[k]
+    return table[:-1, -1].astype(float), float(table[-1, -1])
+
+
+def hard(name, n):
+    rng = np.random.default_rng(n)
+    t, noise = rng.uniform(size=n), rng.normal(size=n)
+    formula, columns = {
+        "degree ten": ("y ~ poly(x, 10, raw = TRUE)", {"x": -3 - 6 * t, "y": np.sin(5 * t) + noise / 300}),
+        "years": ("y ~ poly(x, 4, raw = TRUE)", {"x": 1990.0 + np.arange(n) % 30, "y": t + noise}),
+        "timestamps": ("y ~ x + z", {"x": 1.7e12 + np.arange(n), "z": t, "y": np.arange(n) + noise}),
+        "timestamps by group": ("y ~ x * g", {"x": 1e9 + np.arange(n), "g": t > 0.5, "y": t + noise}),
+        "twins": ("y ~ x + z", {"x": t, "z": t + 1e-9 * rng.normal(size=n), "y": t + noise}),
+        "nearly perfect": ("y ~ x + z", {"x": t, "z": noise, "y": 1 + t + noise + 1e-11 * rng.normal(size=n)}),
+        "large residuals": ("y ~ poly(x, 5, raw = TRUE)", {"x": np.arange(n) % 21, "y": 1e7 * noise + t}),
+        "constant digits": ("y ~ factor(g)", {"g": np.arange(n) % 5, "y": 1e12 + (noise / 5).round(1)}),
+    }[name]
+    return formula, pd.DataFrame(columns)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "degree ten",
+        "years",
+        "timestamps",
+        "timestamps by group",
+        "twins",
+        "nearly perfect",
+        "large residuals",
+        "constant digits",
+    ],
+)
+@pytest.mark.parametrize("copies", [1, 2000])
+def test_hard_problems_keep_their_digits(name, copies):
+    formula, frame = hard(name, 60)
+    coef, rss = exact(formula, frame)
+    fit = lm(formula, pd.concat([frame] * copies))
+    np.testing.assert_allclose(fit.coef, coef, rtol=1e-11 if copies == 1 else 1e-9)
+    assert fit.rss == pytest.approx(copies * rss, rel=1e-10)
+
+
+@pytest.mark.parametrize("n", [30, 30_000])
+@pytest.mark.parametrize(
+    "last",
+    [
+        lambda f: f.x / 3 + f.z / 7,
+        lambda f: [float(f"{value:.15g}") for value in f.x / 3 + f.z / 7],
+        lambda f: (f.x / 3 + f.z / 7).astype("float32"),
+        lambda f: (f.x + 1e6) - (f.z + 1e6) + 1e6,
+        lambda f: np.where(f.k > 2, 0.1 + 0.2, 0.3),
+        lambda f: 1.0 - (f.a == "q"),
+        lambda f: 0.0,
+    ],
+)
+def test_dependence_up_to_rounding_is_aliased(n, last):
+    frame = simulated(n)
+    fit = lm("y ~ x + z + a + last + k", frame.assign(last=last))
+    expected = lm("y ~ x + z + a + k", frame)
+    pd.testing.assert_series_equal(fit.coef.dropna(), expected.coef, rtol=1e-9)
+    assert fit.rss == pytest.approx(expected.rss, rel=1e-9)
+
+
+def test_more_columns_than_rows(d):
+    fit = lm("y ~ poly(x, 3, raw = TRUE) + poly(z, 4, raw = TRUE)", d[:5])
+    assert list(fit.coef.isna()) == [False] * 5 + [True] * 3
+    assert (fit.df_residual, fit.rss) == (0, 0)
+
+
+@given(st.floats(-7, 0), st.integers(0, 100), st.sampled_from([None, "w"]))
+def test_the_routes_agree_on_both_sides_of_the_guard(power, seed, weights):
+    frame = simulated(5000, seed).eval(f"twin = x + {10**power:.12f} * m")
+    problem = prepare("y ~ x + twin + a * z", frame, weights=weights).problem
+    chosen, careful = (
+        solve(routes.triangulate(problem)),
+        solve(routes.as_triangle(problem, routes.careful(problem), False)),
+    )
+    if not -3.2 < power < -2:
+        assert chosen.triangle.squared == (power > -2.5)
+    spread = np.linalg.norm(careful.root, axis=1)
+    np.testing.assert_allclose((chosen.beta - careful.beta) / spread, 0, atol=1e-7)
+    np.testing.assert_allclose(np.linalg.norm(chosen.root, axis=1), spread, rtol=1e-9)
+    assert chosen.rss == pytest.approx(careful.rss, rel=1e-10)
+
+
+@given(
+    st.sampled_from(["g * a + x", "0 + g:m + h + x:z", "g / z + h:a + m", "g:h", "x * h + g * poly(z, 2)"]),
+    st.sampled_from(["treatment", "sum", "poly"]),
+    st.sampled_from([None, "w"]),
+    st.sampled_from([None, "k > 1", "k > 3"]),
+)
+def test_counting_factors_gives_the_dense_cross_products(right, contrasts, weights, subset):
+    frame = simulated(2000).assign(g=lambda f: pd.Categorical(f.index % 23), h=lambda f: pd.Categorical(f.index % 12))
+    problem = prepare(f"y ~ {right}", frame, contrasts=contrasts, weights=weights, subset=subset).problem
+    dense = routes.careful(problem)
+    np.testing.assert_allclose(routes.cross_products(problem), dense.T @ dense, atol=1e-8)
+
+
+def test_a_large_fit_never_holds_the_design():
+    n = 200_000
+    frame = simulated(n).assign(g=lambda f: pd.Categorical(f.index % 100))
+    tracemalloc.start()
+    str(lm("y ~ x + m + g", frame).summary())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 16 * n * 8  # the design has 102 columns
