@@ -18,8 +18,8 @@ def t_tails(t: Any, df: float) -> np.ndarray:
     return 2 * special.stdtr(df or np.nan, -abs(t))
 
 
-def f_tail(f: Any, df_top: Any, df_bottom: float) -> np.ndarray:
-    return special.fdtrc(df_top, df_bottom or np.nan, f)
+def f_tail(f: Any, df_top: Any, df_bottom: Any) -> np.ndarray:
+    return special.fdtrc(df_top, np.where(df_bottom, df_bottom, np.nan), f)
 
 
 def multiplier(level: float, df: float, adjust: str | None = None, count: int = 1, dimension: int = 1) -> float:

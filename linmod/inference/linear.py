@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.design import Design
-from linmod.fit import Fit
+from linmod.errors import warn
+from linmod.fit import Fit, ratio
 from linmod.solve.solution import Solution
+from linmod.solve.triangle import invert, upper
 
 
 class Estimates(NamedTuple):
@@ -72,13 +74,50 @@ def over_design(
     return value, squares, possible
 
 
-def wald_f(value: np.ndarray, root: np.ndarray) -> tuple[float, int]:
-    """The F statistic for value = 0, and the number of independent rows among them."""
+def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
+    """Independent standard scores, each row net of those before it: their squares add up to Wald's statistic.
+
+    All are NaN when the covariance is singular, as a robust one is with fewer clusters than rows of L.
+    """
     scale = np.linalg.norm(root, axis=1)
-    if not np.isfinite(scale).all() or not np.isfinite(value).all() or not scale.any():
-        return np.nan, len(value)
-    scale[scale == 0] = 1.0
-    directions, sizes, _ = np.linalg.svd(root / scale[:, None], full_matrices=False)
-    rank = int(np.count_nonzero(sizes > 1e-12 * sizes[0]))
-    whitened = (value / scale) @ directions[:, :rank] / sizes[:rank]
-    return float(whitened @ whitened) / rank, rank
+    if not len(value) or len(value) > root.shape[1] or not (scale > 0).all():
+        return np.full(len(value), np.nan)
+    r = upper(root.T / scale)
+    if abs(r.diagonal()).min() < 1e-14:
+        return np.full(len(value), np.nan)
+    return (value / scale) @ invert(r)
+
+
+def wald_f(fit: Fit, value: np.ndarray, root: np.ndarray, given: int = 0) -> float:
+    """F for value = 0, beyond what its first `given` rows account for."""
+    scores = whiten(value, root)[given:]
+    if fit.robust and np.isnan(scores).any() and np.isfinite(root).all() and np.isfinite(value).all():
+        warn("An F test is NaN: the robust covariance is singular, as it is with too few clusters. Test fewer rows.")
+    return ratio(float(scores @ scores), len(scores))
+
+
+def is_perfect(fit: Fit) -> bool:
+    return fit.rss <= 1e-30 * (fit.model_ss + (fit.triangle.y_sum / fit.triangle.weight_sum**0.5) ** 2)
+
+
+def warn_if_perfect(fit: Fit) -> None:
+    if fit.df_residual and is_perfect(fit):
+        warn("The fit is essentially perfect, so its standard errors and tests reflect only rounding.")
+
+
+def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
+    """Each column as a combination of the kept ones (rank × columns), cleared of rounding noise; and their sizes."""
+    triangle, aliased = solution.triangle, solution.aliased
+    norms = np.linalg.norm(triangle.unshifted()[:, :-1], axis=0)
+    norms[norms == 0] = triangle.weight_sum**0.5
+    relations = np.eye(len(norms))[solution.kept]
+    if aliased.any():
+        spread = np.linalg.norm(triangle.r[:, :-1], axis=0)
+        null = solution.null_space
+        null = np.where(abs(null) * spread[:, None] > 1e-9 * (spread @ abs(null)), null, 0.0)
+        null[aliased] = solution.null_space[aliased]
+        moved = solution.to_user(null)
+        if triangle.intercept:
+            moved[0, abs(moved[0]) <= 1e-11 * (abs(solution.shift) @ abs(null))] = 0.0
+        relations[:, aliased] = -moved[solution.kept]
+    return relations, norms

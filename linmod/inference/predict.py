@@ -1,5 +1,6 @@
 """Predictions, with their standard errors and intervals."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,27 @@ from linmod.formula.frame import argument, numeric
 from linmod.frames.source import as_source
 from linmod.inference.distributions import multiplier
 from linmod.inference.linear import over_design
+from linmod.render import procedures
+from linmod.render.document import Document, View
+from linmod.render.report import Report
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Listing(Report):
+    """SAS's CLM or CLI listing."""
+
+    fit: Fit
+    rows: pd.DataFrame
+    unused: np.ndarray  # the rows that are starred
+    numbered: bool  # the data has pandas' default index
+    interval: str | None
+    level: float
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.rows.copy()
+
+    def _document(self) -> Document:
+        return procedures.listing(self, self.view)
 
 
 def rows_to_predict(fit: Fit, newdata: Any, *, without_response: bool = False) -> NewRows:
@@ -36,6 +58,11 @@ def predict(
     interval, count = None if interval == "none" else interval, int(np.count_nonzero(rows.complete))
     if interval is None and adjust is not None:
         raise LinmodError("adjust widens intervals, so it needs interval='confidence' or 'prediction'.")
+    if interval == "prediction" and fit.robust:
+        raise LinmodError(
+            "Prediction intervals have no robust meaning: they need the variance of a new observation, which a robust "
+            "covariance leaves unknown. Use interval='confidence', or predict with the model before robust()."
+        )
     # New observations each bring their own error, so Scheffé's space has one dimension for each.
     half = multiplier(level, fit.df_residual, adjust, count, count if interval == "prediction" else fit.rank)
     root = fit.covariance_root if interval or se_fit else None
@@ -59,6 +86,27 @@ def predict(
     if se_fit:
         columns["se_fit"] = np.sqrt(variance)
     return pd.DataFrame(columns, index=rows.source.index, copy=False)
+
+
+def predictions_listing(fit: Fit, newdata: Any, view: View, **options: Any) -> Listing:
+    """A row of the data that lacks only its response is predicted too."""
+    rows = rows_to_predict(fit, newdata, without_response=True)
+    table, source, response = pd.DataFrame(predict(fit, rows, **options)), rows.source, fit.terms.response
+    observed, unused, chosen = np.full(source.n, np.nan), np.ones(source.n, dtype=bool), None
+    assert response is not None
+    if newdata is None:
+        sample = fit.sample("predict")
+        observed, unused, chosen = sample.response, ~sample.problem.used, sample.frame.chosen
+    elif all(name in source for name in response.names() if name in fit.blueprint.types):
+        evaluator = Evaluator(source, fit.blueprint.memory, fit.blueprint.spec.env, fit.blueprint.types)
+        observed = numeric("The response", response, evaluator.variable(response))
+        unused = np.isnan(observed)
+    table.insert(0, "observed", observed)
+    table.insert(2, "residual", observed - table["fit"].to_numpy())
+    if chosen is not None:
+        table, unused = table[chosen], unused[chosen]
+    numbered = source.index.equals(pd.RangeIndex(source.n))
+    return Listing(fit, table, unused, numbered, options["interval"], options["level"], view=view)
 
 
 def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:

@@ -6,6 +6,8 @@ from linmod.fit import Fit
 from linmod.inference.linear import over_design
 from linmod.sample import Sample
 
+FULL_LEVERAGE = 1 - 1e-12
+
 
 def leverage(fit: Fit, sample: Sample) -> np.ndarray:
     """The diagonal of the hat matrix, exactly 1 where a row alone determines a coefficient; NaN in unused rows."""
@@ -14,7 +16,7 @@ def leverage(fit: Fit, sample: Sample) -> np.ndarray:
     if problem.weights is not None:
         with np.errstate(invalid="ignore"):
             hat *= problem.weights
-    hat[hat > 1 - 1e-12] = 1.0
+    hat[hat > FULL_LEVERAGE] = 1.0
     hat[~problem.used] = np.nan
     return hat
 

@@ -1,13 +1,16 @@
 """The coefficient table and the overall test."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from linmod.errors import warn
 from linmod.fit import Fit, ratio
 from linmod.inference.distributions import divide, f_tail, multiplier, t_tails
+from linmod.inference.linear import wald_f, warn_if_perfect
+from linmod.inference.procedures import Glm, glm, inflation
+from linmod.render import procedures
 from linmod.render import summary as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
@@ -30,21 +33,41 @@ class Summary(Report):
         columns = {"estimate": self.fit.solution.coef, "std_error": self.fit.std_errors, "t": self.t, "p": self.p}
         return pd.DataFrame(columns, index=self.fit.blueprint.names)
 
+    @property
+    def mean(self) -> float:
+        """Of the response less any offset, weighted."""
+        return self.fit.triangle.y_sum / self.fit.triangle.weight_sum
+
+    @property
+    def variation(self) -> float:
+        """The coefficient of variation, in percent."""
+        return ratio(100 * self.fit.sigma, self.mean)
+
+    @cached_property
+    def glm(self) -> Glm:
+        """What PROC GLM shows beyond R's summary."""
+        return glm(self.fit)
+
+    @cached_property
+    def inflation(self) -> np.ndarray:
+        """PROC REG's variance inflation of each column."""
+        return inflation(self.fit)
+
     def _document(self) -> Document:
-        return layout.summary(self, self.view)
+        if self.view.style == "r":
+            return layout.summary(self, self.view)
+        return (procedures.glm if self.fit.blueprint.codings else procedures.reg)(self, self.view)
 
 
 def summarise(fit: Fit, view: View) -> Summary:
     warn_if_perfect(fit)
     t = divide(fit.solution.coef, fit.std_errors)
     f = ratio(ratio(fit.model_ss, fit.df_model), fit.mse)
+    if fit.robust:
+        slopes = fit.solution.kept[fit.terms.intercept :]
+        f = wald_f(fit, fit.solution.beta[slopes], fit.covariance_root[slopes])
     f_p = float(f_tail(f, fit.df_model, fit.df_residual))
     return Summary(fit, t, t_tails(t, fit.df_residual), f, f_p, *_residuals(fit), view=view)
-
-
-def warn_if_perfect(fit: Fit) -> None:
-    if fit.df_residual and fit.rss <= 1e-30 * (fit.model_ss + fit.triangle.y_sum**2 / fit.triangle.weight_sum):
-        warn("The fit is essentially perfect, so its standard errors and tests reflect only rounding.")
 
 
 def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:

@@ -1,30 +1,33 @@
-"""A model's tables, tests, intervals and diagnostics."""
+"""A model's tables, tests and intervals."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 import pandas as pd
 
 from linmod.errors import LinmodError, public
+from linmod.frames.source import as_source
 from linmod.inference import anova as tables
-from linmod.inference import predict, summary
-from linmod.model.base import BaseModel
+from linmod.inference import predict, robust, summary
+from linmod.inference.correlations import Correlations, correlate
+from linmod.model.diagnostics import Diagnostics
 from linmod.render.options import make_view
 
 
-class Inference(BaseModel):
+class Inference(Diagnostics):
     @public
     def summary(
         self, *, style: str | None = None, lang: str | None = None, digits: int | None = None
     ) -> summary.Summary:
-        """The coefficient table and the quality of the fit, as R's `summary` prints them."""
+        """The coefficient table and the quality of the fit, as R's `summary`, or SAS's PROC GLM or PROC REG."""
         return summary.summarise(self._fit, make_view(style, lang, digits))
 
     @public
     def anova(
-        self, *, style: str | None = None, lang: str | None = None, digits: int | None = None
+        self, *, type: int = 1, style: str | None = None, lang: str | None = None, digits: int | None = None
     ) -> tables.AnovaTable:
-        """Sequential sums of squares, in the order of the terms."""
-        return tables.sequential(self._fit, make_view(style, lang, digits))
+        """Sums of squares by term: sequential (1), after all that do not contain it (2), or SAS's type III (3)."""
+        return tables.by_term(self._fit, type, make_view(style, lang, digits))
 
     @public
     def predict(
@@ -36,16 +39,26 @@ class Inference(BaseModel):
         se_fit: bool = False,
         weights: Any = None,
         adjust: str | None = None,
-    ) -> pd.Series | pd.DataFrame:
+        style: str | None = None,
+        lang: str | None = None,
+        digits: int | None = None,
+    ) -> pd.Series | pd.DataFrame | predict.Listing:
         """Predictions for new rows, or for those of the fit.
 
         `interval` is "confidence" or "prediction"; `weights` are those of the new observations; `adjust`
-        ("bonferroni" or "scheffe") makes the intervals hold together.
+        ("bonferroni" or "scheffe") makes the intervals hold together. `style="sas"` gives SAS's CLM or CLI listing.
         """
-        rows = predict.rows_to_predict(self._fit, newdata)
-        return predict.predict(
-            self._fit, rows, interval=interval, level=level, se_fit=se_fit, weights=weights, adjust=adjust
-        )
+        options: dict[str, Any] = {
+            "interval": interval,
+            "level": level,
+            "se_fit": se_fit,
+            "weights": weights,
+            "adjust": adjust,
+        }
+        view = make_view(style or "r", lang, digits)  # a default style must not turn data into a report
+        if view.style == "sas":
+            return predict.predictions_listing(self._fit, newdata, view, **options)
+        return predict.predict(self._fit, predict.rows_to_predict(self._fit, newdata), **options)
 
     @public
     def confint(self, *, level: float = 0.95, adjust: str | None = None) -> pd.DataFrame:
@@ -57,14 +70,38 @@ class Inference(BaseModel):
         """The covariance matrix of the coefficients."""
         return summary.vcov(self._fit)
 
+    @public
+    def robust(self, type: str | None = None, *, cluster: Any = None) -> Self:
+        """This model with a sandwich covariance, which all its tables, tests and intervals then use.
+
+        `type` is "HC0" to "HC3" (the default). With `cluster`, a column, an expression or one label for each row,
+        it is "HC1" (the default) or "HC0", times G/(G − 1).
+        """
+        return self.__class__(robust.robust(self._fit, type, cluster))
+
 
 @public
 def anova(
-    *models: Inference, style: str | None = None, lang: str | None = None, digits: int | None = None
+    *models: Inference, type: int = 1, style: str | None = None, lang: str | None = None, digits: int | None = None
 ) -> tables.AnovaTable | tables.NestedAnova:
-    """The sequential table of one model, or the F tests between nested models fitted to the same rows."""
+    """The table of one model, or the F tests between nested models fitted to the same rows."""
     if not models or not all(isinstance(model, Inference) for model in models):
         raise LinmodError("anova takes one or more models fitted by lm, as in anova(small, large).")
     if len(models) == 1:
-        return models[0].anova(style=style, lang=lang, digits=digits)
+        return models[0].anova(type=type, style=style, lang=lang, digits=digits)
+    if type != 1:
+        raise LinmodError("type applies to the table of one model. To compare models, leave it out.")
     return tables.nested([model._fit for model in models], make_view(style, lang, digits))
+
+
+@public
+def correlations(
+    data: Any,
+    columns: Iterable[str] | None = None,
+    *,
+    style: str | None = None,
+    lang: str | None = None,
+    digits: int | None = None,
+) -> Correlations:
+    """SAS's PROC CORR for some columns, or for all the numeric ones. Each pair uses the rows that have both."""
+    return correlate(as_source(data), columns, make_view(style, lang, digits))

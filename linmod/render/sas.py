@@ -1,10 +1,16 @@
 """The pieces of SAS's listings. NaN prints as `.`, a value that does not exist; None is a cell that does not apply."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from linmod.digits import Cell
-from linmod.render.document import Table, View
+from linmod.render.document import Document, Heading, Table, View
+
+if TYPE_CHECKING:
+    from linmod.fit import Fit
 
 
 def _each(values: Iterable[Cell], spec: str) -> list[str]:
@@ -54,6 +60,13 @@ def table(columns: Sequence[tuple[str, Sequence[str]]], align: str = "l", rules:
     """Headers and formatted cells. Columns beyond `align` are right-aligned."""
     headers, cells = [header for header, _ in columns], [column for _, column in columns]
     return Table(headers, cells, align.ljust(len(columns), "r"), "sas", rules)
+
+
+def titles(procedure: str, fit: Fit, view: View) -> Document:
+    lines = [procedure, view("Dependent Variable: {name}", name=fit.response_name)]
+    if weights := fit.blueprint.spec.weights:
+        lines.append(view("Weight: {name}", name=weights.label))
+    return [block for line in lines for block in (Heading(line, centred=True), "")]
 
 
 def overall_anova(

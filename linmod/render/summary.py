@@ -9,6 +9,7 @@ from linmod.render import r
 from linmod.render.document import Document, Heading, Verbatim, View
 
 if TYPE_CHECKING:
+    from linmod.fit import Fit
     from linmod.formula.frame import Spec
     from linmod.inference.summary import Summary
 
@@ -50,9 +51,16 @@ def summary(result: Summary, view: View) -> Document:
 
 
 def notes(result: Summary, view: View) -> Document:
-    if result.fit.selection is None:
+    lines = robust_note(result.fit, view)
+    if result.fit.selection is not None:
+        lines += ["", view("This model was chosen by a search. Its p-values ignore the search, so they are too small.")]
+    return lines
+
+
+def robust_note(fit: Fit, view: View) -> Document:
+    if fit.robust is None:
         return []
-    return ["", view("This model was chosen by a search. Its p-values ignore the search, so they are too small.")]
+    return ["", view("Standard errors, tests and intervals use a robust covariance: {name}.", name=fit.robust.name)]
 
 
 def _general(value: float, digits: int) -> str:

@@ -1,0 +1,119 @@
+"""Tests of the assumptions, on the residuals of the rows used, times the root of their weights."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from linmod.design import block_length, subtract
+from linmod.fit import Fit, ratio
+from linmod.inference.distributions import f_tail
+from linmod.sample import Sample
+from linmod.solve.problem import Problem
+from linmod.solve.routes import triangulate
+from linmod.solve.solution import solve
+
+MAX_SHAPIRO = 5000  # the range of Royston's approximation
+EXACT_DURBIN_WATSON = 100
+# Lilliefors' p-value against D over its 10% point, which hardly depends on n. Simulated; the tests repeat it.
+LILLIEFORS_RATIOS = [0.3, 0.38, 0.44, 0.506, 0.547, 0.602, 0.648, 0.691, 0.734, 0.78, 0.833, 0.9, 0.943, 1.0]
+LILLIEFORS_P = [1.0, 0.999, 0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1]
+
+
+class Verdict(NamedTuple):
+    statistic: float = math.nan
+    p: float = math.nan
+
+
+def shapiro_wilk(residuals: np.ndarray) -> Verdict:
+    if not 3 <= len(residuals) <= MAX_SHAPIRO:
+        return Verdict()
+    from scipy.stats import shapiro
+
+    return Verdict(*map(float, shapiro(residuals)))
+
+
+def lilliefors(residuals: np.ndarray) -> Verdict:
+    """Kolmogorov and Smirnov's distance to the normal law of the same mean and variance."""
+    n = len(residuals)
+    if n < 5:
+        return Verdict()
+    shares = special.ndtr(np.sort(residuals - residuals.mean()) / residuals.std(ddof=1))
+    distance = float(abs(shares - (np.arange(n) + 0.5) / n).max() + 0.5 / n)
+    return Verdict(distance, lilliefors_p(distance, n))
+
+
+def lilliefors_p(distance: float, n: int) -> float:
+    """Below 0.1, the formula of Dallal and Wilkinson (1986)."""
+    if n > 100:  # the formula's limit: go to the distance that is as rare among 100
+        distance, n = distance * 0.0818 * n / (0.8355 * n**0.5 - 0.175), 100
+    a, b, c = 7.01256, 2.99587, -0.122119 + 0.974598 / n**0.5 + 1.67997 / n
+    x, critical = distance * (n + 2.78019) ** 0.5, (b + math.sqrt(b * b + 4 * a * (c + math.log(10)))) / (2 * a)
+    if x < critical:
+        return float(np.interp(x / critical, LILLIEFORS_RATIOS, LILLIEFORS_P))
+    return math.exp(c + b * x - a * x * x)
+
+
+def breusch_pagan(sample: Sample, residuals: np.ndarray) -> Verdict:
+    """Koenker's studentised form: n R² of the squared residuals on the columns and a constant."""
+    problem, n, squares = sample.problem, len(residuals), np.zeros(sample.design.n)
+    squares[problem.used] = centred = residuals**2 - np.mean(residuals**2)
+    design = problem.design if problem.intercept else problem.design.beside(np.ones(problem.design.n))
+    solution = solve(triangulate(Problem(design, squares, None, problem.used, problem.intercept)))
+    if solution.rank < 2 or abs(centred).max() < 1e-10:
+        return Verdict()
+    statistic = n * float(solution.effects @ solution.effects / (centred @ centred))
+    return Verdict(statistic, float(special.chdtrc(solution.rank - 1, statistic)))
+
+
+def reset(fit: Fit, sample: Sample) -> Verdict:
+    """Ramsey's F for the square and the cube of the fit."""
+    problem, solution = sample.problem, fit.solution
+    fitted = np.where(problem.used, sample.design.dot(solution.beta, solution.shift), 0.0)
+    if problem.intercept:  # the same span, far better conditioned
+        fitted -= fitted.sum() / fit.nobs
+    if not fit.df_model or fit.model_ss <= 1e-24 * fit.rss:
+        return Verdict()
+    fitted /= abs(fitted[problem.used]).max()
+    square = fitted * fitted
+    wider = solve(triangulate(replace(problem, design=problem.design.beside(square).beside(square * fitted))))
+    gain, df = wider.effects[wider.kept >= problem.design.width], fit.nobs - wider.rank
+    f = ratio(ratio(float(gain @ gain), len(gain)), ratio(wider.rss, df))
+    return Verdict(f, float(f_tail(f, len(gain), df)))
+
+
+def durbin_watson(fit: Fit, sample: Sample, residuals: np.ndarray) -> Verdict:
+    """Against positive autocorrelation in the order of the rows: exact for few rows, and normal for many."""
+    n, df, steps = fit.nobs, fit.df_residual, np.diff(residuals)
+    d, used = float(steps @ steps / (residuals @ residuals)), sample.problem.used.nonzero()[0]
+    if n < EXACT_DURBIN_WATSON:
+        errors = np.linalg.qr(_basis(fit, sample, used).T, mode="complete")[0][:, fit.rank :]
+        changes = np.diff(errors, axis=0)
+        return Verdict(d, _negative(np.linalg.eigvalsh(changes.T @ changes) - d))
+    # With A the matrix of d and Q the basis, the moments need Q'AQ and the norm of AQ.
+    inner, length = np.zeros((fit.rank, fit.rank)), block_length(fit.rank)
+    outer = sum(np.square(np.diff(_basis(fit, sample, ends))).sum() for ends in (used[:2], used[-2:]))
+    for start in range(0, n - 1, length):
+        first = np.diff(_basis(fit, sample, used[start : start + length + 2]))
+        second, first = np.diff(first), first[:, :length]
+        inner += first @ first.T
+        outer += np.vdot(second, second)
+    total, squares = 2 * (n - 1) - inner.trace(), 2 * (3 * n - 4) - 2 * outer + np.square(inner).sum()
+    variance = 2 * (squares - total**2 / df) / (df * (df + 2))
+    return Verdict(d, float(special.ndtr((d - total / df) / variance**0.5)))
+
+
+def _basis(fit: Fit, sample: Sample, rows: np.ndarray) -> np.ndarray:
+    """Some rows, transposed, of an orthonormal basis of the weighted design."""
+    run = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+    return fit.solution.root.T @ sample.problem.weigh(run, subtract(sample.design.block(run), fit.solution.shift))
+
+
+def _negative(weights: np.ndarray) -> float:
+    """The probability that a weighted sum of χ²(1) variables is negative, by Imhof's integral over log u."""
+    step = 0.1
+    scaled = np.exp(np.arange(-36, 36, step))[:, None] * weights
+    waves = np.sin(np.arctan(scaled).sum(axis=1) / 2) * np.exp(-np.log1p(scaled * scaled).sum(axis=1) / 4)
+    return float(np.clip(0.5 - waves.sum() * step / np.pi, 0, 1))

@@ -1,0 +1,75 @@
+"""All the checks of a fit at once."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from linmod.diagnostics import assumptions
+from linmod.diagnostics.assumptions import Verdict
+from linmod.diagnostics.collinearity import inflation_by_term
+from linmod.diagnostics.influence import measures
+from linmod.errors import check_probability, warn
+from linmod.fit import Fit
+from linmod.inference.linear import is_perfect
+from linmod.render import check as layout
+from linmod.render.document import Document, View
+from linmod.render.report import Report
+
+TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")
+HIGH_VIF, HIGH_COOK = 10, 0.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Report):
+    """The tests of the assumptions, and the terms and rows that deserve a look."""
+
+    fit: Fit
+    alpha: float
+    testable: bool
+    tests: dict[str, Verdict]
+    inflation: pd.Series  # by term, comparable to the VIF of one column; NaN in an exact dependency
+    collinear: list[str]
+    largest_cook: float
+    influential: list[str]  # the most influential first
+    essential: list[str]  # leverage 1
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(list(self.tests.values()), list(self.tests))
+
+    def _document(self) -> Document:
+        return layout.check(self, self.view)
+
+
+def check(fit: Fit, alpha: float, view: View) -> Check:
+    check_probability("alpha", alpha)
+    sample, found = fit.sample("check()"), measures(fit, "check()")
+    verdicts = _verdicts(fit)
+    if verdicts is None:
+        warn("The tests are NaN: the residuals are constant, or have fewer than two degrees of freedom.")
+    tests = dict(zip(TESTS, verdicts or itertools.repeat(Verdict())))
+    logs, df = inflation_by_term(fit)
+    inflation = pd.Series(np.exp(logs / df), fit.terms.labels, dtype=float)
+    collinear = list(itertools.compress(fit.terms.labels, inflation.to_numpy() > HIGH_VIF))
+    cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
+    high = (cook > HIGH_COOK).nonzero()[0]
+    named = [list(map(str, sample.index[rows])) for rows in (high[np.argsort(-cook[high])], found.hat == 1)]
+    return Check(fit, alpha, bool(verdicts), tests, inflation, collinear, float(cook.max()), *named, view=view)
+
+
+def _verdicts(fit: Fit) -> list[Verdict] | None:
+    if fit.df_residual < 2 or is_perfect(fit):
+        return None
+    sample = fit.sample("check()")
+    residuals = sample.problem.weigh(slice(None), np.where(sample.problem.used, fit.residuals, 0) / fit.sigma)
+    residuals = residuals[sample.problem.used]
+    if np.ptp(residuals) < 1e-10:
+        return None
+    return [
+        assumptions.shapiro_wilk(residuals),
+        assumptions.lilliefors(residuals),
+        assumptions.breusch_pagan(sample, residuals),
+        assumptions.durbin_watson(fit, sample, residuals),
+        assumptions.reset(fit, sample),
+    ]

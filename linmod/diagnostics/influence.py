@@ -1,0 +1,113 @@
+"""What leaving out each row would do, in closed form. Residuals here are times the root of the weights."""
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.design import slices
+from linmod.errors import LinmodError, check_probability, listing, warn
+from linmod.fit import Fit
+from linmod.inference.distributions import divide, multiplier, t_tails
+from linmod.inference.linear import warn_if_perfect
+from linmod.inference.press import leverage
+from linmod.render import diagnostics as layout
+from linmod.render.document import Document, View
+from linmod.render.report import Report
+
+
+class Measures(NamedTuple):
+    """One value for each row of the data. Unused rows are NaN, and so are rows of leverage 1, except for `hat`."""
+
+    hat: np.ndarray
+    standardized: np.ndarray
+    studentized: np.ndarray
+    cooks_d: np.ndarray
+    dffits: np.ndarray
+    covratio: np.ndarray
+
+
+def measures(fit: Fit, purpose: str = "influence()") -> Measures:
+    sample, df = fit.sample(purpose), fit.df_residual
+    hat = leverage(fit, sample)
+    columns = np.empty((5, len(hat)))
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        for rows in slices(len(hat), 2**14):  # so that the temporaries stay in cache
+            free = 1 - hat[rows]
+            free[free == 0] = np.nan
+            standardized = sample.problem.weigh(rows, fit.residuals[rows] / fit.sigma) / np.sqrt(free)
+            squared, odds = standardized**2, hat[rows] / free
+            shrunk = np.maximum(df - squared, 0) / (df - 1 if df > 1 else np.nan)  # s² without the row, over s²
+            studentized = standardized / np.sqrt(shrunk)
+            found = squared * odds / fit.rank, studentized * np.sqrt(odds), shrunk**fit.rank / free
+            for column, values in zip(columns, (standardized, studentized, *found)):
+                column[rows] = values
+    return Measures(hat, *columns)
+
+
+def _explained_measures(fit: Fit, purpose: str) -> Measures:
+    found = measures(fit, purpose)
+    warn_if_perfect(fit)
+    if (alone := found.hat == 1).any():
+        warn(
+            f"Rows {listing(fit.sample(purpose).index[alone], 5)} have leverage 1: the model cannot be fitted without "
+            "them and their residual is zero whatever their response, so their other measures are NaN."
+        )
+    elif fit.df_residual == 1:
+        warn("With one residual degree of freedom, σ cannot be estimated without a row: what needs it is NaN.")
+    return found
+
+
+def influence(fit: Fit, sigma: float | None) -> pd.DataFrame:
+    if sigma is not None and (not isinstance(sigma, numbers.Real) or not 0 < sigma < math.inf):
+        raise LinmodError(f"sigma is the known standard deviation of the errors, a positive number; got {sigma!r}.")
+    columns = _explained_measures(fit, "influence()")._asdict()
+    if sigma is not None:
+        columns["normalized"] = columns["standardized"] * (fit.sigma / sigma)
+    return pd.DataFrame(columns, index=fit.sample("influence()").index, copy=False)
+
+
+def dfbetas(fit: Fit) -> pd.DataFrame:
+    """A row of leverage 1 leaves some coefficients undefined, and does not move the others."""
+    sample, found, kept = fit.sample("dfbetas()"), _explained_measures(fit, "dfbetas()"), fit.solution.kept
+    root = fit.solution.to_user(fit.solution.root)[kept]
+    root /= np.linalg.norm(root, axis=1)[:, None]
+    alone = found.hat == 1
+    size = np.where(alone, 1.0, divide(found.studentized, np.sqrt(1 - found.hat)))
+    changes = np.empty((fit.rank, len(size)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        size, mixing = sample.problem.weigh(slice(None), size), root @ fit.solution.root.T
+        for rows, block in sample.design.blocks(fit.solution.shift):
+            np.multiply(mixing @ block, size[rows], out=changes[:, rows])
+    changes[:, alone] = np.where(abs(changes[:, alone]) < 1e-8, 0.0, np.nan)
+    return pd.DataFrame(changes.T, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outliers(Report):
+    """The rows whose Bonferroni p-value is below `alpha`, or else the most extreme one."""
+
+    fit: Fit
+    rows: pd.DataFrame
+    alpha: float
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.rows.copy()
+
+    def _document(self) -> Document:
+        return layout.outliers(self, self.view)
+
+
+def outliers(fit: Fit, alpha: float, view: View) -> Outliers:
+    check_probability("alpha", alpha)
+    t = _explained_measures(fit, "outliers()").studentized
+    sizes, df = np.nan_to_num(abs(t), nan=-1.0), max(fit.df_residual - 1, 0)
+    count = np.count_nonzero(sizes >= 0)
+    rows = (sizes > multiplier(1 - alpha, df, "bonferroni", int(count))).nonzero()[0]
+    rows = rows[np.argsort(-sizes[rows], kind="stable")] if len(rows) or not count else sizes.argmax(keepdims=True)
+    p = t_tails(t[rows], df)
+    columns = {"studentized": t[rows], "p": p, "bonferroni": np.minimum(count * p, 1)}
+    return Outliers(fit, pd.DataFrame(columns, fit.sample("outliers()").index[rows]), alpha, view=view)

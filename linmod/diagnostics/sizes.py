@@ -1,0 +1,71 @@
+"""Effects on scales that have no unit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import warn
+from linmod.fit import Fit
+from linmod.inference import anova
+from linmod.inference.distributions import divide, multiplier
+from linmod.render import diagnostics as layout
+from linmod.render.document import Document, View
+from linmod.render.report import Report
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Standardized(Report):
+    """Beta weights: each slope times sd(x)/sd(y), both weighted, and about zero without an intercept."""
+
+    fit: Fit
+    rows: pd.DataFrame
+    level: float
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.rows.copy()
+
+    def _document(self) -> Document:
+        return layout.standardized(self, self.view)
+
+
+def standardized(fit: Fit, level: float, view: View) -> Standardized:
+    skip = int(fit.terms.intercept)
+    spreads = np.linalg.norm(fit.triangle.r[skip:, skip:], axis=0)
+    scale = divide(spreads[:-1], spreads[-1])
+    if not spreads[-1]:
+        warn("The response is constant, so standardised coefficients are NaN.")
+        scale[:] = np.nan
+    beta, errors = fit.solution.coef[skip:] * scale, fit.std_errors[skip:] * scale
+    half = multiplier(level, fit.df_residual) * errors
+    columns = {"beta": beta, "std_error": errors, "lwr": beta - half, "upr": beta + half}
+    return Standardized(fit, pd.DataFrame(columns, fit.blueprint.names[skip:]), level, view=view)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EffectSizes(Report):
+    """Shares of variance by term. ω² is negative where F < 1."""
+
+    fit: Fit
+    type: int
+    rows: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.rows.copy()
+
+    def _document(self) -> Document:
+        return layout.effect_sizes(self, self.view)
+
+
+def effect_sizes(fit: Fit, kind: int, view: View) -> EffectSizes:
+    table, total = anova.by_term(replace(fit, robust=None), kind, view), fit.triangle.total_ss
+    excess = table.sum_sq - table.df * fit.mse
+    columns = {
+        "df": table.df,
+        "eta_sq": divide(table.sum_sq, total),
+        "partial_eta_sq": divide(table.sum_sq, table.sum_sq + fit.rss),
+        "omega_sq": divide(excess, total + fit.mse),
+        "partial_omega_sq": divide(excess, excess + fit.nobs * fit.mse),
+        "cohens_f": np.sqrt(divide(table.sum_sq, fit.rss)),
+    }
+    return EffectSizes(fit, kind, pd.DataFrame(columns, table.terms), view=view)

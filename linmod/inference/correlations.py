@@ -1,0 +1,75 @@
+"""Pearson correlations, each on the rows that have both of its variables, as in PROC CORR."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, listing, warn
+from linmod.formula.frame import complete_rows, numeric
+from linmod.formula.syntax import name_node
+from linmod.frames.source import Source
+from linmod.inference.distributions import divide, f_tail
+from linmod.render import procedures
+from linmod.render.document import Document, View
+from linmod.render.report import Report
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Correlations(Report):
+    """Square frames of the correlations, their p-values and their numbers of rows; and each variable's statistics."""
+
+    r: pd.DataFrame
+    p: pd.DataFrame
+    n: pd.DataFrame
+    statistics: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.r.copy()
+
+    def _document(self) -> Document:
+        return procedures.correlations(self, self.view)
+
+
+def correlate(source: Source, columns: Iterable[str] | str | None, view: View) -> Correlations:
+    if columns is None:
+        columns = [name for name in source.names if source.series(name).dtype.kind in "fiu"]
+    names = list(map(str, columns)) if pd.api.types.is_list_like(columns) else [str(columns)]
+    if not names or not source.n:
+        raise DataError("There is nothing to correlate. Give data that has rows, and name some numeric columns.")
+    values = np.array([numeric("The column", name_node(name), source.column(name).values) for name in names])
+    statistics = pd.DataFrame([_centre(name, row, source) for name, row in zip(names, values)], index=names)
+    if (statistics["n"] == source.n).all():
+        products, n = values @ values.T, np.full((len(names), len(names)), source.n)
+        squares = products.diagonal()[:, None]
+    else:
+        present = np.isfinite(values).astype(float)
+        np.nan_to_num(values, copy=False)
+        n, sums, raw = present @ present.T, values @ present.T, np.square(values) @ present.T
+        products, squares = values @ values.T - divide(sums * sums.T, n), raw - divide(sums * sums, n)
+        squares[~(squares > 1e-14 * raw)] = np.nan
+    r = np.clip(divide(products, np.sqrt(squares) * np.sqrt(squares.T)), -1, 1)
+    np.fill_diagonal(r, np.round(r.diagonal()))
+    if np.isnan(r).any():
+        culprits = statistics.index[np.isnan(r).sum(axis=0) == np.isnan(r).sum(axis=0).max()]
+        warn(f"Some correlations are NaN, because a variable does not vary in their rows: see {listing(culprits)}.")
+    df = np.maximum(n - 2, 0)
+    p = f_tail(divide(df * r * r, 1 - r * r), 1, df)
+    np.fill_diagonal(p, np.nan)
+    r_frame, p_frame, n_frame = (pd.DataFrame(matrix, names, names) for matrix in (r, p, n.astype(int)))
+    return Correlations(r_frame, p_frame, n_frame, statistics, view=view)
+
+
+def _centre(name: str, values: np.ndarray, source: Source) -> dict[str, float]:
+    """Centre and scale a variable in place, and give its simple statistics."""
+    present = complete_rows({name: values}, np.ones(source.n, dtype=bool), source)
+    known = values if present.all() else values[present]
+    n, total = len(known), known.sum()
+    low, high = (known.min(), known.max()) if n else (np.nan, np.nan)
+    mean, span = low if low == high else divide(total, n), (high - low) or 1.0
+    values -= mean
+    values /= span
+    known = values if n == len(values) else values[present]
+    spread = span * np.sqrt(divide(known @ known, n - 1))
+    return {"n": n, "mean": float(mean), "std": spread, "sum": total, "min": low, "max": high}

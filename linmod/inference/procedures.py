@@ -1,0 +1,50 @@
+"""The numbers that PROC GLM and PROC REG show beyond R's summary."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.fit import Fit
+from linmod.formula.blueprint import Blueprint
+from linmod.inference.anova import AnovaTable, partial, sequential
+from linmod.inference.distributions import divide, t_tails
+from linmod.inference.linear import estimate
+from linmod.inference.overparametrised import overparametrise
+from linmod.render.document import View
+
+
+class Glm(NamedTuple):
+    """The tables by term, and the solution with a parameter for every level."""
+
+    tables: list[AnovaTable]
+    parameters: list[tuple[tuple[str, ...], tuple[str, ...]]]  # a term's variables, and the level of each
+    estimate: np.ndarray
+    std_error: np.ndarray
+    t: np.ndarray
+    p: np.ndarray
+    biased: np.ndarray  # not estimable: the B flag
+
+
+def glm(fit: Fit) -> Glm:
+    full = overparametrise(fit)
+    tables = [*([] if fit.robust else [sequential(fit, View())]), partial(fit, full, 3, View())]
+    found = estimate(fit, full.rows)
+    errors = np.where(full.redundant, np.nan, found.std_error)
+    t = divide(found.value, errors)
+    p = t_tails(t, fit.df_residual)
+    return Glm(tables, _parameters(full.blueprint), found.value, errors, t, p, np.count_nonzero(full.null, axis=1) > 0)
+
+
+def _parameters(twin: Blueprint) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
+    found: list[tuple[tuple[str, ...], tuple[str, ...]]] = [((), ())] * twin.terms.intercept
+    for term, layout in zip(twin.terms.terms, twin.layouts):
+        found += [(term, levels) for levels in itertools.product(*(twin.suffixes(layout, label) for label in term))]
+    return found
+
+
+def inflation(fit: Fit) -> np.ndarray:
+    """About the means when there is an intercept, whose own is 0; NaN where aliased."""
+    solution = fit.solution
+    scaled = solution.root * np.linalg.norm(solution.r[fit.terms.intercept :], axis=0)[:, None]
+    return np.where(solution.aliased, np.nan, np.square(scaled).sum(axis=1))

@@ -1,0 +1,97 @@
+"""Sandwich covariances. The meat is summed where X'WX is the identity, so that it squares no condition number."""
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, LinmodError, check_choice, listing, warn
+from linmod.fit import Covariance, Fit, ratio
+from linmod.formula.evaluate import Evaluator
+from linmod.formula.frame import argument
+from linmod.formula.memory import Memory
+from linmod.formula.values import Matrix, categories
+from linmod.frames.columns import read_factor
+from linmod.frames.factor import Factor
+from linmod.inference.press import FULL_LEVERAGE
+from linmod.sample import Sample
+
+POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}  # of 1 − leverage, which divides each squared residual
+
+
+def robust(fit: Fit, kind: str | None, cluster: Any) -> Fit:
+    """Rows of weight zero count for nothing, not even in n."""
+    kind = ("HC3" if cluster is None else "HC1") if kind is None else kind.upper() if isinstance(kind, str) else kind
+    check_choice("type", kind, POWERS if cluster is None else ("HC0", "HC1"))
+    if cluster is None:
+        name, meat = kind, sum(fit.over_rows(functools.partial(_meat, fit, POWERS[kind])))
+        scale = ratio(fit.nobs, fit.df_residual) if kind == "HC1" else 1.0
+    else:
+        scores = _cluster_scores(fit, cluster)
+        name = f"{kind}, cluster = {cluster if isinstance(cluster, str) else '(array)'}, G = {len(scores)}"
+        meat = scores.T @ scores
+        scale = len(scores) / (len(scores) - 1) * (ratio(fit.nobs - 1, fit.df_residual) if kind == "HC1" else 1.0)
+    if not fit.df_residual or not np.isfinite(meat).all():
+        if fit.df_residual:
+            warn(f"{kind} is NaN: it divides by 1 − leverage, and a row has leverage 1. Drop that row, or use HC1.")
+        return replace(fit, robust=Covariance(name, fit.solution.root * np.nan))
+    sizes, directions = np.linalg.eigh(meat)
+    real = sizes > 1e-14 * sizes.max(initial=0.0)
+    root = fit.solution.root @ (directions[:, real] * np.sqrt(sizes[real] * scale))
+    return replace(fit, robust=Covariance(name, root))
+
+
+def _residuals(fit: Fit, sample: Sample) -> np.ndarray:
+    """Times the root of the weights, and zero in the rows that are not used."""
+    return sample.problem.weigh(slice(None), np.where(sample.problem.used, fit.residuals_of(sample), 0.0))
+
+
+def _meat(fit: Fit, power: int, sample: Sample) -> np.ndarray:
+    problem, residuals, meat = sample.problem, _residuals(fit, sample), np.zeros((fit.rank, fit.rank))
+    for rows, block in problem.blocks(sample.design, fit.solution.shift):
+        scores, size = fit.solution.root.T @ problem.weigh(rows, block), residuals[rows]
+        if power:
+            hat = np.einsum("ij,ij->j", scores, scores)
+            size = size / np.where(hat > FULL_LEVERAGE, np.nan, 1 - hat) ** (power / 2)
+        scores *= size
+        meat += scores @ scores.T
+    return meat
+
+
+def _cluster_scores(fit: Fit, cluster: Any) -> np.ndarray:
+    if not fit.in_memory and not isinstance(cluster, str):
+        raise LinmodError("This model was fitted in chunks, so cluster must name a column or be an expression.")
+    parts = list(fit.over_rows(functools.partial(_sums_by_cluster, fit, cluster)))
+    sums = parts[0] if len(parts) == 1 else pd.concat(parts).groupby(level=0).sum()
+    if len(sums) < 2:
+        raise DataError(f"The rows of the fit are all in one cluster, {listing(sums.index)}. Two or more are needed.")
+    return sums.to_numpy() @ fit.solution.root
+
+
+def _sums_by_cluster(fit: Fit, cluster: Any, sample: Sample) -> pd.DataFrame:
+    problem, groups = sample.problem, _clusters(cluster, sample)
+    if (unknown := problem.used & (groups.codes < 0)).any():
+        raise DataError(
+            f"The cluster is missing in rows {listing(sample.index[unknown], 3)}. Fill it, or fit without those rows."
+        )
+    weighted, codes = problem.weigh(slice(None), _residuals(fit, sample)), np.maximum(groups.codes, 0, dtype=np.intp)
+    sums = np.zeros((sample.design.width, max(len(groups.levels), 1)))
+    for rows, block in problem.blocks(sample.design, fit.solution.shift):
+        block *= weighted[rows]
+        for total, column in zip(sums, block):
+            np.add.at(total, codes[rows], column)
+    present = groups.counts(problem.used).nonzero()[0]
+    return pd.DataFrame(sums.T[present], pd.Index(groups.levels, dtype=object)[present], copy=False)
+
+
+def _clusters(cluster: Any, sample: Sample) -> Factor:
+    node, source = argument("cluster", cluster, sample.frame.source)
+    assert node is not None
+    if node.kind == "name":
+        return read_factor(source.series(node.value), node.value)
+    value = Evaluator(source, Memory(), sample.blueprint.spec.env).variable(node)
+    if isinstance(value, Matrix):
+        raise node.error("cluster must have one value for each row. To cross two columns, use interaction(a, b).")
+    return categories(value)

@@ -1,0 +1,82 @@
+"""The checks of a fit, each read in one sentence."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from linmod.render.columns import Column, few, table
+from linmod.render.document import Document, View
+
+if TYPE_CHECKING:
+    from linmod.diagnostics.check import Check
+
+NAMES = ["Shapiro-Wilk", "Kolmogorov-Smirnov (Lilliefors)", "Breusch-Pagan", "Durbin-Watson", "RESET"]
+
+
+def check(result: Check, view: View) -> Document:
+    statistics, p = zip(*result.tests.values())
+    columns: list[Column] = [(view("Statistic"), "share", statistics), (view("p-value"), "p", p)]
+    document = [*table(view("Checks of the Assumptions"), NAMES, columns, view, view("Test")), ""]
+    if not result.testable:
+        return [*document, view("The residuals leave nothing to test."), _collinearity(result, view)]
+    document.append(view("At the {percent}% level:", percent=f"{100 * result.alpha:g}"))
+    for value, (passed, failed, untested) in zip(p, _readings(view)):
+        document.append(untested if math.isnan(value) else failed if value < result.alpha else passed)
+    document += [_collinearity(result, view), *_influence(result, view)]
+    if result.fit.robust:
+        document += ["", view("These checks are of the errors, so the robust covariance does not change them.")]
+    return document
+
+
+def _readings(view: View) -> list[tuple[str, str, str]]:
+    """For each test: when it passes, when it fails, and when it does not apply."""
+    return [
+        (
+            view("Shapiro-Wilk: no sign that the errors are not normal."),
+            view(
+                "Shapiro-Wilk: the errors do not look normal, so prediction intervals and small-sample tests may err."
+            ),
+            view("Shapiro-Wilk: not computed, as it needs from 3 to 5000 rows."),
+        ),
+        (
+            view("Kolmogorov-Smirnov: the residuals stay close to a normal law."),
+            view("Kolmogorov-Smirnov: the residuals stray from a normal law; look at the Q-Q plot."),
+            view("Kolmogorov-Smirnov: not computed, as it needs at least 5 rows."),
+        ),
+        (
+            view("Breusch-Pagan: no sign that the variance changes with the predictors."),
+            view("Breusch-Pagan: the variance changes with the predictors; use robust(), weights or a transformation."),
+            view("Breusch-Pagan: not computed, as the predictors or the squared residuals do not vary."),
+        ),
+        (
+            view("Durbin-Watson: no sign that neighbouring rows have similar errors."),
+            view("Durbin-Watson: neighbouring rows have similar errors, so standard errors may be too small."),
+            view("Durbin-Watson: not computed for this design."),
+        ),
+        (
+            view("RESET: no sign of a curve that the model misses."),
+            view("RESET: the model misses a curve; try a power, a logarithm or an interaction."),
+            view("RESET: not computed, as the model leaves no room for powers of its fitted values."),
+        ),
+    ]
+
+
+def _collinearity(result: Check, view: View) -> str:
+    inflation = result.inflation
+    if tied := list(inflation.index[inflation.isna()]):
+        return view("Collinearity: there is an exact dependency within {terms}; see alias().", terms=few(tied))
+    largest = f"{max(inflation, default=1):.3g}"
+    if result.collinear:
+        terms = few(result.collinear)
+        return view("Collinearity: it blurs the effects of {terms} (VIF up to {vif}).", terms=terms, vif=largest)
+    return view("Collinearity: no concern (the largest VIF is {vif}).", vif=largest)
+
+
+def _influence(result: Check, view: View) -> list[str]:
+    cook, rows, lines = f"{result.largest_cook:.3g}", few(result.influential), []
+    if result.influential:
+        lines.append(view("Influence: the fit leans on rows {rows} (Cook's distance up to {d}).", rows=rows, d=cook))
+    if result.essential:
+        lines.append(view("Influence: rows {rows} have leverage 1, and fit by force.", rows=few(result.essential)))
+    return lines or [view("Influence: no row dominates the fit (the largest Cook's distance is {d}).", d=cook)]

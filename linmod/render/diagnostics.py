@@ -1,0 +1,113 @@
+"""The layouts of outliers, collinearity, aliases, lack of fit and effect sizes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from linmod.digits import format_number
+from linmod.render import r, sas
+from linmod.render.columns import Column, few, table
+from linmod.render.document import Document, Heading, Verbatim, View
+from linmod.render.summary import robust_note
+
+if TYPE_CHECKING:
+    from linmod.diagnostics.collinearity import Aliases, Collinearity
+    from linmod.diagnostics.influence import Outliers
+    from linmod.diagnostics.lack_of_fit import LackOfFit
+    from linmod.diagnostics.sizes import EffectSizes, Standardized
+    from linmod.fit import Fit
+
+MOST_OUTLIERS = 10
+
+
+def _classical_note(fit: Fit, view: View) -> Document:
+    if fit.robust is None:
+        return []
+    return ["", view("This table has no robust form: it assumes independent errors of constant variance.")]
+
+
+def outliers(result: Outliers, view: View) -> Document:
+    rows = result.rows[:MOST_OUTLIERS]
+    columns: list[Column] = [
+        ("rstudent", "statistic", rows["studentized"]),
+        (view("unadjusted p-value"), "p", rows["p"]),
+        (view("Bonferroni p"), "p", rows["bonferroni"]),
+    ]
+    document = table("", list(map(str, rows.index)), columns, view, view("Observation"))
+    if not (rows["bonferroni"] < result.alpha).any():
+        none = view("No Studentized residuals with Bonferroni p < {alpha}", alpha=result.alpha)
+        document = [none, view("Largest |rstudent|:"), *document]
+    if len(result.rows) > len(rows):
+        document.append(view("These are the largest of {count} outliers. to_frame() has all.", count=len(result.rows)))
+    return document + _classical_note(result.fit, view)
+
+
+def collinearity(result: Collinearity, view: View) -> Document:
+    columns: list[Column] = [
+        (view("Eigenvalue"), "value", result.eigenvalues),
+        (view("Condition Index"), "value", result.condition_indices),
+    ]
+    columns += [(name, "share", shares) for name, shares in result.proportions.items()]
+    title = view("Collinearity Diagnostics")
+    if result.centred:
+        title = view("Collinearity Diagnostics (intercept adjusted)")
+    document = table(title, list(map(str, result.proportions.index)), columns, view, view("Number"))
+    document += ["", view("Under each coefficient: the proportion of its variance that comes from each eigenvalue.")]
+    if result.aliased:
+        document.append(view("Aliased columns are left out: {names}.", names=few(result.aliased)))
+    return document
+
+
+def aliases(result: Aliases, view: View) -> Document:
+    document: Document = [Heading(view("Model :")), Verbatim(r.wrapped(result.formula)), ""]
+    if not len(result.relations):
+        return [*document, view("No column is aliased.")]
+    document.append(Heading(view("Complete :")))
+    for name, row in result.relations.iterrows():
+        parts = [_signed(weight, other, view) for other, weight in row[row != 0].items()]
+        document.append(Verbatim(f"{name} = {' '.join(parts).removeprefix('+ ') or 0}"))
+    return document
+
+
+def _signed(weight: float, name: str, view: View) -> str:
+    size = format_number(abs(weight), view.digits or 7)
+    return ("+ " if weight > 0 else "- ") + (name if size == "1" else f"{size}*{name}")
+
+
+def lack_of_fit(result: LackOfFit, view: View) -> Document:
+    frame, digits = result.to_frame(), view.digits or 5
+    labels = [view("Lack of fit"), view("Larger model") if result.larger else view("Pure error"), view("Residuals")]
+    f, p = [result.statistic, None, None], [result.p, None, None]
+    if view.style == "sas":
+        columns = [(view("Source"), labels), (view("DF"), sas.fixed(result.df, 0))]
+        columns += [(view("Sum of\nSquares"), sas.plain(result.sum_sq))]
+        columns += [(view("Mean\nSquare"), sas.plain(frame["mean_sq"])), (view("F Value"), sas.fixed(f, 2))]
+        body: Document = [sas.table([*columns, ("Pr > F", sas.p_values(p))])]
+    else:
+        sums = {view("Df"): "df", view("Sum Sq"): "sum_sq", view("Mean Sq"): "mean_sq"}
+        columns = [(header, r.sums(r.cells(frame[name]), digits)) for header, name in sums.items()]
+        body = r.table(labels, [*columns, (view("F value"), r.statistics(f, digits))], view, ("Pr(>F)", p))
+    models: Document = [Verbatim(view("Model: {formula}", formula=r.wrapped(result.fit.terms.text)))]
+    if result.larger:
+        models.append(Verbatim(view("Larger model: {formula}", formula=r.wrapped(result.larger))))
+    return [Heading(view("Lack of Fit Test")), "", *models, *body, *_classical_note(result.fit, view)]
+
+
+def standardized(result: Standardized, view: View) -> Document:
+    rows = result.rows
+    headers = [view("Beta"), view("Std. Error"), view("lower.CL"), view("upper.CL")]
+    columns: list[Column] = [(header, "share", rows[name]) for header, name in zip(headers, rows)]
+    document = table(view("Standardized Coefficients"), list(rows.index), columns, view, view("Variable"))
+    document += ["", view("Confidence level used: {level}", level=result.level)]
+    if rows["beta"].isna().any():
+        document.append(view("Aliased columns are left out: {names}.", names=few(rows.index[rows["beta"].isna()])))
+    return document + robust_note(result.fit, view)
+
+
+def effect_sizes(result: EffectSizes, view: View) -> Document:
+    rows = result.rows
+    headers = ["η²", view("Partial η²"), "ω²", view("Partial ω²"), view("Cohen's f")]
+    columns: list[Column] = [(view("Df"), "count", rows["df"])]
+    columns += [(header, "share", rows[name]) for header, name in zip(headers, rows.columns[1:])]
+    title = view("Effect Sizes (Type {type} sums of squares)", type="I" * result.type)
+    return table(title, list(rows.index), columns, view, view("Source")) + _classical_note(result.fit, view)
