@@ -8,6 +8,7 @@ import pandas as pd
 
 from linmod.errors import check_choice, listing, warn
 from linmod.fit import Fit
+from linmod.inference.equations import combination
 from linmod.inference.linear import dependencies
 from linmod.render import diagnostics as layout
 from linmod.render.document import Document, View
@@ -86,6 +87,7 @@ class Aliases(Report):
 
     formula: str
     relations: pd.DataFrame
+    equations: list[str]
 
     def to_frame(self) -> pd.DataFrame:
         return self.relations.copy()
@@ -97,4 +99,6 @@ class Aliases(Report):
 def aliases(fit: Fit, view: View) -> Aliases:
     names, aliased = pd.Index(fit.blueprint.names), fit.solution.aliased
     relations = dependencies(fit.solution)[0][:, aliased].T + 0.0
-    return Aliases(fit.terms.text, pd.DataFrame(relations, names[aliased], names[~aliased]), view=view)
+    kept = list(names[~aliased])
+    equations = [f"{name} = {combination(row, kept)}" for name, row in zip(names[aliased], relations)]
+    return Aliases(fit.terms.text, pd.DataFrame(relations, names[aliased], kept), equations, view=view)

@@ -10,6 +10,8 @@ from linmod.fit import Fit, ratio
 from linmod.solve.solution import Solution
 from linmod.solve.triangle import invert, upper
 
+NOISE = 1e-9
+
 
 class Estimates(NamedTuple):
     """Rows of Lβ. Their covariance is root @ root.T. A row that cannot be estimated is NaN."""
@@ -121,3 +123,32 @@ def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
             moved[0, abs(moved[0]) <= 1e-11 * (abs(solution.shift) @ abs(null))] = 0.0
         relations[:, aliased] = -moved[solution.kept]
     return relations, norms
+
+
+def independent(solution: Solution, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first independent rows of an L, and every row as a combination of them (independent × all)."""
+    moved = shifted(solution, rows)
+    moved = moved[:, moved.any(axis=0)]
+    moved = moved / abs(moved).max(axis=0, initial=0.0)  # so that no unit hides a difference
+    sizes = abs(moved).max(axis=1, initial=1e-300)
+    weights, distinct = echelon(moved.T / sizes, len(rows))
+    return distinct, weights * sizes / sizes[distinct, None]
+
+
+def echelon(matrix: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss-Jordan in place on the first `width` columns, of entries near 1. Gives the pivot rows and columns."""
+    free, rows, columns = np.ones(len(matrix)), [], []
+    for j in range(width if len(matrix) else 0):
+        column = matrix[:, j].copy()
+        row = (abs(column) * free).argmax()
+        if abs(column[row]) * free[row] <= NOISE:
+            continue
+        matrix[row] /= column[row]
+        column[row] = free[row] = 0.0
+        if len(others := (abs(column) > 1e-14).nonzero()[0]):
+            matrix[others] -= column[others, None] * matrix[row]
+        rows.append(row)
+        columns.append(j)
+    reduced = matrix[rows]
+    reduced[abs(reduced) < 1e-12] = 0.0
+    return reduced, np.array(columns, dtype=np.intp)

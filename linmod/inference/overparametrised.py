@@ -21,9 +21,7 @@ from linmod.fit import Fit
 from linmod.formula.blueprint import Blueprint, Layout
 from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor
-from linmod.inference.linear import dependencies
-
-NOISE = 1e-9
+from linmod.inference.linear import NOISE, dependencies, echelon
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,25 +85,6 @@ def overparametrise(fit: Fit) -> Overparametrised:
     rows[pivots] = reduced[:, blueprint.width :] * norms / units[pivots, None]
     null[pivots], null[redundant] = -reduced[:, redundant.nonzero()[0]], np.eye(null.shape[1])
     return Overparametrised(blueprint, rows, null / units[:, None], redundant, units)
-
-
-def echelon(matrix: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss-Jordan in place on the first `width` columns, of entries near 1. Gives the pivot rows and columns."""
-    free, rows, columns = np.ones(len(matrix)), [], []
-    for j in range(width if len(matrix) else 0):
-        column = matrix[:, j].copy()
-        row = (abs(column) * free).argmax()
-        if abs(column[row]) * free[row] <= NOISE:
-            continue
-        matrix[row] /= column[row]
-        column[row] = free[row] = 0.0
-        if len(others := (abs(column) > 1e-14).nonzero()[0]):
-            matrix[others] -= column[others, None] * matrix[row]
-        rows.append(row)
-        columns.append(j)
-    reduced = matrix[rows]
-    reduced[abs(reduced) < 1e-12] = 0.0
-    return reduced, np.array(columns, dtype=np.intp)
 
 
 def _twin(blueprint: Blueprint) -> tuple[Blueprint, np.ndarray]:

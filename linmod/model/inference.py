@@ -1,6 +1,6 @@
 """A model's tables, tests and intervals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import pandas as pd
@@ -8,8 +8,9 @@ import pandas as pd
 from linmod.errors import LinmodError, public
 from linmod.frames.source import as_source
 from linmod.inference import anova as tables
-from linmod.inference import predict, robust, summary
+from linmod.inference import hypothesis, lsmeans, predict, robust, summary
 from linmod.inference.correlations import Correlations, correlate
+from linmod.inference.equations import read_equations
 from linmod.model.diagnostics import Diagnostics
 from linmod.render.options import make_view
 
@@ -69,6 +70,58 @@ class Inference(Diagnostics):
     def vcov(self) -> pd.DataFrame:
         """The covariance matrix of the coefficients."""
         return summary.vcov(self._fit)
+
+    @public
+    def test(
+        self,
+        equations: Any,
+        values: Any = None,
+        *,
+        alternative: str = "two-sided",
+        level: float = 0.95,
+        adjust: str | None = None,
+        style: str | None = None,
+        lang: str | None = None,
+        digits: int | None = None,
+    ) -> hypothesis.Hypothesis:
+        """Student's test of an equation such as "2*x - z = 1", or Wald's F for a list of them or for Aβ = c.
+
+        `alternative` ("less" or "greater") says how the left side compares with the right. `adjust` ("bonferroni",
+        "holm" or "scheffe") makes the tests and intervals of the rows hold together.
+        """
+        read = read_equations(equations, values, self._fit.blueprint.names)
+        return hypothesis.test(self._fit, read, alternative, level, adjust, make_view(style, lang, digits))
+
+    @public
+    def confidence_region(
+        self,
+        names: Any = None,
+        *,
+        level: float = 0.95,
+        style: str | None = None,
+        lang: str | None = None,
+        digits: int | None = None,
+    ) -> hypothesis.ConfidenceRegion:
+        """The confidence ellipsoid of some coefficients, of combinations of them, or of all."""
+        return hypothesis.confidence_region(self._fit, names, level, make_view(style, lang, digits))
+
+    @public
+    def lsmeans(
+        self,
+        effect: str | list[str],
+        *,
+        by: str | list[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+        style: str | None = None,
+        lang: str | None = None,
+        digits: int | None = None,
+    ) -> lsmeans.LSMeans:
+        """The means of a factor, or of an interaction "a:b", adjusted for the rest of the model, as in `emmeans`.
+
+        Other factors are averaged with equal weights. Covariates stand at their means, or at the values in `at`.
+        """
+        return lsmeans.lsmeans(self._fit, effect, by, at, level, make_view(style, lang, digits))
 
     @public
     def robust(self, type: str | None = None, *, cluster: Any = None) -> Self:

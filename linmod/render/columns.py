@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+import pandas as pd
+
 from linmod.digits import format_numbers
 from linmod.render import r, sas
 from linmod.render.document import Document, Heading, View
@@ -38,3 +40,27 @@ def table(title: str, labels: Sequence[str], columns: Sequence[Column], view: Vi
 
 def few(names: Sequence[str], most: int = 6) -> str:
     return ", ".join(names[:most]) + (f", … ({len(names)})" if len(names) > most else "")
+
+
+def of_frame(frame: pd.DataFrame, view: View, **headers: str) -> list[Column]:
+    """The columns of a table of estimates, under the headers of emmeans or of SAS unless others are given."""
+    known: dict[str, tuple[Kind, str, str]] = {
+        "mean": ("value", "emmean", "LSMEAN"),
+        "estimate": ("value", view("estimate"), view("Estimate")),
+        "std_error": ("value", view("SE"), view("Standard\nError")),
+        "df": ("count", view("df"), view("DF")),
+        "t": ("statistic", "t.ratio", view("t Value")),
+        "p": ("p", "p.value", "Pr > |t|"),
+        "lwr": ("value", view("lower.CL"), view("Lower\nLimit")),
+        "upr": ("value", view("upper.CL"), view("Upper\nLimit")),
+    }
+    shown = {name: (in_sas if view.style == "sas" else in_r) for name, (_, in_r, in_sas) in known.items()} | headers
+    return [(shown[name], known[name][0], frame[name].tolist()) for name in frame]
+
+
+def adjustment_notes(adjust: str, view: View) -> list[str]:
+    if adjust == "none":
+        return []
+    method = {"tukey": "Tukey-Kramer", "scheffe": "Scheffé"}.get(adjust, adjust.capitalize())
+    note = view("Adjustment for multiple comparisons: {method}", method=method)
+    return [note, view("Holm's method has no intervals: these are Bonferroni's.")] if adjust == "holm" else [note]

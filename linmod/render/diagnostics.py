@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from linmod.digits import format_number
 from linmod.render import r, sas
 from linmod.render.columns import Column, few, table
 from linmod.render.document import Document, Heading, Verbatim, View
@@ -62,16 +61,7 @@ def aliases(result: Aliases, view: View) -> Document:
     document: Document = [Heading(view("Model :")), Verbatim(r.wrapped(result.formula)), ""]
     if not len(result.relations):
         return [*document, view("No column is aliased.")]
-    document.append(Heading(view("Complete :")))
-    for name, row in result.relations.iterrows():
-        parts = [_signed(weight, other, view) for other, weight in row[row != 0].items()]
-        document.append(Verbatim(f"{name} = {' '.join(parts).removeprefix('+ ') or 0}"))
-    return document
-
-
-def _signed(weight: float, name: str, view: View) -> str:
-    size = format_number(abs(weight), view.digits or 7)
-    return ("+ " if weight > 0 else "- ") + (name if size == "1" else f"{size}*{name}")
+    return [*document, Heading(view("Complete :")), *map(Verbatim, result.equations)]
 
 
 def lack_of_fit(result: LackOfFit, view: View) -> Document:

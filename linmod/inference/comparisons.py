@@ -1,0 +1,192 @@
+"""Differences between LS-means, adjusted within each group, and the letters that sum them up."""
+
+from __future__ import annotations
+
+import math
+import string
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, LinmodError, check_choice, check_probability, listing, warn
+from linmod.fit import Fit
+from linmod.inference import multiplicity
+from linmod.inference.distributions import divide
+from linmod.inference.linear import estimable, independent, shifted
+from linmod.render import lsmeans as layout
+from linmod.render.document import Document, View
+from linmod.render.plottable import Plottable
+from linmod.render.report import Report
+
+if TYPE_CHECKING:
+    from linmod.inference.lsmeans import LSMeans
+
+MAX_COMPARISONS = 2_000_000
+MAX_DUNNETT = 1000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparisons(Report, Plottable):
+    """Each row is the mean at `first` less the mean at `second`."""
+
+    means: LSMeans
+    first: np.ndarray
+    second: np.ndarray
+    rows: pd.DataFrame
+    control: str | None
+    adjust: str
+    level: float
+
+    @property
+    def by(self) -> list[str]:
+        return self.means.by
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.rows.copy()
+
+    def p_matrix(self) -> np.ndarray:
+        """Means × means, NaN for those that were not compared."""
+        matrix = np.full((len(self.means.rows),) * 2, np.nan)
+        matrix[self.first, self.second] = matrix[self.second, self.first] = self.rows["p"].to_numpy()
+        return matrix
+
+    def explained(self) -> Self:
+        if (lost := self.rows["estimate"].isna()).any():
+            warn(f"{listing(self.rows.index[lost], 3)} are not estimable, so they are NaN and left out of the family.")
+        return self
+
+    def _document(self) -> Document:
+        if self.view.style == "sas":
+            return layout.sas_means(self.means, self, self.view, limits=True)
+        return layout.comparisons(self, self.view)
+
+
+def compare(means: LSMeans, control: str | None, adjust: str | None, level: float | None, view: View) -> Comparisons:
+    adjust, level = adjust or "none", means.level if level is None else level
+    check_choice("adjust", adjust, ("dunnett" if control else "tukey", "bonferroni", "holm", "scheffe", "none"))
+    check_probability("level", level)
+    names, groups = means.names, means.groups
+    if not control and (count := sum(math.comb(len(group), 2) for group in groups)) > MAX_COMPARISONS:
+        raise DataError(f"There are {count:,} pairs, and the limit is {MAX_COMPARISONS:,}. Use by= or versus().")
+    parts = []
+    for group in groups:
+        first, second = _pairs([names[i] for i in group], control)
+        if len(first):
+            tests = _family(means.fit, means.functions[group], means.offset[group], first, second, adjust, level)
+            parts.append((group[first], group[second], *tests))
+    if not parts:
+        raise LinmodError(f"There is nothing to compare: each group has a single mean of {':'.join(means.effect)}.")
+    first, second, value, errors, t, p, half = map(np.concatenate, zip(*parts))
+    index = pd.Index([f"{names[i]} - {names[j]}" for i, j in zip(first.tolist(), second.tolist())], name="contrast")
+    if means.by:
+        index = pd.MultiIndex.from_arrays([index, *(means.rows.index.get_level_values(by)[first] for by in means.by)])
+    columns = {"estimate": value, "std_error": errors, "df": means.fit.df_residual, "t": t, "p": p}
+    rows = pd.DataFrame(columns | {"lwr": value - half, "upr": value + half}, index)
+    return Comparisons(means, first, second, rows, control, adjust, level, view=view)
+
+
+def _pairs(names: list[str], control: str | None) -> tuple[np.ndarray, ...]:
+    if control is None:
+        return np.triu_indices(len(names), 1)
+    if control not in names:
+        raise LinmodError(f"The control {control!r} is not in every group: one has only {listing(names)}.")
+    return np.delete(np.arange(len(names)), names.index(control)), np.full(len(names) - 1, names.index(control))
+
+
+def _family(
+    fit: Fit,
+    functions: np.ndarray,
+    offset: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    adjust: str,
+    level: float,
+) -> tuple[np.ndarray, ...]:
+    """Estimates, standard errors, t, p and half-widths, from the means' covariance rather than a row for each pair."""
+    classes = _classes(fit, functions)
+    # What the means have in common goes first, so that it costs their differences no digits.
+    moved = shifted(fit.solution, np.nan_to_num(functions - functions[classes]))
+    values, root, known = (
+        moved @ fit.solution.beta + offset,
+        moved @ fit.covariance_root,
+        classes[first] == classes[second],
+    )
+    covariance = root @ root.T
+    variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+    value = np.where(known, values[first] - values[second], np.nan)
+    errors = np.where(known, np.sqrt(np.maximum(variance, 0)), np.nan)
+    t, df = divide(value, errors), fit.df_residual
+    tested = ~np.isnan(t)
+    compared = np.union1d(first[tested], second[tested])
+    if adjust not in ("tukey", "dunnett") or tested.sum() < 2:
+        dimension = len(independent(fit.solution, moved[compared])[0]) if adjust == "scheffe" else 1
+        p, half = multiplicity.simultaneous(t, df, level, adjust if tested.sum() > 1 else "none", dimension)
+    elif adjust == "tukey":
+        p, half = multiplicity.largest_t(t, df, level, multiplicity.tukey(len(compared)))
+    else:
+        p, half = multiplicity.largest_t(t, df, level, _dunnett(root[first[tested]] - root[second[tested]]))
+    return value, errors, t, p, half * errors
+
+
+def _classes(fit: Fit, functions: np.ndarray) -> np.ndarray:
+    """For each mean, the first from which its difference is estimable, as it may be when neither mean is."""
+    classes = np.full(len(functions), -1)
+    while len(rest := (classes < 0).nonzero()[0]):
+        gaps = shifted(fit.solution, functions[rest] - functions[rest[0]])
+        classes[rest[estimable(fit.solution, gaps) & ~np.isnan(gaps).any(axis=1)]] = classes[rest[0]] = rest[0]
+    return classes
+
+
+def _dunnett(root: np.ndarray) -> multiplicity.Inflation:
+    if len(root) > MAX_DUNNETT:
+        raise DataError(f"Dunnett's test is limited to {MAX_DUNNETT:,} comparisons. Use adjust='holm'.")
+    root = root / np.maximum(np.linalg.norm(root, axis=1), 1e-300)[:, None]
+    correlation = root @ root.T
+    np.fill_diagonal(correlation, 1.0)
+    return multiplicity.dunnett(correlation)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Letters(Report):
+    """The means in increasing order within each group. One that is not estimable has no letter."""
+
+    pairs: Comparisons
+    order: np.ndarray
+    letters: list[str]
+    alpha: float
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.pairs.means.rows.iloc[self.order].assign(letters=self.letters)
+
+    def _document(self) -> Document:
+        return layout.letters(self, self.view)
+
+
+def group_letters(pairs: Comparisons, alpha: float) -> Letters:
+    check_probability("alpha", alpha)
+    alike, values = ~(pairs.p_matrix() < alpha), pairs.means.rows["mean"].to_numpy()
+    orders, letters = [], []
+    for group in pairs.means.groups:
+        orders.append(group[np.argsort(values[group], kind="stable")])
+        known = orders[-1][~np.isnan(values[orders[-1]])]
+        member = _cliques(alike[np.ix_(known, known)])
+        symbols = np.array([string.ascii_letters[i % 52] + str(i // 52 or "") for i in range(len(member))])
+        letters += ["".join(symbols[column]) for column in member.T] + [""] * (len(group) - len(known))
+    return Letters(pairs, np.concatenate(orders), letters, alpha, view=pairs.view)
+
+
+def _cliques(alike: np.ndarray) -> np.ndarray:
+    """Sets × means: maximal sets of means that are all alike, enough for every such pair to share one."""
+    uncovered, cliques = alike.copy(), []
+    for i in range(len(alike)):
+        while uncovered[i].any():
+            # The farthest mean first, then those in between, makes the runs that one draws by hand.
+            member = alike[i] & alike[uncovered[i].nonzero()[0][-1]]
+            for j in np.roll(np.arange(len(alike)), -i)[np.roll(member, -i)]:
+                if member[j]:
+                    member &= alike[j]
+            uncovered[np.ix_(member, member)] = False
+            cliques.append(member)
+    return np.array(sorted(cliques, key=lambda member: (~member).tolist())).reshape(len(cliques), len(alike))

@@ -1,0 +1,153 @@
+"""Tests of Lβ = c, and the region of the values of c that they accept."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from linmod.errors import LinmodError, check_choice, check_count, check_probability, listing, public, warn
+from linmod.fit import Fit
+from linmod.inference.distributions import divide, f_tail, multiplier
+from linmod.inference.equations import Equations, read_equations
+from linmod.inference.linear import Estimates, estimate, independent, wald_f, warn_if_perfect, whiten
+from linmod.inference.multiplicity import simultaneous
+from linmod.render import hypothesis as layout
+from linmod.render.document import Document, View
+from linmod.render.plottable import Plottable
+from linmod.render.report import Report
+from linmod.solve.triangle import upper
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hypothesis(Report):
+    """`statistic` and `df` are Student's for one equation, and those of Wald's F for several."""
+
+    fit: Fit
+    equations: Equations
+    rows: pd.DataFrame
+    statistic: float
+    df: int | tuple[int, int]
+    p: float
+    alternative: str
+    level: float
+    adjust: str
+
+    def to_frame(self) -> pd.DataFrame:
+        """`estimate` and its interval are for the left side, Lβ; `t` and `p` compare it with the right side."""
+        return self.rows.copy()
+
+    def _document(self) -> Document:
+        return layout.hypothesis(self, self.view)
+
+
+def test(fit: Fit, equations: Equations, alternative: str, level: float, adjust: str | None, view: View) -> Hypothesis:
+    check_choice("alternative", alternative, ("two-sided", "less", "greater"))
+    check_choice("adjust", adjust, (None, "none", "bonferroni", "holm", "scheffe"))
+    check_probability("level", level)
+    several, df = len(equations.rows) > 1, fit.df_residual
+    if several and alternative != "two-sided":
+        raise LinmodError("The F test of several equations has no side. For a one-sided test, take them one by one.")
+    found, distinct = _estimates(fit, equations), _distinct(fit, equations)
+    gap, errors = found.value - equations.values, found.std_error
+    t = divide(gap, errors)
+    if alternative == "two-sided":
+        p, half = simultaneous(t, df, level, adjust or "none", len(distinct))
+        below, above = half * errors, half * errors
+    else:
+        side = 1 if alternative == "less" else -1
+        p, half = special.stdtr(df or np.nan, side * t), special.stdtrit(df or np.nan, level)
+        below, above = (np.inf, half * errors)[::side]
+    columns = {"estimate": found.value, "std_error": errors, "t": t, "p": p}
+    rows = pd.DataFrame(columns | {"lwr": found.value - below, "upr": found.value + above}, equations.labels)
+    overall: tuple[float, Any, float] = float(t[0]), df, float(p[0])
+    if several:
+        f = wald_f(fit, gap[distinct], found.root[distinct]) if found.estimable.all() else np.nan
+        overall = f, (len(distinct), df), float(f_tail(f, len(distinct), df))
+    return Hypothesis(fit, equations, rows, *overall, alternative, level, adjust or "none", view=view)
+
+
+def _estimates(fit: Fit, equations: Equations) -> Estimates:
+    warn_if_perfect(fit)
+    found = estimate(fit, equations.rows)
+    if not found.estimable.all():
+        warn(
+            f"{listing(itertools.compress(equations.labels, ~found.estimable))} is not estimable, so the result is "
+            "NaN: the model has aliased columns, and the data cannot tell their effects apart. See alias()."
+        )
+    return found
+
+
+def _distinct(fit: Fit, equations: Equations) -> np.ndarray:
+    """The equations that do not follow from earlier ones."""
+    distinct, weights = independent(fit.solution, equations.rows)
+    values = equations.values
+    if (wrong := abs(values[distinct] @ weights - values) > 1e-8 * (abs(values[distinct]) @ abs(weights))).any():
+        raise LinmodError(
+            f"The equation for {equations.labels[wrong.argmax()]} contradicts those before it. Remove or correct it."
+        )
+    return distinct
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConfidenceRegion(Report, Plottable):
+    """The ellipsoid of the points u with (estimate − u)' V⁻¹ (estimate − u) ≤ radius², where V = root @ root.T."""
+
+    fit: Fit
+    names: list[str]
+    estimate: np.ndarray
+    root: np.ndarray
+    radius: float
+    level: float
+
+    @public
+    def contains(self, point: Any) -> bool:
+        """Whether the region holds a point: values in the order of `names`, or a dict or Series by name."""
+        try:
+            keyed = isinstance(point, Mapping | pd.Series)
+            values = np.array([point[name] for name in self.names] if keyed else point, dtype=float).ravel()
+        except (KeyError, TypeError, ValueError):
+            values = np.empty(0)
+        if len(values) != len(self.names) or not np.isfinite(values).all():
+            raise LinmodError(f"The point needs a finite number for each of {listing(self.names)}; got {point!r:.80}.")
+        distance = np.linalg.norm(whiten(self.estimate - values, self.root))
+        if np.isnan(distance):
+            raise LinmodError("The region is not defined: it is not estimable, or its covariance is singular.")
+        return bool(distance <= self.radius * (1 + 1e-9))
+
+    @public
+    def boundary(self, points: int = 200) -> pd.DataFrame:
+        """Points around the ellipse, the last equal to the first; in more dimensions, spread over the ellipsoid."""
+        check_count("points", points, 2, 10**6)
+        angles, size = np.linspace(0, 2 * np.pi, points), len(self.names)
+        sphere = np.column_stack([np.cos(angles), np.sin(angles)]) if size > 1 else np.array([[-1.0], [1.0]])
+        if size > 2:
+            sphere = np.random.default_rng(0).normal(size=(points, size))
+            sphere /= np.linalg.norm(sphere, axis=1)[:, None]
+        return pd.DataFrame(self.estimate + self.radius * sphere @ upper(self.root.T), columns=self.names)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The centre, and the shadow of the region on each axis."""
+        errors = np.linalg.norm(self.root, axis=1)
+        limits = {"lwr": self.estimate - self.radius * errors, "upr": self.estimate + self.radius * errors}
+        return pd.DataFrame({"estimate": self.estimate, "std_error": errors, **limits}, self.names)
+
+    def _document(self) -> Document:
+        return layout.region(self, self.view)
+
+
+def confidence_region(fit: Fit, which: Any, level: float, view: View) -> ConfidenceRegion:
+    names = fit.blueprint.names
+    equations = read_equations(np.eye(len(names)) if which is None else which, None, names)
+    if equations.values.any():
+        raise LinmodError("A region is for coefficients or combinations of them, without = or a constant.")
+    if len(_distinct(fit, equations)) < len(equations.rows):
+        raise LinmodError(
+            f"One of {listing(equations.labels)} follows from the others, so the region is flat. Drop it."
+        )
+    found = _estimates(fit, equations)
+    radius = multiplier(level, fit.df_residual, "scheffe", dimension=len(equations.rows))
+    return ConfidenceRegion(fit, equations.labels, found.value, found.root, radius, level, view=view)

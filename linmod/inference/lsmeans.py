@@ -1,0 +1,149 @@
+"""Least-squares means: predictions averaged with equal weights over the levels of the other factors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, LinmodError, listing, public, suggestion, warn
+from linmod.fit import Fit
+from linmod.frames.factor import level_text
+from linmod.inference.axes import Variables
+from linmod.inference.comparisons import Comparisons, Letters, compare, group_letters
+from linmod.inference.distributions import multiplier
+from linmod.inference.grid import make_grid
+from linmod.inference.linear import estimate, warn_if_perfect
+from linmod.render import lsmeans as layout
+from linmod.render.document import Document, View
+from linmod.render.options import restyled
+from linmod.render.plottable import Plottable
+from linmod.render.report import Report
+
+MAX_MEANS = 20_000
+MAX_PDIFF = 100  # means up to which SAS's listing has its matrix of p-values
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LSMeans(Report, Plottable):
+    """A mean for each combination of `effect` and `by`, the first variable fastest."""
+
+    fit: Fit
+    effect: list[str]
+    by: list[str]
+    positions: dict[str, np.ndarray]  # of each mean's level, for each variable
+    labels: dict[str, list[str]]  # the same as text
+    functions: np.ndarray  # L
+    offset: np.ndarray
+    rows: pd.DataFrame
+    level: float
+    averaged: list[str]
+    at: dict[str, Any]
+    nesting: dict[str, list[str]]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.rows.copy()
+
+    @property
+    def groups(self) -> list[np.ndarray]:
+        """The means of each combination of `by`."""
+        changes = sum((np.diff(self.positions[name]) != 0 for name in self.by), np.zeros(len(self.rows) - 1))
+        return np.split(np.arange(len(self.rows)), changes.nonzero()[0] + 1)
+
+    @property
+    def names(self) -> list[str]:
+        """Each mean's levels of the effect."""
+        return [" ".join(levels) for levels in zip(*(self.labels[name] for name in self.effect))]
+
+    @public
+    def pairs(
+        self,
+        *,
+        adjust: str | None = "tukey",
+        level: float | None = None,
+        style: str | None = None,
+        lang: str | None = None,
+        digits: int | None = None,
+    ) -> Comparisons:
+        """Every difference, earlier − later. `adjust` is "tukey", "bonferroni", "holm", "scheffe" or "none"."""
+        return compare(self, None, adjust, level, restyled(self.view, style, lang, digits)).explained()
+
+    @public
+    def versus(
+        self,
+        control: Any,
+        *,
+        adjust: str | None = "dunnett",
+        level: float | None = None,
+        style: str | None = None,
+        lang: str | None = None,
+        digits: int | None = None,
+    ) -> Comparisons:
+        """Each mean less that of a control level, which for an interaction is a tuple. Dunnett's test by default."""
+        names = self.names
+        name = " ".join(map(level_text, control if isinstance(control, tuple | list) else [control]))
+        name = name if name in names else name.replace(":", " ")
+        if name not in names:
+            raise LinmodError(
+                f"{':'.join(self.effect)} has no level {control!r}.{suggestion(name, names)} "
+                f"Its levels: {listing(dict.fromkeys(names), 20)}."
+            )
+        return compare(self, name, adjust, level, restyled(self.view, style, lang, digits)).explained()
+
+    @public
+    def letters(
+        self,
+        *,
+        adjust: str | None = "tukey",
+        alpha: float = 0.05,
+        style: str | None = None,
+        lang: str | None = None,
+        digits: int | None = None,
+    ) -> Letters:
+        """The means in increasing order. Two share a letter unless they differ at the level `alpha`."""
+        return group_letters(self.pairs(adjust=adjust, style=style, lang=lang, digits=digits), alpha)
+
+    def _document(self) -> Document:
+        if self.view.style == "r":
+            return layout.means(self, self.view)
+        wanted = len(self.rows) <= MAX_PDIFF and max(map(len, self.groups)) > 1
+        return layout.sas_means(self, compare(self, None, "none", None, self.view) if wanted else None, self.view)
+
+
+def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -> LSMeans:
+    if not isinstance(at, Mapping | None):
+        raise LinmodError(f"at must be a dict of values by variable, such as {{'x': 2}}; got {type(at).__name__}.")
+    half, variables = multiplier(level, fit.df_residual), Variables(fit)
+    effect, by = variables.split(effect), [] if by is None else variables.split(by)
+    if not effect or len({*effect, *by}) < len(effect) + len(by):
+        raise LinmodError("Name one or more variables as the effect, and none twice in the effect and by=.")
+    grid = make_grid(fit, variables.axes([*effect, *by], at or {}))
+    varying = grid.axes.varying
+    effect = [name for name in grid.with_parents([*effect, *by]) if name not in by]
+    cells, count = grid.cells([*effect, *by])
+    exists = np.all([grid.shares(name, cells) > 0 for name in cells], axis=0)
+    cells, count = {name: positions[exists] for name, positions in cells.items()}, int(exists.sum())
+    if not 0 < count <= MAX_MEANS:
+        raise DataError(f"{':'.join(cells)} has {count:,} means here, and must have from 1 to {MAX_MEANS:,}.")
+    functions, offset = grid.functions(cells, count)
+    levels = [np.array(varying[name].values)[positions].tolist() for name, positions in cells.items()]
+    index = (
+        pd.MultiIndex.from_arrays(levels, names=list(cells)) if len(cells) > 1 else pd.Index(levels[0], name=effect[0])
+    )
+    labels = {name: [level_text(value) for value in values] for name, values in zip(cells, levels)}
+    warn_if_perfect(fit)
+    found = estimate(fit, functions)
+    mean, errors = found.value + offset, found.std_error
+    if np.isnan(mean).any():
+        warn(
+            f"The means of {listing(index[np.isnan(mean)], 5)} are not estimable, so they are NaN: they need an empty "
+            "cell, or effects that the data cannot tell apart. See alias(), or fit fewer interactions."
+        )
+    columns = {"mean": mean, "std_error": errors, "df": fit.df_residual}
+    rows = pd.DataFrame(columns | {"lwr": mean - half * errors, "upr": mean + half * errors}, index)
+    hidden = {name: axis for name, axis in varying.items() if name not in cells}
+    averaged = [name for name, axis in hidden.items() if len(axis.values) > 1]
+    at = grid.axes.fixed | {name: axis.values[0] for name, axis in hidden.items() if name not in averaged}
+    notes = averaged, at, grid.parents
+    return LSMeans(fit, effect, by, cells, labels, functions, offset, rows, level, *notes, view=view)
