@@ -182,7 +182,7 @@ def pca(
         columns = [name for name in source.names if name not in taken and source.column(name).type == "numbers"]
     sample = _variables(source, columns, "columns", weights=weights, subset=subset)
     # A triangle has a response, which plays no part here. A constant would look like an exact fit, the slow case.
-    sample = replace(sample, frame=replace(sample.frame, response=np.cos(np.arange(source.n, dtype=float) ** 2)))
+    sample = replace(sample, frame=replace(sample.frame, response=np.resize(np.cos(np.arange(211.0) ** 2), source.n)))
     return analyse(sample, extra)
 
 
