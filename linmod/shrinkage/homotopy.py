@@ -102,7 +102,10 @@ class Screen:
     def __call__(
         self, live: np.ndarray, start: Start, points: np.ndarray, coefs: np.ndarray, moved: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """How many of each set's points are optimal, and how likely each column is to enter next."""
+        """How many of each set's points are optimal, and how likely each column is to enter next.
+
+        `moved` marks those of the round's columns that were active in it.
+        """
         size = np.linalg.norm(start.y, axis=1, keepdims=True)
         residuals, bounds = (start.y[:, None] - coefs @ start.z) / size[..., None], points / size
         counts = (points > points[:, -1:]).sum(axis=1) + 1  # the rest is padding
@@ -120,7 +123,8 @@ class Screen:
                 continue
             suspects = np.flatnonzero(close)
             excess = np.abs(residuals[i] @ self.samples[f : f + 1].columns(suspects[None])[0].T) - bounds[i, :, None]
-            failed = (excess[:, ~np.isin(suspects, columns)] > NOISE + TIE * bounds[i, :, None]).any(axis=1)
+            unseen = (suspects[:, None] != columns).all(axis=1)
+            failed = (excess[:, unseen] > NOISE + TIE * bounds[i, :, None]).any(axis=1)
             if failed.any():
                 passed[i], priority[i] = failed.argmax(), gradients[failed.argmax()]
             # The twin of an active column stays on the bound for ever, and would crowd out real candidates.
