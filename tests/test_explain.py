@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from pytest import approx
 from samples import simulated
 
-import linmod
 from linmod import LinmodError, lm
 
 PIECE = re.compile(r"(−?) ?(?:([\d./]+) )?(?:∂[²³]?μ/((?:∂\w)+)|μ)(?:\[(.*?)\])?")

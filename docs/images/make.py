@@ -1,0 +1,19 @@
+"""Draws the manual's pictures. Run: python docs/images/make.py"""
+
+from pathlib import Path
+
+from PIL import Image
+
+import linmod
+
+
+def save(drawn, name):
+    path = Path(__file__).with_name(f"{name}.png")
+    drawn.figure.savefig(path, dpi=90)
+    Image.open(path).convert("RGB").quantize(64, dither=Image.Dither.NONE).save(path, optimize=True)
+
+
+cars = linmod.dataset("voitures").set_index("nom")
+fit = linmod.lm("prix ~ puis + poids + finition", cars)
+save(fit.plot(), "diagnostics")
+save(linmod.demos.sampling().plot(), "sampling")

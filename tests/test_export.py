@@ -1,0 +1,100 @@
+"""HTML, Markdown and LaTeX carry the text's content, users' names stay text, and options set the defaults."""
+
+import html
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import linmod
+from linmod import LinmodError, anova, lm
+from linmod.render import markdown
+from linmod.render.document import Heading, Table, Verbatim
+from linmod.render.html import as_html
+
+AWKWARD = {"p": "[x] *a* <b>&amp;", "q": r'$\é_{1}^~ 5% #2 | "α" -- `', "r": "two\nlines"}
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.pieces = set(), []
+        self.feed(re.sub("<style>.*?</style>", "", source, count=1))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.pieces += data.split()
+
+
+def reports(data):
+    fit = lm("y ~ a * x + z + b", data)
+    yield from [fit, fit.summary(), fit.anova(), anova(lm("y ~ x", data), fit), fit.explain()]
+    yield from [fit.drop1(), fit.step().selection, fit.best_subsets(style="sas"), fit.cross_validate()]
+    yield from [linmod.lars("y ~ a + x", data).choose("aic").summary(style="sas"), linmod.ridge("y ~ a * x", data)]
+    yield from [linmod.pca(data, ["x", "y", "z"]), linmod.demos.ridge(replications=10)]
+
+
+def test_markup_has_every_word_of_the_text(d):
+    for report in reports(d):
+        words = {word for word in str(report).split() if word.strip("-")}
+        assert words <= set(Page(report._repr_html_()).pieces), report
+        exported = html.unescape(report.to_markdown()).replace("\\", "")
+        assert not [word for word in words if word not in exported]
+
+
+@given(st.text(st.sampled_from("<>&\"'`|\\*_ \nab/;#")))
+def test_any_name_stays_text(name):
+    document = [Heading(name), name + ".", Verbatim(name), Table([name], [[name]], "l")]
+    page = Page(as_html(document))
+    assert page.tags <= {"div", "p", "strong", "code", "table", "thead", "tbody", "tr", "th", "td"}
+    assert page.pieces == f"{name} {name}. {name} {name} {name}".split()
+    for line in markdown.as_markdown(document[-1:]).splitlines():
+        assert not set(re.sub(r"\\.", "", line)[1:-1]) & set("<>|*_`")
+
+
+def test_html_sets_no_colour(d):
+    assert not re.search(r"background|color:(?!inherit)|#[0-9a-f]{3}", lm("y ~ x", d).summary().to_html())
+
+
+def test_latex_is_booktabs_with_escaped_names(d):
+    latex = lm("y ~ 0 + a", d.replace({"a": AWKWARD})).summary().to_latex()
+    assert all(rule in latex for rule in (r"\toprule", r"\midrule", r"\bottomrule"))
+    assert r"\$\textbackslash{}é\_\{1\}\textasciicircum{}\textasciitilde{} 5\% \#2 \textbar{}" in latex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(d, tmp_path):
+    body = [report.to_latex() for report in reports(d.replace({"a": AWKWARD}))]
+    with linmod.options(lang="fr", style="sas"):
+        body += [report.to_latex() for report in reports(d)]
+    source = "\n".join([r"\documentclass{article}\usepackage{booktabs}\begin{document}", *body, r"\end{document}"])
+    (tmp_path / "all.tex").write_text(source, encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
+    assert done.returncode == 0, done.stdout[-1000:]
+
+
+def test_options_last_for_a_block_or_for_good(d):
+    fit = lm("y ~ x", d)
+    plain = str(fit.summary())
+    with pytest.raises(ZeroDivisionError), linmod.options(digits=2):
+        assert str(fit.summary()) == str(fit.summary(digits=2)) != plain
+        assert str(fit.summary(digits=4)) == plain
+        linmod.options(style="SAS")
+        assert repr(linmod.options()) == "options(style='sas', lang='en', digits=2)"
+        assert linmod.options(digits=None).digits is None
+        raise ZeroDivisionError
+    assert str(fit.summary()) == plain
+
+
+@pytest.mark.parametrize("bad", [{"style": "spss"}, {"lang": "de"}, {"digits": 0}, {"language": "fr"}])
+def test_a_bad_option_changes_nothing(bad):
+    with pytest.raises(LinmodError):
+        linmod.options(**{"digits": 3} | bad)
+    assert repr(linmod.options()) == "options(style='r', lang='en', digits=None)"
