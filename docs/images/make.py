@@ -10,7 +10,9 @@ import linmod
 def save(drawn, name):
     path = Path(__file__).with_name(f"{name}.png")
     drawn.figure.savefig(path, dpi=90)
-    Image.open(path).convert("RGB").quantize(64, dither=Image.Dither.NONE).save(path, optimize=True)
+    Image.open(path).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        path, optimize=True
+    )
 
 
 cars = linmod.dataset("voitures").set_index("nom")

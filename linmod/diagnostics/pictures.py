@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from linmod.diagnostics.influence import Measures, measures
 from linmod.diagnostics.profile import Profile, Variable, data_columns, profile, variable
 from linmod.diagnostics.smooth import lowess
 from linmod.errors import check_choice, check_probability
 from linmod.fit import Fit
-from linmod.inference.distributions import divide
-from linmod.inference.press import leverage
 from linmod.inference.summary import confint
 from linmod.render.plottable import Plottable
 from linmod.sample import Sample
@@ -69,16 +68,20 @@ class Picture(Plottable):
         return self._weigh(self.fit.residuals)
 
     @cached_property
+    def _measures(self) -> Measures:
+        return measures(self.fit, "This plot")
+
+    @cached_property
     def hat(self) -> np.ndarray:
-        return leverage(self.fit, self._sample)[self._rows]
+        return self._measures.hat[self._rows]
 
     @cached_property
     def standardized(self) -> np.ndarray:
-        return divide(self.residuals, self.fit.sigma * np.sqrt(np.where(self.hat < 1, 1 - self.hat, np.nan)))
+        return self._measures.standardized[self._rows]
 
     @cached_property
     def cooks(self) -> np.ndarray:
-        return divide(self.standardized**2 * self.hat, (1 - self.hat) * self.fit.rank)
+        return self._measures.cooks_d[self._rows]
 
     def cooks_contour(self, distance: float, hat: np.ndarray) -> np.ndarray:
         """The standardised residual that has this Cook's distance at each leverage."""

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 from linmod.errors import KeywordError, LinmodError, suggestion
-from linmod.plots import demos, fit, pca, selection, shrinkage
+from linmod.plots import demos, fit, inference, pca, selection, shrinkage
 from linmod.plots.canvas import Canvas, Kinds
 from linmod.render.options import make_view, restyled
 
 # By the name of the result's class: the kinds that apply to one such result, its default first.
 KINDS: dict[str, Callable[[Any], Kinds]] = {
     "Picture": fit.kinds,
+    "ConfidenceRegion": inference.region_kinds,
+    "LSMeans": lambda _: {"interaction": inference.interaction},
+    "Comparisons": lambda _: {"differences": inference.differences},
     "Subsets": selection.subset_kinds,
     "Steps": selection.step_kinds,
     "CrossValidation": lambda _: {"predictions": selection.predictions, "folds": selection.folds},
@@ -26,7 +29,7 @@ KINDS: dict[str, Callable[[Any], Kinds]] = {
 def draw(result: Any, kind: str | None = None, *, ax: Any = None, lang: str | None = None, **options: Any) -> Any:
     kinds = KINDS[type(result).__name__](result)
     if not kinds:
-        raise LinmodError("There is nothing to plot in this result.")
+        raise LinmodError("No plot applies to this result: it has nothing that can be estimated.")
     kind = next(iter(kinds)) if kind is None else kind
     if not isinstance(kind, str) or kind not in kinds:
         raise LinmodError(

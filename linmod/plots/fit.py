@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from linmod.digits import format_numbers
 from linmod.errors import check_count
 from linmod.plots import marks
 from linmod.plots.canvas import Canvas, Kinds
+from linmod.plots.intervals import intervals
 from linmod.plots.marks import BLUE, GREY, RED
 from linmod.render.document import View
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from linmod.diagnostics.pictures import Picture
     from linmod.diagnostics.profile import Variable
 
-MOST_PANELS, MOST_COEFFICIENTS = 12, 60
+MOST_PANELS = 12
 
 
 def kinds(picture: Picture) -> Kinds:
@@ -195,27 +195,7 @@ def added_variable(picture: Picture, canvas: Canvas, *, x: str | list[str] | Non
 
 
 def coefficients(picture: Picture, canvas: Canvas, *, level: float = 0.95, adjust: str | None = None) -> None:
-    table, view = picture.intervals(level, adjust), canvas.view
-    title = view("Coefficients")
-    if len(table) > MOST_COEFFICIENTS:
-        title = view("The {count} most significant of {total} coefficients", count=MOST_COEFFICIENTS, total=len(table))
-        strength = (table["estimate"].abs() / (table["upr"] - table["lwr"])).fillna(0).to_numpy()
-        table = table.iloc[np.sort(marks.largest(strength, MOST_COEFFICIENTS))]
-    names, places = [marks.plain(name, 40) for name in table.index], np.arange(len(table))
-    ax = canvas.one((6.8 + 0.08 * max(map(len, names)), max(2.4, 1.2 + 0.24 * len(table))))
-    ax.hlines(places, table["lwr"], table["upr"], BLUE)
-    ax.plot(table["estimate"], places, "o", color=BLUE)
-    ax.set_yticks(places, names)
-    ax.set_ylim(len(table) - 0.5, -0.5)
-    # Slopes in different units can be too small to see, so the figures are written too.
-    rows = (format_numbers(row, 3) for row in table[["estimate", "lwr", "upr"]].to_numpy().tolist())
-    figures = ["{}  [{}, {}]".format(*row).replace("-", "−") for row in rows]
-    right = ax.secondary_yaxis("right")
-    right.set_ticks(places, figures)
-    right.tick_params(length=0, labelsize=marks.SMALL)
-    right.spines[:].set_visible(False)
-    marks.guide(ax, x=0)
-    marks.describe(ax, title, view("Estimate and {level}% interval", level=f"{100 * level:g}"), "")
+    intervals(canvas, picture.intervals(level, adjust), canvas.view("Coefficients"), level)
 
 
 def _each(x: Any, offered: list[str], canvas: Canvas) -> list[Any]:

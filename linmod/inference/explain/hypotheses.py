@@ -1,0 +1,148 @@
+"""What each F test of an analysis of variance compares.
+
+H0 and H1 are two model formulas where those give the row's sum of squares. A type III test of a term that others
+contain has no such H0: it is a statement about unweighted means or, with empty cells, about the coefficients.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import LinmodError
+from linmod.fit import Fit
+from linmod.formula.terms import Term
+from linmod.inference.explain.means import Means, Sum, unit
+from linmod.inference.linear import shifted
+from linmod.inference.overparametrised import Overparametrised, echelon, overparametrise
+from linmod.render import hypotheses as layout
+from linmod.render.document import Document
+from linmod.render.report import Report
+
+if TYPE_CHECKING:
+    from linmod.inference.anova import AnovaTable, NestedAnova
+
+MAX_TERMS = 1000
+
+
+class Comparison(NamedTuple):
+    """H0 is the formula `null`, with the sums in `means` and the rows of `coefficients` equal to zero."""
+
+    label: str | int
+    df: int
+    null: str
+    alternative: str
+    error: Fit
+    means: tuple[tuple[Sum, list[str]], ...] = ()  # each with the columns whose slope it takes
+    coefficients: np.ndarray | None = None
+
+    @property
+    def own_error(self) -> bool:
+        return self.alternative == self.error.terms.text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hypotheses(Report):
+    """For each row of a table, H0, H1 and the model whose error its F uses."""
+
+    type: int | None  # None between models
+    rows: list[Comparison]
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [
+            (layout.null(row, self.view), row.alternative, row.df, row.error.terms.text, row.error.df_residual)
+            for row in self.rows
+        ]
+        return pd.DataFrame(rows, [row.label for row in self.rows], ["h0", "h1", "df", "error", "df_error"])
+
+    def _document(self) -> Document:
+        return layout.hypotheses(self, self.view)
+
+
+def between_models(table: NestedAnova) -> Hypotheses:
+    largest, rows = min(table.fits, key=lambda fit: fit.df_residual), []
+    for number, pair in enumerate(itertools.pairwise(table.fits), 2):
+        small, large = sorted(pair, key=lambda fit: fit.rank)
+        error = large if table.covariance else largest
+        rows.append(Comparison(number, large.rank - small.rank, small.terms.text, large.terms.text, error))
+    return Hypotheses(None, rows, view=table.view)
+
+
+def between_terms(table: AnovaTable) -> Hypotheses:
+    if len(table.terms) > MAX_TERMS:
+        raise LinmodError(f"explain() handles tables of up to {MAX_TERMS:,} terms. Explain a smaller model.")
+    return Hypotheses(table.type, list(map(_Reader(table).comparison, range(len(table.terms)))), view=table.view)
+
+
+@dataclass
+class _Reader:
+    table: AnovaTable
+
+    @cached_property
+    def full(self) -> Overparametrised:
+        return overparametrise(self.table.fit)
+
+    def comparison(self, row: int) -> Comparison:
+        fit, label, df = self.table.fit, self.table.terms[row], int(self.table.df[row])
+        terms, position = fit.terms.terms, fit.terms.labels.index(label)
+        term, kind = terms[position], self.table.type
+        larger = [
+            other for other in terms[: position + 1 if kind == 1 else None] if kind != 2 or not {*term} < {*other}
+        ]
+        smaller = [other for other in larger if other != term]
+        if kind == 1 or not df or not fit.blueprint.codings or self._gives(row, smaller, larger):
+            return Comparison(label, df, self._text(smaller), self._text(larger), fit)
+        tested, whole = self._tested(position), self._text(list(terms))
+        rows, means = _equal_means(Means(fit.blueprint), term)
+        if len(rows) == df and abs(rows - rows @ np.linalg.pinv(tested) @ tested).max() < 1e-7:
+            return Comparison(label, df, whole, whole, fit, means=means)
+        tested = tested * ~fit.solution.aliased
+        reduced = echelon(tested / abs(tested).max(axis=1, keepdims=True), tested.shape[1])[0]
+        return Comparison(label, df, whole, whole, fit, coefficients=reduced)
+
+    def _text(self, terms: list[Term]) -> str:
+        whole = self.table.fit.terms
+        return whole.text if len(terms) == len(whole.terms) else whole.keep(terms).text.replace("~ 1 - 1", "~ 0")
+
+    def _gives(self, row: int, smaller: list[Term], larger: list[Term]) -> bool:
+        """Dropping a term from a formula can recode another, so the two models are fitted to be sure."""
+        fit = self.table.fit
+        small, large = fit.restrict(smaller), fit.restrict(larger)
+        gap = abs(small.rss - large.rss - self.table.sum_sq[row])  # NaN for a Wald test, which has only its df
+        return large.rank - small.rank == self.table.df[row] and not gap > 1e-8 * small.rss
+
+    def _tested(self, position: int) -> np.ndarray:
+        """The L of a test, less its regression on what the test is net of."""
+        fit = self.table.fit
+        columns, given, own = self.full.hypothesis(position, self.table.type)
+        given, own = given @ self.full.rows[columns], own @ self.full.rows[columns]
+        root = fit.covariance_root if fit.robust else fit.solution.root
+        spread = [shifted(fit.solution, rows) @ root for rows in (given, own)]
+        return own - spread[1] @ np.linalg.pinv(spread[0]) @ given if len(given) else own
+
+
+def _equal_means(means: Means, term: Term) -> tuple[np.ndarray, tuple[tuple[Sum, list[str]], ...]]:
+    """That a term has no effect on average: each level against the first, with other factors averaged over."""
+    codings, shapes = means.codings, means.blueprint.shapes
+    factors, numeric = [label for label in term if label in codings], [label for label in term if label not in codings]
+    suffixes = {label: shape for label in numeric if isinstance(shape := shapes[label], list)}
+    elsewhere = {label: None if label in codings else "0" for label in means.involved({*term}) if label not in term}
+    averages = {label: np.full(len(coding.levels), 1 / len(coding.levels)) for label, coding in codings.items()}
+    ranges = [range(1, len(codings[label].levels)) for label in factors] + [range(len(s)) for s in suffixes.values()]
+    rows, sums = [], []
+    for picks in itertools.product(*ranges):
+        levels, slopes = dict(zip(factors, picks)), dict(zip(numeric, picks[len(factors) :]))
+        contrasts = {f: unit(len(averages[f]), i) - unit(len(averages[f]), 0) for f, i in levels.items()}
+        rows.append(means.row(averages | contrasts, slopes))
+        pieces: Sum = []
+        for corner in itertools.product(*([i, 0] for i in levels.values())):
+            cell = {label: codings[label].levels[i] for label, i in zip(factors, corner)}
+            pieces.append((math.prod(1 if i else -1 for i in corner), cell | elsewhere))
+        sums.append((pieces, [label + suffixes[label][pick] for label, pick in slopes.items()]))
+    return np.array(rows), tuple(sums)

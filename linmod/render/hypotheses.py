@@ -1,0 +1,63 @@
+"""The layout of what an analysis of variance tests."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from linmod.digits import format_number
+from linmod.render.document import Document, Heading, View
+from linmod.render.explain import equation, mean_sum, prose, signed_sum
+
+if TYPE_CHECKING:
+    from linmod.inference.explain.hypotheses import Comparison, Hypotheses
+
+MOST_CONSTRAINTS = 12
+
+
+def constraints(row: Comparison) -> list[str]:
+    sums = [mean_sum(means, slopes) for means, slopes in row.means]
+    for weights in [] if row.coefficients is None else row.coefficients.tolist():
+        sums.append(signed_sum((w, f"β[{name}]") for w, name in zip(weights, row.error.blueprint.names) if w))
+    return [f"{text} = 0" for text in sums]
+
+
+def null(row: Comparison, view: View) -> str:
+    listed = "; ".join(constraints(row))
+    return view("{formula} with {constraints}", formula=row.null, constraints=listed) if listed else row.null
+
+
+def hypotheses(result: Hypotheses, view: View) -> Document:
+    document: Document = [Heading(view("What each F tests")), prose(_principle(result.type, view))]
+    for row in result.rows:
+        label = view("Row {number}", number=row.label) if result.type is None else str(row.label)
+        document += ["", Heading(label), *_comparison(row, view)]
+    if any(row.means for row in result.rows):
+        document += ["", prose(view("μ is the mean of the response. A dot is the unweighted mean over the levels."))]
+    if any(row.df and not row.error.robust and not row.own_error for row in result.rows):
+        note = view("Where H1 is not the model that gives the error, F differs from that of anova(H0, H1).")
+        document += ["", prose(note)]
+    return document
+
+
+def _principle(kind: int | None, view: View) -> str:
+    return {
+        None: view("Each model is compared with the one before it."),
+        1: view("Type I: each term is added to the terms before it, so their order matters."),
+        2: view("Type II: each term is added to all the terms that do not contain it."),
+        3: view("Type III: each term is tested within the full model."),
+    }[kind]
+
+
+def _comparison(row: Comparison, view: View) -> Document:
+    if not row.df:
+        return [view("Nothing is tested: H0 and H1 would be the same model.")]
+    listed, error = constraints(row), row.error
+    listed = listed if len(listed) <= MOST_CONSTRAINTS else [*listed[: MOST_CONSTRAINTS - 1], "…"]
+    h0 = view("H0: {formula} with", formula=row.null) if listed else view("H0: {formula}", formula=row.null)
+    values = {"top": row.df, "bottom": error.df_residual, "formula": error.terms.text}
+    if error.robust:
+        f = view("Wald's F({top}, {bottom}) uses the {name} covariance of {formula}.", name=error.robust.name, **values)
+    else:
+        mse = format_number(error.mse, view.digits or 5)
+        f = view("F({top}, {bottom}) divides by {mse}, the residual mean square of {formula}.", mse=mse, **values)
+    return [prose(h0), *map(equation, listed), prose(view("H1: {formula}", formula=row.alternative)), prose(f)]
