@@ -15,7 +15,7 @@ from linmod.formula.evaluate import MAKES_FACTOR, Evaluator
 from linmod.formula.memory import Levels, Moments
 from linmod.formula.syntax import Node
 from linmod.formula.values import numbers
-from linmod.frames.columns import read_column
+from linmod.frames.columns import read_column, read_factor
 from linmod.frames.factor import Factor, level_text
 from linmod.sample import Sample
 
@@ -64,9 +64,10 @@ class Variables:
     def __init__(self, fit: Fit) -> None:
         self.fit, blueprint = fit, fit.blueprint
         self.nodes = [fit.terms.variables[label] for label in (*fit.terms.predictors, *fit.terms.offsets)]
-        self.factors = {node.label: _column_of(node, fit) for node in self.nodes if node.label in blueprint.codings}
-        self.known = {name: name for node in self.nodes for name in node.names() if name in blueprint.types}
-        self.known |= self.factors
+        made = {name for node in self.nodes for name in _made_factors(node) if name not in blueprint.spec.env}
+        self.types = dict.fromkeys(made, "categories") | blueprint.types
+        self.factors = {node.label: self._column_of(node) for node in self.nodes if node.label in blueprint.codings}
+        self.known = {name: name for node in self.nodes for name in node.names() if name in self.types} | self.factors
 
     def resolve(self, name: Any) -> str:
         spellings = {key.strip("`").replace(" ", ""): axis for key, axis in self.known.items()}
@@ -90,12 +91,14 @@ class Variables:
         varying = {}
         for label, name in names.items():
             levels = blueprint.codings[label].levels
-            varying[name] = Axis(levels, blueprint.types.get(name, "text"), levels)
+            varying[name] = Axis(levels, self.types.get(name, "text"), levels)
         read = [name for node in self.nodes if node.label not in names for name in node.names()]
         if idle := [name for name in [*shown, *asked] if name not in varying and name not in read]:
             raise LinmodError(f"{idle[0]} enters the model only through {listing(names)}. Name that factor instead.")
-        needed = [name for name in dict.fromkeys(read) if name in blueprint.types and name not in varying]
-        varying |= _typical(self.fit, needed, [name for name in shown if name not in asked])
+        needed = [name for name in dict.fromkeys(read) if name in self.types and name not in varying]
+        varying |= _typical(
+            self.fit, {name: self.types[name] for name in needed}, [name for name in shown if name not in asked]
+        )
         varying |= {name: _chosen(name, varying[name], values) for name, values in asked.items()}
         single = [name for name in needed if varying[name].levels is None and len(varying[name].values) == 1]
         fixed = {name: varying.pop(name).values[0] for name in single if name not in shown}
@@ -107,44 +110,49 @@ class Variables:
         node, shape = self.fit.terms.variables[label], self.fit.blueprint.shapes[label]
         if self.factors[label] != label or node.kind == "name" or label in asked:
             return True
-        types = self.fit.blueprint.types
-        follows = any(name in asked or types.get(name, "numbers") not in NUMERIC for name in node.names())
+        follows = any(name in asked or name in self.factors.values() for name in node.names())
         return not follows and isinstance(shape, Levels) and shape.kind != "logical"
 
+    def _column_of(self, node: Node) -> str:
+        """The column whose values are a factor's levels, as in `a` or `factor(k)`; else the factor's label."""
+        inner = node
+        while inner.kind == "call" and inner.value in MAKES_FACTOR and inner.args:
+            if "labels" in inner.keywords or (inner.value != "C" and inner.keywords.count(None) > 2):
+                break
+            inner = inner.args[0]
+        return inner.value if inner.kind == "name" and inner.value in self.types else node.label
 
-def _column_of(node: Node, fit: Fit) -> str:
-    """The column whose values are a factor's levels, as in `a` or `factor(k)`; else the factor's label."""
-    inner = node
-    while inner.kind == "call" and inner.value in MAKES_FACTOR and inner.args:
-        if "labels" in inner.keywords or (inner.value != "C" and inner.keywords.count(None) > 2):
-            break
-        inner = inner.args[0]
-    return inner.value if inner.kind == "name" and inner.value in fit.blueprint.types else node.label
+
+def _made_factors(node: Node) -> list[str]:
+    """The columns that go straight into factor() and the like, whose type the fit does not record."""
+    direct = node.args[:1] if node.kind == "call" and node.value in MAKES_FACTOR else ()
+    return [arg.value for arg in direct if arg.kind == "name"] + [name for a in node.args for name in _made_factors(a)]
 
 
-def _typical(fit: Fit, names: list[str], shown: list[str]) -> dict[str, Axis]:
+def _typical(fit: Fit, types: dict[str, str], shown: list[str]) -> dict[str, Axis]:
     """The levels or the mean of some columns. The triangle has the mean of an ordinary, unweighted predictor."""
     blueprint, triangle, axes = fit.blueprint, fit.triangle, {}
     if fit.terms.intercept and blueprint.spec.weights is None:
         means = triangle.r[0] / triangle.r[0, 0] + triangle.shift
         plain = {layout.term: layout.columns.start for layout in blueprint.layouts}
-        for name in set(names).difference(shown):
-            if (name,) in plain and blueprint.types[name] in NUMERIC:
-                axes[name] = Axis([float(means[plain[name,]])], blueprint.types[name])
-    if rest := [name for name in names if name not in axes]:
+        for name in set(types).difference(shown):
+            if (name,) in plain and types[name] in NUMERIC:
+                axes[name] = Axis([float(means[plain[name,]])], types[name])
+    if rest := [name for name in types if name not in axes]:
         for name, parts in zip(rest, zip(*fit.over_rows(functools.partial(_summaries, rest)))):
             summary = functools.reduce(lambda one, other: one.merge(other), parts)
             if isinstance(summary, Levels):
-                axes[name] = Axis(summary.present, blueprint.types[name], summary.all)
+                axes[name] = Axis(summary.present, types[name], summary.all)
             else:
-                axes[name] = Axis(
-                    _two_values(name, summary) if name in shown else [summary.mean], blueprint.types[name]
-                )
-    return {name: axes[name] for name in names}
+                axes[name] = Axis(_two_values(name, summary) if name in shown else [summary.mean], types[name])
+    return {name: axes[name] for name in types}
 
 
 def _summaries(names: list[str], sample: Sample) -> list[Any]:
-    kept, columns = sample.frame.kept, [sample.frame.source.column(name).values for name in names]
+    kept, source, types = sample.frame.kept, sample.frame.source, sample.blueprint.types
+    columns = [
+        source.column(name).values if name in types else read_factor(source.series(name), name) for name in names
+    ]
     return [Levels.of(one, kept) if isinstance(one, Factor) else Moments.of(one[kept].astype(float)) for one in columns]
 
 

@@ -79,6 +79,7 @@ def compare(means: LSMeans, control: str | None, adjust: str | None, level: floa
     if not parts:
         raise LinmodError(f"There is nothing to compare: each group has a single mean of {':'.join(means.effect)}.")
     first, second, value, errors, t, p, half = map(np.concatenate, zip(*parts))
+    names = means.operands
     index = pd.Index([f"{names[i]} - {names[j]}" for i, j in zip(first.tolist(), second.tolist())], name="contrast")
     if means.by:
         index = pd.MultiIndex.from_arrays([index, *(means.rows.index.get_level_values(by)[first] for by in means.by)])

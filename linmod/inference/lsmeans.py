@@ -1,5 +1,6 @@
 """Least-squares means: predictions averaged with equal weights over the levels of the other factors."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -55,6 +56,15 @@ class LSMeans(Report, Plottable):
     def names(self) -> list[str]:
         """Each mean's levels of the effect."""
         return [" ".join(levels) for levels in zip(*(self.labels[name] for name in self.effect))]
+
+    @property
+    def operands(self) -> list[str]:
+        """The same, fit to stand beside a minus sign, as emmeans writes them: `cyl4`, `(35-44)`."""
+        parts = []
+        for name in self.effect:
+            numeric = all(re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", label) for label in self.labels[name])
+            parts.append([name * numeric + label for label in self.labels[name]])
+        return [f"({text})" if re.search(r"[-+*/]", text) else text for text in map(" ".join, zip(*parts))]
 
     @public
     def pairs(
@@ -135,9 +145,9 @@ def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -
     warn_if_perfect(fit)
     found = estimate(fit, functions)
     mean, errors = found.value + offset, found.std_error
-    if np.isnan(mean).any():
+    if lost := index[np.isnan(mean)].tolist():
         warn(
-            f"The means of {listing(index[np.isnan(mean)], 5)} are not estimable, so they are NaN: they need an empty "
+            f"The means of {listing(lost, 5)} are not estimable, so they are NaN: they need an empty "
             "cell, or effects that the data cannot tell apart. See alias(), or fit fewer interactions."
         )
     columns = {"mean": mean, "std_error": errors, "df": fit.df_residual}

@@ -33,7 +33,13 @@ def glm(fit: Fit) -> Glm:
     errors = np.where(full.redundant, np.nan, found.std_error)
     t = divide(found.value, errors)
     p = t_tails(t, fit.df_residual)
-    return Glm(tables, _parameters(full.blueprint), found.value, errors, t, p, np.count_nonzero(full.null, axis=1) > 0)
+    columns = found.value, errors, t, p, np.count_nonzero(full.null, axis=1) > 0
+    shown = np.ones(len(t), dtype=bool)
+    # SAS has no parameter for an empty cell, whose column is a dependency on its own.
+    shown[full.redundant] = np.count_nonzero(full.null, axis=0) > 1
+    shown[[j for one in full.blueprint.layouts if one.indicators != set(one.term) for j in one.columns]] = True
+    parameters = list(itertools.compress(_parameters(full.blueprint), shown))
+    return Glm(tables, parameters, *(column[shown] for column in columns))
 
 
 def _parameters(twin: Blueprint) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:

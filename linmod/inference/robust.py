@@ -1,5 +1,7 @@
 """Sandwich covariances. The meat is summed where X'WX is the identity, so that it squares no condition number."""
 
+import contextlib
+import copy
 import functools
 from dataclasses import replace
 from typing import Any
@@ -7,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, LinmodError, check_choice, listing, warn
+from linmod.errors import DataError, FormulaError, LinmodError, check_choice, listing, warn
 from linmod.fit import Covariance, Fit, ratio
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import argument
 from linmod.formula.memory import Memory
+from linmod.formula.syntax import parse_expression
 from linmod.formula.values import Matrix, categories
 from linmod.frames.columns import read_factor
 from linmod.frames.factor import Factor
@@ -25,6 +28,7 @@ def robust(fit: Fit, kind: str | None, cluster: Any) -> Fit:
     """Rows of weight zero count for nothing, not even in n."""
     kind = ("HC3" if cluster is None else "HC1") if kind is None else kind.upper() if isinstance(kind, str) else kind
     check_choice("type", kind, POWERS if cluster is None else ("HC0", "HC1"))
+    cluster = cluster if isinstance(cluster, str) else copy.copy(cluster)  # update() reads it again
     if cluster is None:
         name, meat = kind, sum(fit.over_rows(functools.partial(_meat, fit, POWERS[kind])))
         scale = ratio(fit.nobs, fit.df_residual) if kind == "HC1" else 1.0
@@ -36,11 +40,16 @@ def robust(fit: Fit, kind: str | None, cluster: Any) -> Fit:
     if not fit.df_residual or not np.isfinite(meat).all():
         if fit.df_residual:
             warn(f"{kind} is NaN: it divides by 1 − leverage, and a row has leverage 1. Drop that row, or use HC1.")
-        return replace(fit, robust=Covariance(name, fit.solution.root * np.nan))
+        return replace(fit, robust=Covariance(name, fit.solution.root * np.nan, cluster))
     sizes, directions = np.linalg.eigh(meat)
     real = sizes > 1e-14 * sizes.max(initial=0.0)
     root = fit.solution.root @ (directions[:, real] * np.sqrt(sizes[real] * scale))
-    return replace(fit, robust=Covariance(name, root))
+    return replace(fit, robust=Covariance(name, root, cluster))
+
+
+def like(model: Fit, fit: Fit) -> Fit:
+    """A fit with the same kind of covariance as another."""
+    return robust(fit, model.robust.name.partition(",")[0], model.robust.cluster) if model.robust else fit
 
 
 def _residuals(fit: Fit, sample: Sample) -> np.ndarray:
@@ -63,7 +72,10 @@ def _meat(fit: Fit, power: int, sample: Sample) -> np.ndarray:
 def _cluster_scores(fit: Fit, cluster: Any) -> np.ndarray:
     if not fit.in_memory and not isinstance(cluster, str):
         raise LinmodError("This model was fitted in chunks, so cluster must name a column or be an expression.")
-    parts = list(fit.over_rows(functools.partial(_sums_by_cluster, fit, cluster)))
+    columns = [cluster] if isinstance(cluster, str) else []
+    with contextlib.suppress(FormulaError):  # a column's name need not be an expression
+        columns += [name for text in columns for name in parse_expression(text).names()]
+    parts = list(fit.over_rows(functools.partial(_sums_by_cluster, fit, cluster), columns))
     sums = parts[0] if len(parts) == 1 else pd.concat(parts).groupby(level=0).sum()
     if len(sums) < 2:
         raise DataError(f"The rows of the fit are all in one cluster, {listing(sums.index)}. Two or more are needed.")

@@ -132,6 +132,11 @@ class Inference(Diagnostics):
         """
         return self.__class__(robust.robust(self._fit, type, cluster))
 
+    @public
+    def update(self, formula: str) -> Self:
+        """Fit another formula with the same data, options and covariance. `.` is this model's side: `". ~ . - x"`."""
+        return type(self)(robust.like(self._fit, super().update(formula)._fit))
+
 
 @public
 def anova(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from linmod.render.columns import Column, few, table
+from linmod.render.columns import Column, cells, few, table
 from linmod.render.document import Document, View
 
 if TYPE_CHECKING:
@@ -16,7 +16,10 @@ NAMES = ["Shapiro-Wilk", "Kolmogorov-Smirnov (Lilliefors)", "Breusch-Pagan", "Du
 
 def check(result: Check, view: View) -> Document:
     statistics, p = zip(*result.tests.values())
-    columns: list[Column] = [(view("Statistic"), "share", statistics), (view("p-value"), "p", p)]
+    columns: list[Column] = [
+        (view("Statistic"), cells("share", statistics, view)),
+        (view("p-value"), cells("p", p, view)),
+    ]
     document = [*table(view("Checks of the Assumptions"), NAMES, columns, view, view("Test")), ""]
     if not result.testable:
         return [*document, view("The residuals leave nothing to test."), _collinearity(result, view)]

@@ -1,61 +1,75 @@
 """Tables that have the same columns in R's style and in SAS's, and differ only in their formats."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from linmod.digits import format_numbers
 from linmod.render import r, sas
 from linmod.render.document import Document, Heading, View
 
-Kind = Literal["value", "count", "statistic", "share", "p"]
-Column = tuple[str, Kind, Iterable[float]]
+Column = tuple[str, Sequence[str]]  # a header and its cells
 SAS_DECIMALS = {"count": 0, "statistic": 2, "share": 4}
 
 
-def cells(kind: Kind, values: Iterable[float], view: View) -> list[str]:
-    digits = view.digits or 5
+def cells(kind: Literal["value", "count", "statistic", "share", "p"], values: Iterable[float], view: View) -> list[str]:
+    digits, values = view.digits or 5, list(values)
     if view.style == "sas":
         if kind == "value":
-            return sas.significant(values, 9)
+            return sas.significant(values, 9, noise=0)
         return sas.p_values(values) if kind == "p" else sas.fixed(values, SAS_DECIMALS[kind])
     known = r.cells(values)
     if kind == "p":
         return r.p_values(known, r.statistic_digits(digits))
-    if kind == "share":
-        return ["NA" if value is None else f"{value:.{max(digits - 1, 1)}f}" for value in known]
-    if kind == "statistic":
-        return r.statistics(known, digits)
-    return format_numbers(r.zapped(known, 14), digits if kind == "value" else 15)
+    if kind == "value":
+        return format_numbers(known, digits)
+    shown = sas.fixed(values, {"count": 0, "statistic": max(digits - 2, 1), "share": max(digits - 1, 1)}[kind])
+    return [{".": "NA", "Infty": "Inf", "-Infty": "-Inf"}.get(cell, cell) for cell in shown]
 
 
-def table(title: str, labels: Sequence[str], columns: Sequence[Column], view: View, corner: str = "") -> Document:
-    shown = [(header, cells(kind, values, view)) for header, kind, values in columns]
+def table(title: str, labels: Sequence[str], columns: Sequence[Column], view: View, corner: str) -> Document:
     heading: Document = [Heading(title, centred=view.style == "sas"), ""] if title else []
     if view.style == "sas":
-        return [*heading, sas.table([(corner, labels), *shown])]
-    return [*heading, *r.table(labels, shown, view)]
+        return [*heading, sas.table([(corner, labels), *columns])]
+    return [*heading, *r.table(labels, columns, view, na="NA")]
 
 
-def few(names: Sequence[str], most: int = 6) -> str:
-    return ", ".join(names[:most]) + (f", … ({len(names)})" if len(names) > most else "")
-
-
-def of_frame(frame: pd.DataFrame, view: View, **headers: str) -> list[Column]:
-    """The columns of a table of estimates, under the headers of emmeans or of SAS unless others are given."""
-    known: dict[str, tuple[Kind, str, str]] = {
-        "mean": ("value", "emmean", "LSMEAN"),
-        "estimate": ("value", view("estimate"), view("Estimate")),
-        "std_error": ("value", view("SE"), view("Standard\nError")),
-        "df": ("count", view("df"), view("DF")),
-        "t": ("statistic", "t.ratio", view("t Value")),
-        "p": ("p", "p.value", "Pr > |t|"),
-        "lwr": ("value", view("lower.CL"), view("Lower\nLimit")),
-        "upr": ("value", view("upper.CL"), view("Upper\nLimit")),
+def estimates(frame: pd.DataFrame, view: View, **headers: str) -> list[Column]:
+    """A table of estimates, under the headers of emmeans or of SAS unless others are given."""
+    both = {
+        "mean": ("emmean", "LSMEAN"),
+        "estimate": (view("estimate"), view("Estimate")),
+        "std_error": (view("SE"), view("Standard\nError")),
+        "df": (view("df"), view("DF")),
+        "t": ("t.ratio", view("t Value")),
+        "p": ("p.value", "Pr > |t|"),
+        "lwr": (view("lower.CL"), view("Lower\nLimit")),
+        "upr": (view("upper.CL"), view("Upper\nLimit")),
     }
-    shown = {name: (in_sas if view.style == "sas" else in_r) for name, (_, in_r, in_sas) in known.items()} | headers
-    return [(shown[name], known[name][0], frame[name].tolist()) for name in frame]
+    errors = frame["std_error"].to_numpy()
+    columns: list[Column] = []
+    for name in frame:
+        values = frame[name].tolist()
+        if name in ("df", "t"):
+            shown = cells("count" if name == "df" else "statistic", values, view)
+        else:
+            shown = sas.p_values(values) if name == "p" else _to_errors(sas.denoised(values, errors), errors, view)
+        missing = view("nonEst") if name in ("mean", "estimate") else "." if view.style == "sas" else "NA"
+        shown = [missing if cell in ("NA", ".") else cell for cell in shown]
+        columns.append((headers.get(name, both[name][view.style == "sas"]), shown))
+    return columns
+
+
+def _to_errors(values: list[float], errors: np.ndarray, view: View) -> list[str]:
+    """The decimals that the smallest standard error needs, however large the values are beside it."""
+    smallest = errors[errors > 0].min(initial=math.inf)
+    if view.style == "sas" or not 1e-6 < smallest < 1e9 or np.nanmax(errors) > 1e6 * smallest:
+        return cells("value", values, view)
+    shown = sas.fixed(values, max((view.digits or 4) - 1 - math.floor(math.log10(smallest)), 0))
+    return [cell.removesuffix("ty") for cell in shown]  # Infty
 
 
 def adjustment_notes(adjust: str, view: View) -> list[str]:
@@ -64,3 +78,7 @@ def adjustment_notes(adjust: str, view: View) -> list[str]:
     method = {"tukey": "Tukey-Kramer", "scheffe": "Scheffé"}.get(adjust, adjust.capitalize())
     note = view("Adjustment for multiple comparisons: {method}", method=method)
     return [note, view("Holm's method has no intervals: these are Bonferroni's.")] if adjust == "holm" else [note]
+
+
+def few(names: Sequence[str], most: int = 6) -> str:
+    return ", ".join(names[:most]) + (f", … ({len(names)})" if len(names) > most else "")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from linmod.render import r, sas
-from linmod.render.columns import Column, few, table
+from linmod.render.columns import Column, cells, few, table
 from linmod.render.document import Document, Heading, Verbatim, View
 from linmod.render.summary import robust_note
 
@@ -28,9 +28,9 @@ def _classical_note(fit: Fit, view: View) -> Document:
 def outliers(result: Outliers, view: View) -> Document:
     rows = result.rows[:MOST_OUTLIERS]
     columns: list[Column] = [
-        ("rstudent", "statistic", rows["studentized"]),
-        (view("unadjusted p-value"), "p", rows["p"]),
-        (view("Bonferroni p"), "p", rows["bonferroni"]),
+        ("rstudent", cells("statistic", rows["studentized"], view)),
+        (view("unadjusted p-value"), cells("p", rows["p"], view)),
+        (view("Bonferroni p"), cells("p", rows["bonferroni"], view)),
     ]
     document = table("", list(map(str, rows.index)), columns, view, view("Observation"))
     if not (rows["bonferroni"] < result.alpha).any():
@@ -43,10 +43,10 @@ def outliers(result: Outliers, view: View) -> Document:
 
 def collinearity(result: Collinearity, view: View) -> Document:
     columns: list[Column] = [
-        (view("Eigenvalue"), "value", result.eigenvalues),
-        (view("Condition Index"), "value", result.condition_indices),
+        (view("Eigenvalue"), cells("value", result.eigenvalues, view)),
+        (view("Condition Index"), cells("value", result.condition_indices, view)),
     ]
-    columns += [(name, "share", shares) for name, shares in result.proportions.items()]
+    columns += [(name, cells("share", shares, view)) for name, shares in result.proportions.items()]
     title = view("Collinearity Diagnostics")
     if result.centred:
         title = view("Collinearity Diagnostics (intercept adjusted)")
@@ -86,7 +86,7 @@ def lack_of_fit(result: LackOfFit, view: View) -> Document:
 def standardized(result: Standardized, view: View) -> Document:
     rows = result.rows
     headers = [view("Beta"), view("Std. Error"), view("lower.CL"), view("upper.CL")]
-    columns: list[Column] = [(header, "share", rows[name]) for header, name in zip(headers, rows)]
+    columns: list[Column] = [(header, cells("share", rows[name], view)) for header, name in zip(headers, rows)]
     document = table(view("Standardized Coefficients"), list(rows.index), columns, view, view("Variable"))
     document += ["", view("Confidence level used: {level}", level=result.level)]
     if rows["beta"].isna().any():
@@ -97,7 +97,7 @@ def standardized(result: Standardized, view: View) -> Document:
 def effect_sizes(result: EffectSizes, view: View) -> Document:
     rows = result.rows
     headers = ["η²", view("Partial η²"), "ω²", view("Partial ω²"), view("Cohen's f")]
-    columns: list[Column] = [(view("Df"), "count", rows["df"])]
-    columns += [(header, "share", rows[name]) for header, name in zip(headers, rows.columns[1:])]
+    columns: list[Column] = [(view("Df"), cells("count", rows["df"], view))]
+    columns += [(header, cells("share", rows[name], view)) for header, name in zip(headers, rows.columns[1:])]
     title = view("Effect Sizes (Type {type} sums of squares)", type="I" * result.type)
     return table(title, list(rows.index), columns, view, view("Source")) + _classical_note(result.fit, view)

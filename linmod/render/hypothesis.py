@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.render.columns import adjustment_notes, cells, of_frame, table
+from linmod.render.columns import adjustment_notes, cells, estimates, table
 from linmod.render.document import Document, View
 from linmod.render.summary import robust_note
 
@@ -18,7 +18,7 @@ def hypothesis(result: Hypothesis, view: View) -> Document:
     labels = [f"{left} = {format_number(right, 7)}" for left, right in zip(equations.labels, equations.values.tolist())]
     sides = {"less": "Pr < t", "greater": "Pr > t"} if view.style == "sas" else {"less": "Pr(<t)", "greater": "Pr(>t)"}
     p = sides.get(result.alternative, "Pr > |t|" if view.style == "sas" else "Pr(>|t|)")
-    columns = of_frame(result.rows, view, p=p, t=view("t Value") if view.style == "sas" else view("t value"))
+    columns = estimates(result.rows, view, p=p, t=view("t Value") if view.style == "sas" else view("t value"))
     document = [*table(view("Linear Hypothesis Test"), labels, columns, view, view("Hypothesis")), ""]
     if isinstance(result.df, tuple):
         f, p = cells("statistic", [result.statistic], view)[0], cells("p", [result.p], view)[0]
@@ -37,6 +37,6 @@ def hypothesis(result: Hypothesis, view: View) -> Document:
 
 def region(result: ConfidenceRegion, view: View) -> Document:
     title = view("{level}% Confidence Region", level=f"{100 * result.level:g}")
-    document = table(title, result.names, of_frame(result.to_frame(), view), view, view("Parameter"))
+    document = table(title, result.names, estimates(result.to_frame(), view), view, view("Parameter"))
     document += ["", view("The limits are those of the ellipsoid on each axis, so they hold together.")]
     return document + robust_note(result.fit, view)

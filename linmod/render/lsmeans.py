@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from linmod.digits import format_number
 from linmod.render import sas
-from linmod.render.columns import adjustment_notes, cells, few, of_frame
+from linmod.render.columns import Column, adjustment_notes, estimates, few
 from linmod.render.document import Document, Heading, Table, View
 from linmod.render.summary import robust_note
 
@@ -18,45 +16,34 @@ if TYPE_CHECKING:
     from linmod.inference.comparisons import Comparisons, Letters
     from linmod.inference.lsmeans import LSMeans
 
-Text = tuple[str, Sequence[str]]  # a header and its cells
-
 
 def means(result: LSMeans, view: View) -> Document:
     rows = np.arange(len(result.rows))
-    tables = _by_group(result, rows, _levels(result, result.effect, rows), _numbers(result.rows, view), view)
+    tables = _by_group(result, rows, _levels(result, result.effect, rows), estimates(result.rows, view), view)
     return [*tables, *_notes(result, view), view("Confidence level used: {level}", level=result.level)]
 
 
 def comparisons(result: Comparisons, view: View) -> Document:
     labels = [(view("contrast"), result.rows.index.get_level_values(0).tolist())]
-    document = _by_group(result.means, result.first, labels, _numbers(result.rows, view), view)
+    document = _by_group(result.means, result.first, labels, estimates(result.rows, view), view)
     document += [*_notes(result.means, view), view("Confidence level used: {level}", level=result.level)]
     return document + _adjustment(result, view)
 
 
 def letters(result: Letters, view: View) -> Document:
     source = result.pairs.means
-    columns = [*_numbers(source.rows.iloc[result.order], view), (view("group"), result.letters)]
+    columns = [*estimates(source.rows.iloc[result.order], view), (view("group"), result.letters)]
     document = _by_group(source, result.order, _levels(source, source.effect, result.order), columns, view)
     document += [*_notes(source, view), view("Confidence level used: {level}", level=source.level)]
     shared = view("Means that share a letter are not shown to differ at the level {alpha}.", alpha=result.alpha)
     return [*document, *_adjustment(result.pairs, view), shared]
 
 
-def _levels(result: LSMeans, names: list[str], rows: np.ndarray) -> list[Text]:
+def _levels(result: LSMeans, names: list[str], rows: np.ndarray) -> list[Column]:
     return [(name, [result.labels[name][i] for i in rows]) for name in names]
 
 
-def _numbers(frame: pd.DataFrame, view: View) -> list[Text]:
-    columns: list[Text] = []
-    for name, (header, kind, values) in zip(frame, of_frame(frame, view)):
-        shown = sas.p_values(values) if kind == "p" else cells(kind, values, view)
-        missing = view("nonEst") if name in ("mean", "estimate") else "." if view.style == "sas" else "NA"
-        columns.append((header, [missing if cell in ("NA", ".") else cell for cell in shown]))
-    return columns
-
-
-def _by_group(result: LSMeans, owners: np.ndarray, labels: list[Text], columns: list[Text], view: View) -> Document:
+def _by_group(result: LSMeans, owners: np.ndarray, labels: list[Column], columns: list[Column], view: View) -> Document:
     """A table for each group. `owners` has, for each line, a mean of its group."""
     document: Document = []
     headers, align = [header for header, _ in labels + columns], "l" * len(labels) + "r" * len(columns)
@@ -98,7 +85,7 @@ def sas_means(result: LSMeans, compared: Comparisons | None, view: View, *, limi
     """SAS numbers the means with the last factor fastest."""
     names = [*result.by, *result.effect]
     order = np.lexsort([result.positions[name] for name in reversed(names)])
-    values = [view("Non-est") if cell == "." else cell for cell in sas.significant(result.rows["mean"].iloc[order], 9)]
+    values = [view("nonEst") if cell == "." else cell for cell in sas.significant(result.rows["mean"].iloc[order], 9)]
     columns = [*_levels(result, names, order), (f"{result.fit.response_name} LSMEAN", values)]
     columns.append((view("LSMEAN\nNumber"), [str(i + 1) for i in range(len(order))]))
     document: Document = [Heading(view("Least Squares Means"), centred=True), ""]
@@ -108,7 +95,7 @@ def sas_means(result: LSMeans, compared: Comparisons | None, view: View, *, limi
     if compared and limits:
         document += [Heading(view("Differences of Least Squares Means"), centred=True), ""]
         labels = [(view("Comparison"), compared.rows.index.get_level_values(0).tolist())]
-        document += _by_group(result, compared.first, labels, _numbers(compared.rows, view), view)
+        document += _by_group(result, compared.first, labels, estimates(compared.rows, view), view)
         document.append(view("Confidence level used: {level}", level=compared.level))
     return document + _notes(result, view) + (_adjustment(compared, view) if compared else [])
 

@@ -35,9 +35,9 @@ def _solution(solution: Glm, view: View) -> Table:
     names = [" ".join(["*".join(term), *filter(None, levels)]) for term, levels in solution.parameters]
     columns = [
         (view("Parameter"), [name or view("Intercept") for name in names]),
-        (view("Estimate"), sas.significant(solution.estimate)),
+        (view("Estimate"), sas.significant(sas.denoised(solution.estimate, solution.std_error), noise=0)),
         ("", ["B" if flag else "" for flag in solution.biased]),
-        (view("Standard\nError"), sas.significant(solution.std_error)),
+        (view("Standard\nError"), sas.significant(solution.std_error, noise=0)),
         (view("t Value"), sas.fixed(solution.t, 2)),
         ("Pr > |t|", sas.p_values(solution.p)),
     ]

@@ -33,17 +33,25 @@ def p_values(values: Iterable[Cell]) -> list[str]:
     return ["<.0001" if value is not None and value < 0.0001 else fixed([value], 4)[0] for value in values]
 
 
-def significant(values: Iterable[Cell], digits: int = 10, most: int | None = None) -> list[str]:
-    """Common decimals that give the largest value its digits. A value left with fewer than three goes to E notation."""
+def significant(values: Iterable[Cell], digits: int = 10, most: int | None = None, noise: float = 1e-14) -> list[str]:
+    """Common decimals that give the largest value its digits.
+
+    A value left with fewer than three goes to E notation, unless it is mere `noise` beside the largest.
+    """
     values = list(values)
     largest = max((abs(value) for value in values if value and math.isfinite(value)), default=1.0)
     decimals = max(digits - 1 - max(math.floor(math.log10(largest)), 0), 0)
     decimals = decimals if most is None else min(decimals, most)
     shown = _each(values, f".{decimals}f")
     for i, value in enumerate(values):
-        if value and abs(value) > largest * 1e-14 and not 10.0 ** (2 - decimals) <= abs(value) < 1e15:
+        if value and abs(value) > largest * noise and not 10.0 ** (2 - decimals) <= abs(value) < 1e15:
             shown[i] = _written(value, f".{min(digits, 7) - 1}E")
     return shown
+
+
+def denoised(values: Iterable[float], errors: Iterable[float]) -> list[float]:
+    """Estimates in different units cannot be judged by one another, so each is judged by its standard error."""
+    return [0.0 if abs(value) < 1e-11 * error else value for value, error in zip(values, errors)]
 
 
 def plain(values: Iterable[Cell]) -> list[str]:
