@@ -62,7 +62,7 @@ def steps(result: Steps, view: View) -> Document:
         value = _headline(criterion, stage, view)
         title = view("Step:  {value}", value=value) if document else view("Start:  {value}", value=value)
         document += [title, Verbatim(r.wrapped(result.formula_at(stage))), ""]
-        if len(stage.scores) and stage.moves.df.all():
+        if not stage.stuck and stage.moves.df.all():
             document += _candidates(result, stage, view)
         document += [""] * (stage.taken is not None)
     return document
@@ -87,7 +87,8 @@ def _candidates(result: Steps, stage: Stage, view: View) -> Document:
     ]
     scores = np.append(stage.score, stage.scores)
     keys = {"adj_r_squared": -scores, "f": np.append(0, np.where(moves.entering, 1 + stage.scores, -stage.scores))}
-    order = np.argsort(keys.get(criterion, scores), kind="stable")
+    first = 0 if stage.taken is None else stage.taken + 1
+    order = np.lexsort([keys.get(criterion, scores), np.arange(len(scores)) != first])
     df, sum_sq, rss = np.append(np.nan, moves.df), np.append(np.nan, moves.sum_sq), np.append(stage.rss, moves.rss)
     columns, labels = _changes(df[order], sum_sq[order], rss[order], view), [labels[i] for i in order]
     if criterion != "f":

@@ -72,6 +72,7 @@ def comparison(result: Comparison, view: View) -> Document:
         "adj_r_squared": view("Adjusted R-squared"),
         "aic": "AIC",
         "bic": view("BIC (Schwarz)"),
+        "extract_aic": "AIC (extractAIC)",
         "sawa_bic": view("BIC (Sawa)"),
         "cp": "Cp",
         "press": "PRESS",
@@ -86,7 +87,7 @@ def comparison(result: Comparison, view: View) -> Document:
         rows.append([cell + "    " for cell in shown])
     headers = ["", *(f"{name}    " for name in result.fits)]
     columns = [[*labels, *criteria.values()], *zip(*rows)]
-    table = Table(headers, columns, "l" + "r" * len(result.fits), _layout(view), (len(labels) - 1,) if labels else ())
+    table = Table(headers, columns, "l" + "r" * len(result.fits), rules=(len(labels) - 1,) if labels else ())
     document: Document = [
         Heading(view("Comparison of models"), view.style == "sas"),
         "",

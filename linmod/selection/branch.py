@@ -9,9 +9,10 @@ its models lie between two ends: the kept terms, and the pool of all terms not d
 Both ends, and every model one term away from an end, are thus scored outright. For the sizes in between, dropping q
 terms from the pool costs at least the q-th smallest cost of dropping one, and at least the q smallest squared
 coefficients over the largest eigenvalue of their correlation matrix. A node goes when these bounds beat no record.
+If its last hope is the kept terms and two more, all pairs are tried at once.
 
-All nodes of a level have the same undecided terms, so a batch of them is one array. No cross-product is formed:
-errors grow with the condition number, not with its square.
+All nodes of a level have the same undecided terms, so a batch of them is one array. No model is scored from
+cross-products, so errors grow with the condition number, not with its square.
 """
 
 import itertools
@@ -22,10 +23,10 @@ import numpy as np
 
 from linmod.selection.progress import progress
 from linmod.selection.records import Records
-from linmod.selection.sweep import TOLERANCE, gather, sweep, term_gains
+from linmod.selection.sweep import TOLERANCE, gather, pair_remainder, sweep, term_gains, term_remainders
 from linmod.solve.triangle import invert, upper
 
-BATCH = 2**15  # numbers in a batch's table: small enough for the cache
+BATCH = 2**16  # numbers in a batch's table: small enough for the cache
 # Stands in for the zero pivot of an aliased column, so that the triangle has an inverse. The RSS moves by its square.
 RIDGE = 1e-9
 
@@ -58,14 +59,15 @@ def _select_forward(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Set the first records. Returns the order of entry, and the columns that were aliased when they entered."""
     kept, terms, widths = np.zeros((1, len(needs)), bool), np.arange(len(needs)), np.diff(edges)
-    order, aliased = [], np.zeros(len(table), bool)
+    order, aliased, missing = [], np.zeros(len(table), bool), needs.sum(axis=1)
     for size in terms[:, None] + 1:
-        rss = table[-1] @ table[-1] - term_gains(table, edges)[0]
-        rss[kept[0] | (needs @ ~kept[0])] = np.inf
+        rss = term_remainders(table, edges)
+        rss[kept[0] | (missing > 0)] = np.inf
         records.offer_neighbours(kept, terms, rss[None], records.bars(kept, size, widths))
         best = rss.argmin()
         order.append(best)
         kept[0, best] = True
+        missing -= needs[:, best]
         for j in range(edges[best], edges[best + 1]):
             aliased[j] = table[j] @ table[j] <= TOLERANCE**2
             table = table if aliased[j] else sweep(table, [j])[0]
@@ -79,6 +81,8 @@ class Tree:
         self.eigenvalues = np.ones(len(order))
 
     def explore(self, table: np.ndarray, aliased: np.ndarray) -> None:
+        # Once a large block has been freed, glibc stops handing each batch back to the system: a quarter of the time.
+        np.empty(32 * BATCH)
         everything = np.ones((1, len(self.order)), bool)
         rss, dropping = self.whole_pool(table, aliased) if self.bounded else (0.0, table[:, :0])
         # Each batch answers for a share of the progress bar, which its parts inherit.
@@ -101,8 +105,9 @@ class Tree:
         rows = invert(triangle[:p, :p])
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         for start, stop in itertools.pairwise(self.edges):
-            if stop - start > 1:
-                rows[start:stop] = np.linalg.qr(rows[start:stop].T)[0].T
+            for j in range(start + 1, stop):  # not by Householder, whose rounding the ridge would magnify
+                rows[j:stop] -= np.outer(rows[j:stop] @ rows[j - 1], rows[j - 1])
+                rows[j] /= np.linalg.norm(rows[j])
         # Sweeps only shrink the rows, so a level's eigenvalue holds for all its nodes, and for the levels below.
         for level in range(0, len(self.order), math.ceil(len(self.order) / 10)):
             undecided = rows[self.edges[level] :]
@@ -112,17 +117,26 @@ class Tree:
 
     def score(self, level: int, nodes: Nodes) -> np.ndarray:
         """Offer the neighbours of both ends, and say which nodes may still hold a record."""
-        records, terms, widths = self.records, self.order[level:], self.widths[level:]
-        edges = self.edges[level:] - self.edges[level]
+        records, terms, edges = self.records, self.order[level:], self.edges[level:] - self.edges[level]
         least, most = nodes.kept.sum(axis=1, keepdims=True), nodes.pool.sum(axis=1, keepdims=True)
-        added = (nodes.adding[:, -1] ** 2).sum(axis=1, keepdims=True) - term_gains(nodes.adding, edges)[0]
+        added = term_remainders(nodes.adding, edges)
         if self.nested:
             added[~nodes.kept @ self.needs[terms].T] = np.inf
-        records.offer_neighbours(nodes.kept, terms, added, records.bars(nodes.kept, least + 1, widths))
-        if not self.bounded:
-            return (least + 2 <= np.minimum(most, records.max_size))[:, 0]
+        records.offer_neighbours(nodes.kept, terms, added, records.bars(nodes.kept, least + 1, self.widths[level:]))
 
-        costs, squares = term_gains(nodes.dropping, edges)
+        # The most terms that a record could still add to the kept ones.
+        largest = self.largest_hope(level, nodes, most) if self.bounded else np.minimum(most, records.max_size)
+        room = (largest - least)[:, 0]
+        last = (room == 2).nonzero()[0]
+        if edges[-1] == len(terms) and 0 < len(last) * len(terms) ** 2 <= 32 * BATCH:
+            bounds = pair_remainder(nodes.adding[last])[:, None]
+            room[last] *= (bounds < records.bars(nodes.kept[last], least[last] + 2, 2))[:, 0]
+        return room >= 2
+
+    def largest_hope(self, level: int, nodes: Nodes, most: np.ndarray) -> np.ndarray:
+        """Offer the neighbours of each pool, and give the largest size below those at which it may hold a record."""
+        records, terms, widths = self.records, self.order[level:], self.widths[level:]
+        costs, squares = term_gains(nodes.dropping, self.edges[level:] - self.edges[level])
         dropped = nodes.rss[:, None] + costs
         if self.nested:
             gone = ~nodes.pool[:, terms]
@@ -136,8 +150,8 @@ class Tree:
         squares.sort(axis=1)
         bounds = nodes.rss[:, None] + np.maximum(costs, squares.cumsum(axis=1) / self.eigenvalues[level])[:, 1:-2]
         sizes = most - np.arange(2, len(terms) - 1)
-        bars = records.bars(nodes.pool, sizes, np.sort(-widths).cumsum()[1:-2])
-        return ((bounds < bars) & (sizes > least + 1)).any(axis=1)
+        hopeful = bounds < records.bars(nodes.pool, sizes, np.sort(-widths).cumsum()[1:-2])
+        return (sizes * hopeful).max(axis=1, keepdims=True, initial=0)
 
     def branch(self, level: int, nodes: Nodes) -> Nodes:
         """The children that drop the level's term, with the terms that need it, then those that keep it."""

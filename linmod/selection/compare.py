@@ -63,6 +63,7 @@ def compare(named: dict[str, Fit], view: View) -> Comparison:
     variance = max(fits, key=lambda fit: (fit.rank, -fit.rss)).mse
     columns["aic"] = -2 * columns["loglik"] + 2 * (rank + 1)
     columns["bic"] = -2 * columns["loglik"] + np.log(n) * (rank + 1)
+    columns["extract_aic"] = criteria.aic(rss, n, rank)
     columns["sawa_bic"] = criteria.sawa_bic(rss, n, rank, variance)
     columns["cp"] = criteria.cp(rss, n, rank, variance)
     columns["press"] = np.array([press(fit) for fit in fits])

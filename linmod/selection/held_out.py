@@ -33,7 +33,8 @@ def held_out_errors(fit: Fit, sample: Sample, folds: list[np.ndarray]) -> np.nda
 def leave_one_out_errors(fit: Fit, sample: Sample) -> np.ndarray:
     free = 1 - leverage(fit, sample)
     errors = fit.residuals / np.where(free > DOUBTFUL, free, np.nan)
-    for row in np.flatnonzero((free > 0) & (free <= DOUBTFUL)):
+    # A leverage of 1 may be one that only rounds to 1, and the row then still has a residual.
+    for row in np.flatnonzero((free <= DOUBTFUL) & ((free > 0) | (abs(fit.residuals) > 1e-12 * fit.sigma))):
         errors[row] = _by_refit(sample, np.array([row]))[0]
     return errors
 

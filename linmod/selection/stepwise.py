@@ -43,6 +43,7 @@ class Stage(NamedTuple):
     moves: Moves
     scores: np.ndarray
     taken: int | None
+    stuck: bool  # no term was free to move
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,20 +114,22 @@ def step(fit: Fit, rule: Rule, view: View) -> Fit:
 
 def _walk(space: Space, rule: Rule, members: list[int], forced: np.ndarray) -> list[Stage]:
     stages: list[Stage] = []
+    degrees = [len(term) for term in space.terms]
     span, visited = space.span(members), set()
     _check_start(space, span, rule)
     limit = 1000 + 10 * len(space.terms)
     with progress("Stepwise search") as advance:
         while True:
-            members = sorted(members, key=lambda t: len(space.terms[t]))
-            found = _allowed_moves(space, span, rule.direction, members, forced)
+            members = sorted(members, key=degrees.__getitem__)
+            every = _allowed_moves(space, span, rule.direction, members, forced)
+            found = every.take(~every.entering | ((every.df > 0) & (every.rank < space.largest.nobs)))
             # A model met again may lose terms but not gain any, which ends every cycle.
             fresh = frozenset(members) not in visited
             visited.add(frozenset(members))
             score, scores, taken = _judge(space, span, found, rule)
             if taken is not None and (len(stages) == limit or (found.entering[taken] and not fresh)):
                 taken = None
-            stages.append(Stage(members, span.rss, span.rank, score, found, scores, taken))
+            stages.append(Stage(members, span.rss, span.rank, score, found, scores, taken, not len(every.term)))
             if taken is None:
                 break
             term = found.term[taken]
@@ -163,8 +166,7 @@ def _allowed_moves(space: Space, span: Span, direction: str, members: list[int],
     held = (forced | space.needs[inside].any(axis=0)).tolist()
     leaving = [] if direction == "forward" else [t for t in members if not held[t]]
     entering = [] if direction == "backward" else np.flatnonzero(~inside & ~(space.needs @ ~inside)).tolist()
-    found = moves(space, span, leaving, entering)
-    return found.take(~found.entering | ((found.df > 0) & (found.rank < space.largest.nobs)))
+    return moves(space, span, leaving, entering)
 
 
 def _judge(space: Space, span: Span, found: Moves, rule: Rule) -> tuple[float, np.ndarray, int | None]:
@@ -179,7 +181,8 @@ def _judge(space: Space, span: Span, found: Moves, rule: Rule) -> tuple[float, n
             scores = space.score(rule.criterion, np.append(span.rss, found.rss), np.append(span.rank, found.rank))
         best = _first_least(-scores if rule.criterion in HIGHER_IS_BETTER else scores)
         taken = best - 1 if best else None
-    if len(idle := np.flatnonzero(found.df == 0)):  # as in R, a term that adds nothing leaves first
+    # As in R, an aliased term leaves first. So does one that an exact fit can spare.
+    if len(idle := np.flatnonzero(~found.entering & ((found.df == 0) | (found.rss <= space.noise)))):
         taken = idle[-1]
     return scores[0], scores[1:], taken
 

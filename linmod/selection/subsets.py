@@ -25,7 +25,7 @@ M = TypeVar("M")
 CRITERIA = ("r_squared", "adj_r_squared", "cp", "aic", "bic", "sawa_bic")
 SORTS = ("size", "rss", *CRITERIA, "posterior")
 MAX_TERMS = 60  # that the bounds can be trusted to get through
-MAX_TRIED = 100_000_000  # subsets, when they cannot
+MAX_TRIED = 1_000_000_000  # subsets, when they cannot
 MAX_LISTED = 200_000
 
 
@@ -161,8 +161,7 @@ def _run(space: Space, forced: np.ndarray, records: Records) -> Models:
     members = np.tile(forced, (len(chosen), 1))
     members[:, free] = chosen
     rss, rank = np.multiply(scaled, unit), base.rank + members[:, free] @ np.diff(edges)
-    # The search does not count aliased columns, and gets a near-perfect fit's RSS by a subtraction.
-    for i in np.flatnonzero((rss < 1e-6 * unit) | (not space.independent)):
+    for i in range(0 if space.independent else len(chosen)):  # the search does not count aliased columns
         span = base.add(j for t in free[chosen[i]] for j in space.columns[t])
         rss[i], rank[i] = span.rss, span.rank
     order = np.lexsort([np.maximum(rss, space.noise), members.sum(axis=1)])

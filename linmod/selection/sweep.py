@@ -43,6 +43,28 @@ def term_gains(tables: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.nd
     return gains, np.add.reduceat(squares, starts, axis=-1)
 
 
+def term_remainders(tables: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The sum of squares that sweeping each term alone would leave to the response."""
+    total = np.square(tables[..., -1, :]).sum(axis=-1, keepdims=True)
+    left = total - term_gains(tables, edges)[0]
+    # The subtraction loses its digits when a term explains nearly everything.
+    if (lost := left < 1e-6 * total).any():
+        for t in set(lost.nonzero()[-1].tolist()):
+            swept, _ = sweep(tables[..., [*range(edges[t], edges[t + 1]), -1], :], range(edges[t + 1] - edges[t]))
+            left[..., t] = np.square(swept[..., -1, :]).sum(axis=-1)
+    return left
+
+
+def pair_remainder(tables: np.ndarray) -> np.ndarray:
+    """A lower bound on what sweeping any two vectors would leave, which is tight unless they are nearly parallel."""
+    products = tables @ tables.swapaxes(1, 2)
+    scale = _divisor(products.diagonal(0, 1, 2)[:, :-1]) ** -0.5
+    alone, cosines = products[:, -1, :-1] * scale, products[:, :-1, :-1] * scale[:, None] * scale[:, :, None]
+    second = np.square(alone[:, None] - cosines * alone[:, :, None]) / np.maximum(1 - 1e-13 - cosines**2, 1e-30)
+    np.einsum("nvv->nv", second)[:] = 0
+    return products[:, -1, -1] * (1 - 1e-13) - (second.max(axis=2) + alone**2).max(axis=1)
+
+
 def gather(terms: Sequence[Sequence[int]]) -> tuple[list[int], np.ndarray]:
     """The columns of some terms in a row, and the edges between the terms."""
     return [column for term in terms for column in term], np.cumsum([0, *map(len, terms)])

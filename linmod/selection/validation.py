@@ -119,13 +119,15 @@ def validate_fit(fit: Fit, folds: Any, seed: int, repeat_search: bool, view: Vie
 
         result = validate_procedure(train, source, codes, view)
         return result if searched else replace(result, formulas=None)
+    lonely, levels = _confined(sample, codes)
     if codes.max() + 1 == problem.nobs:
         errors = leave_one_out_errors(fit, sample)
     else:
-        errors = held_out_errors(fit, sample, _members(codes))
-    unknown = np.flatnonzero(np.isnan(errors) & problem.used)
-    lonely = [level for code in np.unique(codes[unknown])[:20] for level in _confined(sample, codes, code)]
-    _report_unknown(errors, source.index[unknown], lonely)
+        errors = held_out_errors(
+            fit, sample, [rows for rows in _members(codes) if not levels or not lonely[rows].all()]
+        )
+    errors[lonely] = np.nan
+    _report_unknown(errors, source.index[np.isnan(errors) & problem.used], levels)
     return CrossValidation(source.index, codes, sample.response, errors, problem.weights, view=view)
 
 
@@ -225,14 +227,18 @@ def _known_levels(held: Sample) -> tuple[np.ndarray, list[str]]:
     return known, strangers
 
 
-def _confined(sample: Sample, codes: np.ndarray, code: int) -> list[str]:
-    """The levels that occur in one fold only."""
-    found = []
+def _confined(sample: Sample, codes: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The rows whose level occurs in their fold only, and those levels."""
+    used, rows, levels = sample.problem.used, np.zeros(len(codes), bool), []
     for label in sample.blueprint.codings:
         factor = categories(sample.values[label])
-        elsewhere = set(factor.present((codes != code) & (codes >= 0)))
-        found += [f"{label} = {level}" for level in factor.present(codes == code) if level not in elsewhere]
-    return found
+        some_fold = np.zeros(len(factor.levels), int)
+        some_fold[factor.codes[used]] = codes[used]
+        elsewhere = factor.counts(used & (codes != some_fold[factor.codes]))
+        lonely = used & (elsewhere == 0)[factor.codes]
+        rows |= lonely
+        levels += [f"{label} = {level}" for level in factor.present(lonely)]
+    return rows, levels
 
 
 def _report_unknown(errors: np.ndarray, unknown: pd.Index, levels: list[str]) -> None:
