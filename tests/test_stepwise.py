@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from noise import noise
 from oracle import lines
 from pytest import approx
 from samples import simulated
@@ -15,11 +16,6 @@ import linmod
 from linmod import LinmodError, LinmodWarning, lm
 
 CARS = "prix ~ cyl + puis + lon + lar + poids + vitesse"
-
-
-def noise(n, p, seed=0):
-    values = np.random.default_rng(seed).normal(size=(n, p + 1))
-    return pd.DataFrame(values, columns=["y", *(f"x{j + 1}" for j in range(p))])
 
 
 @pytest.mark.parametrize(

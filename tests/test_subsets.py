@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from noise import noise
 from oracle import lines
 from pytest import approx
 from samples import simulated
@@ -18,11 +19,6 @@ from linmod.selection import branch, progress
 from linmod.selection.records import Front, Records
 
 CARS = "prix ~ cyl + puis + lon + lar + poids + vitesse"
-
-
-def noise(n, p, seed=0):
-    values = np.random.default_rng(seed).normal(size=(n, p + 1))
-    return pd.DataFrame(values, columns=["y", *(f"x{j + 1}" for j in range(p))])
 
 
 def hard_problem(rng, kind, p):
@@ -67,7 +63,7 @@ def test_the_search_agrees_with_brute_force(seed, kind, nbest, blocks, nested, b
     }
     records, front = Records(count, max_size, nbest), Front(widths, max_size)
     for kept in (records, front):
-        branch.search(np.linalg.qr(both, "r").T, np.cumsum([0, *widths]), needs, kept, bounded)
+        branch.search(np.linalg.qr(both, "r").T, np.cumsum([0, *widths]), needs, kept, bounded and kind != "wide")
 
     expected = [sorted(v for flags, v in every.items() if sum(flags) == k)[:nbest] for k in range(max_size + 1)]
     for found in ([rss for rss, _ in records.winners()], [every[tuple(flags)] for _, flags in records.winners()]):

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from noise import noise
 from oracle import lines
 from pytest import approx
 from samples import simulated
@@ -16,11 +17,6 @@ from samples import simulated
 import linmod
 from linmod import LinmodError, LinmodWarning, lm
 from linmod.selection import held_out
-
-
-def noise(n, p, seed=0):
-    values = np.random.default_rng(seed).normal(size=(n, p + 1))
-    return pd.DataFrame(values, columns=["y", *(f"x{j + 1}" for j in range(p))])
 
 
 def by_hand(procedure, data, folds):

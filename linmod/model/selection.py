@@ -9,7 +9,7 @@ import pandas as pd
 
 from linmod.errors import LinmodError, check_choice, public
 from linmod.formula.blueprint import Blueprint
-from linmod.frames.source import Source, as_source
+from linmod.frames.source import as_source
 from linmod.model.base import BaseModel
 from linmod.render.options import make_view
 from linmod.selection import compare as comparing
@@ -147,7 +147,7 @@ def cross_validate(
     source, view = as_source(data), make_view(style, lang, digits)
 
     def train(rows: np.ndarray) -> tuple[Blueprint, validation.Predict]:
-        model = procedure(_take(source, rows))
+        model = procedure(source.native_rows(rows))
         return _blueprint(model), lambda held: np.asarray(model.predict(source.take(held)), dtype=float)
 
     return validation.validate_procedure(train, source, fold_codes(folds, source.index, slice(None), seed), view)
@@ -157,7 +157,7 @@ def cross_validate(
 def split(data: Any, shares: Sequence[float] = (0.5, 0.25, 0.25), *, seed: int = SEED) -> list[Any]:
     """The rows dealt at random into parts, such as training, validation and test. Each keeps its index and order."""
     source = as_source(data)
-    return [_take(source, rows) for rows in validation.split_rows(source.n, shares, seed)]
+    return [source.native_rows(rows) for rows in validation.split_rows(source.n, shares, seed)]
 
 
 @public
@@ -177,12 +177,6 @@ def compare(
     return comparing.compare(
         {str(name): model._fit for name, model in zip(names, models)}, make_view(style, lang, digits)
     )
-
-
-def _take(source: Source, rows: np.ndarray) -> Any:
-    """Some rows in the user's kind of frame; in pandas for a dict."""
-    frame = source.take(rows)._frame
-    return frame if isinstance(frame, pd.DataFrame) else frame.to_native()
 
 
 def _blueprint(model: Any) -> Blueprint:

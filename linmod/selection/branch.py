@@ -28,7 +28,7 @@ from linmod.solve.triangle import invert, upper
 
 BATCH = 2**16  # numbers in a batch's table: small enough for the cache
 # Stands in for the zero pivot of an aliased column, so that the triangle has an inverse. The RSS moves by its square.
-RIDGE = 1e-9
+RIDGE = 1e-10
 
 
 class Nodes(NamedTuple):
