@@ -120,12 +120,13 @@ def _family(
     errors = np.where(known, np.sqrt(np.maximum(variance, 0)), np.nan)
     t, df = divide(value, errors), fit.df_residual
     tested = ~np.isnan(t)
-    compared = np.union1d(first[tested], second[tested])
-    if adjust not in ("tukey", "dunnett") or tested.sum() < 2:
-        dimension = len(independent(fit.solution, moved[compared])[0]) if adjust == "scheffe" else 1
-        p, half = multiplicity.simultaneous(t, df, level, adjust if tested.sum() > 1 else "none", dimension)
+    plain = adjust not in ("tukey", "dunnett")
+    if plain or tested.sum() < 2:
+        spanned = np.nan_to_num(functions - functions[0])
+        dimension = len(independent(fit.solution, spanned)[0]) if adjust == "scheffe" else 1
+        p, half = multiplicity.simultaneous(t, df, level, adjust if plain else "none", dimension)
     elif adjust == "tukey":
-        p, half = multiplicity.largest_t(t, df, level, multiplicity.tukey(len(compared)))
+        p, half = multiplicity.largest_t(t, df, level, multiplicity.tukey(len({*first[tested], *second[tested]})))
     else:
         p, half = multiplicity.largest_t(t, df, level, _dunnett(root[first[tested]] - root[second[tested]]))
     return value, errors, t, p, half * errors
