@@ -66,7 +66,8 @@ def influence(fit: Fit, sigma: float | None) -> pd.DataFrame:
         raise LinmodError(f"sigma is the known standard deviation of the errors, a positive number; got {sigma!r}.")
     columns = _explained_measures(fit, "influence()")._asdict()
     if sigma is not None:
-        columns["normalized"] = columns["standardized"] * (fit.sigma / sigma)
+        spread = sigma * np.sqrt(np.where(columns["hat"] < 1, 1 - columns["hat"], np.nan))
+        columns["normalized"] = fit.sample("influence()").problem.weigh(slice(None), fit.residuals / spread)
     return pd.DataFrame(columns, index=fit.sample("influence()").index, copy=False)
 
 

@@ -68,4 +68,4 @@ def effect_sizes(fit: Fit, kind: int, view: View) -> EffectSizes:
         "partial_omega_sq": divide(excess, excess + fit.nobs * fit.mse),
         "cohens_f": np.sqrt(divide(table.sum_sq, fit.rss)),
     }
-    return EffectSizes(fit, kind, pd.DataFrame(columns, table.terms), view=view)
+    return EffectSizes(fit, table.type, pd.DataFrame(columns, table.terms), view=view)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from linmod.errors import LinmodError, check_choice, listing, warn
+from linmod.errors import LinmodError, check_choice, listing, public, warn
 from linmod.fit import Fit
 from linmod.inference.comparable import check_nested, check_same_rows
 from linmod.inference.distributions import divide, f_tail
+from linmod.inference.explain.hypotheses import Hypotheses, between_models, between_terms
 from linmod.inference.linear import estimate, shifted, wald_f, warn_if_perfect, whiten
 from linmod.inference.overparametrised import Overparametrised, overparametrise
 from linmod.render import anova as layout
@@ -41,6 +42,11 @@ class AnovaTable(Report):
         }
         return pd.DataFrame(columns, index=[*self.terms, "Residuals"])
 
+    @public
+    def explain(self, *, lang: str | None = None, digits: int | None = None) -> Hypotheses:
+        """H0 and H1 for each row, and the error that its F uses."""
+        return between_terms(self).report(lang=lang, digits=digits)
+
     def _document(self) -> Document:
         return layout.by_term(self, self.view)
 
@@ -62,6 +68,11 @@ class NestedAnova(Report):
         columns = {name: getattr(self, name) for name in ("res_df", "rss", "df", "sum_sq", "f", "p")}
         return pd.DataFrame(columns, index=pd.RangeIndex(1, len(self.fits) + 1))
 
+    @public
+    def explain(self, *, lang: str | None = None, digits: int | None = None) -> Hypotheses:
+        """H0 and H1 for each row, and the error that its F uses."""
+        return between_models(self).report(lang=lang, digits=digits)
+
     def _document(self) -> Document:
         return layout.nested(self, self.view)
 
@@ -71,7 +82,7 @@ def by_term(fit: Fit, kind: int, view: View) -> AnovaTable:
     warn_if_perfect(fit)
     if kind == 1:
         return sequential(fit, view)
-    table = partial(fit, overparametrise(fit), kind, view)
+    table = partial(fit, overparametrise(fit), int(kind), view)
     if untestable := list(itertools.compress(table.terms, table.df == 0)):
         warn(f"Nothing about {listing(untestable)} is estimable apart from the other terms, so F is NaN. See alias().")
     return table

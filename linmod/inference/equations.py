@@ -19,8 +19,8 @@ from linmod.formula.blueprint import INTERCEPT
 from linmod.formula.syntax import pointing
 
 MAX_DEPTH = 50
-OTHER = re.compile(r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|==|[-+*/()=<>]|`(?P<quoted>[^`]+)`")
-WORD = re.compile(r"(?:[^\s+\-*/=()]|\([^()]*\))+|.", re.DOTALL)
+OTHER = re.compile(r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|==|[-+*/()=<>^,]|`(?P<quoted>[^`]+)`")
+WORD = re.compile(r"(?:[^\s+\-*/=(),]|\([^()]*\))+|.", re.DOTALL)
 SPACE = re.compile(r"\s*")
 
 
@@ -41,7 +41,8 @@ class Token(NamedTuple):
 def read_equations(hypothesis: Any, values: Any, names: list[str]) -> Equations:
     """From text, a list of texts, a matrix, or a dict, Series or frame keyed by coefficient."""
     texts = [hypothesis] if isinstance(hypothesis, str) else hypothesis
-    if isinstance(texts, list | tuple | pd.Index) and len(texts) and all(isinstance(text, str) for text in texts):
+    texts = texts.tolist() if isinstance(texts, np.ndarray | pd.Index) and texts.dtype.kind in "OU" else texts
+    if isinstance(texts, list | tuple) and texts and all(isinstance(text, str) for text in texts):
         if values is not None and any("=" in text and text not in names for text in texts):
             raise LinmodError("The equations already have their right sides, so leave the second argument out.")
         both = np.array([row for text in texts for row in _Reader(text, names).equations()])
@@ -142,14 +143,20 @@ class _Reader:
         return pointing(message, self.text, token.start, token.end)
 
     def equations(self) -> list[np.ndarray]:
+        rows = self.chain()
+        while self.take(","):
+            rows += self.chain()
+        if not self.take("end"):
+            raise self.fault("Expected +, -, *, /, = or a comma here.")
+        return rows
+
+    def chain(self) -> list[np.ndarray]:
         """`a = b = c` is two equations, and `a` alone is `a = 0`."""
         with np.errstate(over="ignore", invalid="ignore"):
             sides = [self.sum(0)]
             while self.take("="):
                 sides.append(self.sum(0))
             rows = [left - right for left, right in itertools.pairwise(sides)] or sides
-        if not self.take("end"):
-            raise self.fault("Expected +, -, * or = here. Give several hypotheses as a list.")
         if not all(row[:-1].any() and np.isfinite(row).all() for row in rows):
             raise pointing("An equation needs a coefficient, and finite numbers.", self.text, 0, len(self.text))
         return [row if side[:-1].any() else -row for row, side in zip(rows, sides)]

@@ -129,6 +129,12 @@ class ConfidenceRegion(Report, Plottable):
             sphere /= np.linalg.norm(sphere, axis=1)[:, None]
         return pd.DataFrame(self.estimate + self.radius * sphere @ upper(self.root.T), columns=self.names)
 
+    def rectangle(self) -> pd.DataFrame:
+        """Bonferroni's intervals, `lwr` and `upr`, which hold together at the same level."""
+        half = multiplier(self.level, self.fit.df_residual, "bonferroni", len(self.names))
+        spread = half * np.linalg.norm(self.root, axis=1)
+        return pd.DataFrame({"lwr": self.estimate - spread, "upr": self.estimate + spread}, self.names)
+
     def to_frame(self) -> pd.DataFrame:
         """The centre, and the shadow of the region on each axis."""
         errors = np.linalg.norm(self.root, axis=1)

@@ -85,7 +85,7 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
     if not len(value) or len(value) > root.shape[1] or not (scale > 0).all():
         return np.full(len(value), np.nan)
     r = upper(root.T / scale)
-    if abs(r.diagonal()).min() < 1e-14:
+    if abs(r.diagonal()).min() < 1e-13:
         return np.full(len(value), np.nan)
     return (value / scale) @ invert(r)
 
