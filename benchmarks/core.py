@@ -56,7 +56,7 @@ def summary_row(name, formula, data, goal, slope="x1", weights=None):
         "R": f"s <- summary(lm({formula}, d{extra[0]})); print(s); s$coefficients['{slope}', 1:2]",
         "fixest": f"s <- summary(feols({formula}, d, 'iid'{extra[1]})); print(s); unlist(s$coeftable['{slope}', 1:2])",
     }
-    setup = "library(fixest); setFixest_nthreads(0); setFixest_notes(FALSE)"
+    setup = "library(splines); library(fixest); setFixest_nthreads(0); setFixest_notes(FALSE)"
     return Row(name, data, ours, {"statsmodels": statsmodels, "pyfixest": in_pyfixest}, r, setup, goal)
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 HEADER = "| Work | linmod | Peers | Ratio to the fastest | Goal |\n| --- | --- | --- | --- | --- |"
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
-BUDGET = 2.0  # seconds of repeats for each contestant; the best run counts
+BUDGET = 1.0  # seconds of repeats for each contestant; the best run counts
 R_TIMER = """
 invisible(suppressMessages({{ {setup} }}))
 work <- function() {{ {code} }}
@@ -44,6 +44,7 @@ class Row:
     r_setup: str = ""
     goal: float = 1
     tolerance: float = 1e-7  # relative to the largest number compared
+    remark: Callable[[], str] = str  # another measurement, shown beside linmod's time
 
 
 def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -95,7 +96,8 @@ def measure(row: Row) -> str:
     ratio = min(times.values()) / seconds
     peers = ", ".join(f"{name} {duration(value)}" for name, value in times.items())
     shown = f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:.2g}" if ratio < 1 else f"{ratio:.1f}"
-    return f"| {row.name} | {duration(seconds)} | {peers} | {shown}× | {row.goal:g}×{', missed' * (ratio < row.goal)} |"
+    goal = f"{row.goal:g}×" + ", missed" * (ratio < row.goal)
+    return f"| {row.name} | {duration(seconds)}{row.remark()} | {peers} | {shown}× | {goal} |"
 
 
 def numeric_frame(n: int, p: int, *, rho: float = 0.0, active: int | None = None, seed: int = 0) -> pd.DataFrame:

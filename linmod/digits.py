@@ -13,19 +13,24 @@ Cell = float | None
 def format_numbers(values: Sequence[Cell], digits: int = 7) -> list[str]:
     """The values in a common notation, without padding."""
     left, decimals, significant, signed, long_exponent = 1, 0, 1, False, False
-    for value in values:
+    scientific = f".{digits - 1}e"
+    for value in values:  # plain comparisons, as calls to max would take a tenth of a small summary's time
         if not value or not math.isfinite(value):
             continue
-        mantissa, _, power = f"{abs(value):.{digits - 1}e}".partition("e")
-        exponent, needed = int(power), max(len(mantissa.rstrip("0")) - 1, 1)
-        whole = exponent + 1
+        mantissa, _, power = format(abs(value), scientific).partition("e")
+        exponent, needed = int(power), len(mantissa.rstrip("0")) - 1 or 1
+        whole = exponent + 1 if exponent > 0 else 1
         if needed == 1 and 0 < exponent < 23 and abs(value) < 10**exponent - 0.5 / 10 ** max(digits - exponent, 0):
             whole -= 1  # 99999 rounds up to 1e+05 but takes five places when written out
-        left = max(left, max(whole, 1) + (value < 0))
-        decimals = max(decimals, needed - exponent - 1)
-        significant = max(significant, needed)
-        signed = signed or value < 0
-        long_exponent = long_exponent or abs(exponent) >= 100
+        if value < 0:
+            whole, signed = whole + 1, True
+        if whole > left:
+            left = whole
+        if needed - exponent - 1 > decimals:
+            decimals = needed - exponent - 1
+        if needed > significant:
+            significant = needed
+        long_exponent = long_exponent or not -100 < exponent < 100
     fixed_width = left + decimals + (decimals > 0)
     scientific_width = signed + significant + (significant > 1) + 4 + long_exponent
     spec = f".{decimals}f" if fixed_width <= scientific_width else f".{significant - 1}e"

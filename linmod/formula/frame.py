@@ -1,5 +1,6 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
+import itertools
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from linmod.errors import DataError, LinmodError, check_choice, listing, warn
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.syntax import Node, parse_expression
-from linmod.formula.terms import Terms, has_dot, read_terms
+from linmod.formula.terms import Terms, read_terms
 from linmod.formula.values import Matrix, Misuse, Value, numbers
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
@@ -58,7 +59,7 @@ def specify(
     if env is not None and not isinstance(env, Mapping):
         raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
     source.warn_if_misread()
-    terms = read_terms(formula, [n for n in _dot_columns(source) if n not in reserved] if has_dot(formula) else ())
+    terms = read_terms(formula, lambda: _dot_columns(source, reserved))
     if "`Unnamed: 0`" in terms.variables and "Unnamed: 0" not in formula:
         raise DataError("The dot includes 'Unnamed: 0', a row index saved in the file. Use read_csv(..., index_col=0).")
     nodes = []
@@ -77,9 +78,10 @@ def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source
     return Node("name", f"({name})", name), source.with_column(f"({name})", given)
 
 
-def _dot_columns(source: Source) -> list[str]:
+def _dot_columns(source: Source, reserved: Collection[str]) -> tuple[str, ...]:
     """A separator at the end of each line of a file leaves an empty, unnamed column, which is not a variable."""
-    return [name for name in source.names if not (name.startswith("Unnamed: ") and source.series(name).isna().all())]
+    empty = {name for name in source.names if name.startswith("Unnamed: ") and source.series(name).isna().all()}
+    return tuple(itertools.filterfalse(empty.union(reserved).__contains__, source.names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +128,7 @@ def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, Col
     values = {label: evaluator.variable(node) for label, node in terms.variables.items()}
     weights = spec.weights and numeric("The weights", spec.weights, evaluator.argument(spec.weights))
     offset = total_offset(spec, evaluator)
-    for node in terms.powered:
-        if isinstance(values.get(node.args[0].label), np.ndarray):
-            warn(f"{node.label} is just {node.args[0].label}, as ^ crosses terms. For a power, write I({node.label}).")
+    _warn_of_slips(terms, values)
 
     checked = {label: values[label] for label in (*terms.predictors, *terms.offsets)}
     for given, vector in ((terms.response, response), (spec.weights, weights), (spec.offset, offset)):
@@ -153,6 +153,14 @@ def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, Col
             f"The weights are negative in rows {listing(source.index[negative], 3)}. They must be 0 or more."
         )
     return ModelFrame(source, evaluator.types, values, response, offset, weights, chosen, kept, dropped)
+
+
+def _warn_of_slips(terms: Terms, values: dict[str, Value]) -> None:
+    if terms.echoed:
+        warn(f"The response {terms.response_name} also stands on the right of the formula, and was dropped there.")
+    for node in terms.powered:
+        if isinstance(values.get(node.args[0].label), np.ndarray):
+            warn(f"{node.label} is just {node.args[0].label}, as ^ crosses terms. For a power, write I({node.label}).")
 
 
 def total_offset(spec: Spec, evaluator: Evaluator) -> np.ndarray | None:

@@ -7,11 +7,11 @@ from left to right, the first of duplicates is kept, and they are then sorted st
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from linmod.errors import FormulaError, warn
+from linmod.errors import FormulaError
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
 
 Term = tuple[str, ...]  # the labels of its variables
@@ -32,6 +32,7 @@ class Terms:
     text: str  # with `.` written out
     written: str
     powered: tuple[Node, ...] = ()  # each `x^2` that crosses a lone variable with itself
+    echoed: bool = False  # the response was also written on the right
 
     @property
     def response_name(self) -> str:
@@ -57,7 +58,7 @@ class Terms:
         right = " + ".join([*(":".join(term) for term in kept), *self.offsets]) or "1"
         text = _joined(self.response, right + ("" if self.intercept else " - 1"))
         variables = {label: node for label, node in self.variables.items() if label in used}
-        return replace(self, variables=variables, terms=kept, text=text, written=text, powered=())
+        return replace(self, variables=variables, terms=kept, text=text, written=text, powered=(), echoed=False)
 
     def update(self, formula: str) -> "Terms":
         """R's `update`: on each side of the new formula, `.` stands for that side of this one."""
@@ -77,17 +78,20 @@ class Terms:
             variables={label: new.variables[label] for label in order},
             terms=tuple(tuple(sorted(term, key=order.__getitem__)) for term in new.terms),
             powered=new.powered,
+            echoed=new.echoed,
         )
 
 
-def read_terms(formula: str, columns: Sequence[str] = ()) -> Terms:
-    """The terms of a formula, where `.` is every one of `columns` that its left side does not name."""
-    left, right = _parse(formula)
+def read_terms(formula: str, columns: Callable[[], tuple[str, ...]] = tuple) -> Terms:
+    """The terms of a formula, where `.` is every one of the columns that its left side does not name."""
+    right = _parse(formula)[1]
+    return _read(formula, columns() if "." in right.label and "." in right.names() else ())
+
+
+@lru_cache(maxsize=16)  # loops over folds, groups and simulations repeat one formula
+def _read(formula: str, columns: tuple[str, ...]) -> Terms:
+    left, right = parse_formula(formula)
     return _expand(left, right, columns, _joined(left, right.label))
-
-
-def has_dot(formula: str) -> bool:
-    return "." in _parse(formula)[1].names()
 
 
 def _parse(formula: str) -> tuple[Node | None, Node]:
@@ -124,16 +128,16 @@ def _expand(left: Node | None, right: Node, columns: Sequence[str], written: str
     found = algebra.expand(right, True)
     variables = algebra.variables
     order = {label: i for i, label in enumerate(variables)}
-    if left is not None and frozenset([left.label]) in found:
-        warn(f"The response {left.label} also stands on the right of the formula, and was dropped there.")
-        del found[frozenset([left.label])]
+    alone = frozenset([left.label] if left else [])
+    echoed = alone in found
+    found.pop(alone, None)
     if left is not None and not any(left.label in term for term in found):
         del variables[left.label]
     offsets = tuple(label for label, node in variables.items() if node.kind == "call" and node.value == "offset")
     kept = sorted((term for term in found if term.isdisjoint(offsets)), key=len)
     terms = tuple(tuple(sorted(term, key=order.__getitem__) if len(term) > 1 else term) for term in kept)
     text = _joined(left, right.label)
-    return Terms(left, variables, terms, algebra.intercept, offsets, text, written, tuple(algebra.powered))
+    return Terms(left, variables, terms, algebra.intercept, offsets, text, written, tuple(algebra.powered), echoed)
 
 
 class _Algebra:

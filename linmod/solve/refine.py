@@ -50,7 +50,7 @@ def _error(solution: Solution) -> tuple[float, float]:
     if triangle.squared:  # long sums of products round more than Householder's steps do
         errors, condition = sensitivity * (size * triangle.nobs**0.25 / 2), condition**2
     else:
-        errors = spread * size + sensitivity * residual
+        errors = spread * size + sensitivity * (residual / triangle.nobs**0.25)  # errors in X'r partly cancel
     if not residual:
         return np.inf, condition
     # A coefficient within a standard error of zero is printed to the digits of that error.

@@ -69,7 +69,8 @@ class Triangle:
 def upper(matrix: np.ndarray) -> np.ndarray:
     """The square R of a QR factorisation, padded with zero rows when the matrix is wide."""
     rows, columns = matrix.shape
-    r = np.asarray(np.linalg.qr(matrix, mode="r"))
+    r = np.linalg.qr(matrix, mode="raw")[0].T[:columns]
+    r = np.where(np.arange(len(r))[:, None] <= np.arange(columns), r, 0.0)  # quicker than mode="r" on small input
     return r if rows >= columns else np.vstack([r, np.zeros((columns - rows, columns))])
 
 

@@ -1,0 +1,87 @@
+"""Groups, chunks, Dask and other frames."""
+
+import contextlib
+import functools
+import itertools
+import pickle
+import subprocess
+import sys
+
+import dask.dataframe as dd
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from dask.distributed import Client, LocalCluster
+
+from benchmarks.harness import Row, numeric_frame, sum_formula
+from linmod import lm, lm_by
+
+TEN, FIFTEEN = sum_formula(10), sum_formula(15)
+PEAK = """
+import re, linmod
+from benchmarks.harness import numeric_frame
+linmod.lm({formula!r}, lambda: (numeric_frame(500_000, 10, seed=i) for i in range({chunks})))
+print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) // 1024)
+"""
+
+
+def peak_memory():
+    """Of a whole process that makes each chunk afresh. Linux only."""
+    codes = [PEAK.format(formula=TEN, chunks=chunks) for chunks in (200, 20)]
+    large, small = (int(subprocess.check_output([sys.executable, "-c", code])) for code in codes)
+    return f"; peak {large} MB, and {small} MB for 10 million rows"
+
+
+def partition(seed):
+    return numeric_frame(1_000_000, 10, seed=seed)
+
+
+def dask_row(stack):
+    """Each partition is simulated on its worker, and that is timed too."""
+    frame = dd.from_map(partition, range(100), meta=partition(0)[:0])
+
+    @functools.cache
+    def client(workers):
+        local = LocalCluster(workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        return stack.enter_context(Client(stack.enter_context(local), set_as_default=False))
+
+    def fit(workers, _):
+        with client(workers).as_current():
+            return lm(TEN, frame).coef
+
+    def started():
+        return client(1), client(2)
+
+    def sent():
+        return f"; {len(pickle.dumps(lm(TEN, partition(0))._fit.triangle)):,} bytes sent for each partition"
+
+    peers = {"1 worker": functools.partial(fit, 1)}
+    return Row("The same on Dask, 2 workers", started, functools.partial(fit, 2), peers, goal=1.6, remark=sent)
+
+
+def rows():
+    yield Row(
+        "`lm_by`, 2,000 groups × 50 rows × 3",
+        lambda: numeric_frame(100_000, 3).assign(g=np.random.default_rng(0).permutation(100_000) % 2000),
+        lambda frame: lm_by(sum_formula(3), frame, by="g").to_frame()["estimate"],
+        r={"R `lm` in a loop": f"sapply(split(d, d$g), function(rows) coef(lm({sum_formula(3)}, rows)))"},
+        goal=20,
+    )
+    yield Row(
+        "100 million × 10 in chunks (one chunk of 500,000 rows, 200 times)",
+        lambda: numeric_frame(500_000, 10),
+        lambda chunk: lm(TEN, lambda: itertools.repeat(chunk, 200)).coef,
+        r={"biglm": f"fit <- biglm::biglm({TEN}, d); for (i in 2:200) fit <- update(fit, d); coef(fit)"},
+        goal=5,
+        remark=peak_memory if sys.platform == "linux" else str,
+    )
+    with contextlib.ExitStack() as stack:
+        yield dask_row(stack)
+    for name, convert in {"polars": pl.from_pandas, "Arrow": pa.table}.items():
+        yield Row(
+            f"{name} input, 2 million × 15",
+            lambda convert=convert: (frame := numeric_frame(2_000_000, 15), convert(frame)),
+            lambda both: lm(FIFTEEN, both[1]).summary().to_frame(),
+            {"pandas input": lambda both: lm(FIFTEEN, both[0]).summary().to_frame()},
+            goal=0.83,
+        )
