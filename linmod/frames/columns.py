@@ -59,7 +59,7 @@ def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
             return from_labels(series.array.codes, labels, kind, "text")
         return from_labels(series.array.codes, labels, "ordered" if series.dtype.ordered else "factor", "given")
     try:
-        codes, distinct = pd.factorize(series.array if series.dtype.kind == "O" else series)
+        codes, distinct = pd.factorize(series.values if series.dtype.kind == "O" else series)
     except (TypeError, NotImplementedError):
         raise DataError(f"Column {name!r} holds lists or other compound values. Give each its own column.") from None
     values = list(distinct) if distinct.dtype == np.float32 else distinct.tolist()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from linmod.render.document import Document, Heading, Table, Verbatim
 
 WIDTH = 80
+FILLER = "\ue000"  # a space that tabulate does not strip
 
 
 def as_text(document: Document) -> str:
@@ -64,6 +65,7 @@ def _vector(table: Table) -> list[str]:
 def _sas(table: Table) -> list[str]:
     from tabulate import DataRow, TableFormat, tabulate
 
+    table = _with_flags_attached(table)
     # Headers go in as rows, because SAS aligns them at the bottom.
     stacks = [header.split("\n") for header in table.headers]
     height = max(map(len, stacks)) if any(table.headers) else 0
@@ -72,9 +74,24 @@ def _sas(table: Table) -> list[str]:
     sides = ["left" if side == "l" else "right" for side in table.align]
     rows = [*top, *zip(*table.columns)]
     lines = tabulate(rows, tablefmt=spaced, colalign=sides, disable_numparse=True).split("\n") if rows else []
+    lines = [line.replace(FILLER, " ").rstrip() for line in lines]
     for row in sorted(table.rules, reverse=True):
         lines.insert(height + row + 1, "-" * max(map(len, lines)))
     return [*lines[:height], "", *lines[height:]] if height else lines
+
+
+def _with_flags_attached(table: Table) -> Table:
+    """A column of marks, such as `B` or `*`, follows its numbers at one space."""
+    headers, columns, align = list(table.headers), list(table.columns), list(table.align)
+    for i in reversed(range(1, len(columns) if any(headers) else 0)):
+        if not headers[i] and align[i - 1 : i + 1] == ["r", "l"]:
+            width = 1 + max(map(len, columns[i]), default=0)
+            columns[i - 1] = [
+                cell + f" {flag}".rstrip().ljust(width, FILLER) for cell, flag in zip(*columns[i - 1 : i + 1])
+            ]
+            headers[i - 1] = "\n".join(line + FILLER * width for line in headers[i - 1].split("\n"))
+            del headers[i], columns[i], align[i]
+    return table._replace(headers=headers, columns=columns, align="".join(align))
 
 
 _DRAW = {"r": _matrix, "vector": _vector, "coefficients": _vector, "sas": _sas}

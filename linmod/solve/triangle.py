@@ -69,6 +69,11 @@ class Triangle:
 def upper(matrix: np.ndarray) -> np.ndarray:
     """The square R of a QR factorisation, padded with zero rows when the matrix is wide."""
     rows, columns = matrix.shape
+    piece = 8192 // columns
+    if rows > 2 * piece > 8 * columns:  # pieces that stay in cache, and on one thread, are three times quicker
+        whole = rows - rows % piece
+        stacked = np.linalg.qr(matrix[:whole].reshape(-1, piece, columns), mode="r")
+        return upper(np.vstack([np.reshape(stacked, (-1, columns)), matrix[whole:]]))
     r = np.linalg.qr(matrix, mode="raw")[0].T[:columns]
     r = np.where(np.arange(len(r))[:, None] <= np.arange(columns), r, 0.0)  # quicker than mode="r" on small input
     return r if rows >= columns else np.vstack([r, np.zeros((columns - rows, columns))])
