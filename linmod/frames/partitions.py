@@ -98,7 +98,7 @@ class _Iterated(Partitions):
         return self._head
 
     def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
-        from tqdm.auto import tqdm
+        from tqdm import tqdm
 
         with tqdm(total=self.rows, unit=" rows", unit_scale=True, **PROGRESS) as progress:
             for count, result in map(task, itertools.count(1), self._open()):
@@ -113,7 +113,7 @@ class _Dask(Partitions):
 
     def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
         import dask
-        from tqdm.auto import tqdm
+        from tqdm import tqdm
         from tqdm.dask import TqdmCallback
 
         used = [key for key, name in zip(self.data.columns, self.head().names) if name in names]
@@ -121,7 +121,7 @@ class _Dask(Partitions):
         tasks = [run(number, part) for number, part in enumerate(self.data[used].to_delayed(), 1)]
         client = getattr(dask.base.get_scheduler(), "__self__", None)
         if not hasattr(client, "submit"):
-            with TqdmCallback(**PROGRESS):
+            with TqdmCallback(tqdm_class=tqdm, **PROGRESS):
                 results = dask.compute(*tasks)
             yield from results
             return

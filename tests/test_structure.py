@@ -1,0 +1,55 @@
+"""Imports point one way, and heavy libraries load only when used."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import linmod
+
+PACKAGE = Path(linmod.__file__).parent
+# Each part may import only those before it. Layouts and plots see the types of results only under TYPE_CHECKING.
+ORDER = """errors digits data design render plots frames formula solve sample fit chunks
+inference groups diagnostics selection shrinkage demos model __init__""".split()  # noqa: SIM905
+NEVER = {"solve": {"frames", "formula"}} | dict.fromkeys(["frames", "formula", "sample", "fit", "chunks"], frozenset())
+
+
+def imported(node):
+    if isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            yield from imported(child)
+
+
+@pytest.mark.parametrize("part", ORDER)
+def test_imports_point_one_way(part):
+    allowed = set(ORDER[: ORDER.index(part) + 1])
+    if part in NEVER:
+        allowed -= NEVER[part] | {"render", "plots"}
+    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
+        names = [name.split(".") for name in imported(ast.parse(path.read_text(encoding="utf-8")))]
+        assert {name[1] for name in names if name[0] == "linmod"} <= allowed, path.name
+
+
+def test_every_part_has_its_place():
+    assert {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")} == set(ORDER)
+
+
+def test_a_first_summary_loads_nothing_heavy():
+    code = "import sys, linmod; str(linmod.lm('prix ~ nat', linmod.dataset('voitures')).summary()); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {
+        "matplotlib",
+        "scipy.stats",
+        "scipy.interpolate",
+        "tabulate",
+        "tqdm",
+        "narwhals",
+        "dask",
+        "polars",
+    }
