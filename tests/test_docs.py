@@ -8,6 +8,7 @@ import ast
 import contextlib
 import io
 import re
+import runpy
 import warnings
 from pathlib import Path
 
@@ -48,3 +49,16 @@ def test_examples(page, tmp_path, monkeypatch):
         pattern = ".*".join(re.escape(part.strip("\n")) for part in re.split(r"(?m)^\.\.\.$", tidy(shown)))
         assert not shown or re.fullmatch(pattern, printed, re.DOTALL), f"{code}\nprints\n{printed}"
     plt.close("all")
+
+
+@pytest.mark.parametrize(
+    ("script", "shown"),
+    [
+        ("quickstart.py", ["Residual standard error: 2320", "Response: prix", "Model 2:", "lwr"]),
+        ("parquet_folder.py", ["-1.19"]),
+    ],
+)
+def test_scripts(script, shown, capsys):
+    runpy.run_path(str(ROOT / "examples" / script))
+    printed = capsys.readouterr().out
+    assert [text for text in shown if text not in printed] == []
