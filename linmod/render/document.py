@@ -1,10 +1,10 @@
 """The one model of a report's layout, from which text, HTML, LaTeX and Markdown are all written."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
-
-from linmod.render.french import FRENCH
 
 
 class Heading(NamedTuple):
@@ -36,6 +36,13 @@ Block = str | Heading | Verbatim | Table  # a str is a line of prose; an empty o
 Document = list[Block]
 
 
+@functools.cache
+def french() -> dict[str, str]:
+    import tomllib
+
+    return tomllib.loads(Path(__file__).with_name("french.toml").read_text(encoding="utf-8"))
+
+
 @dataclass(frozen=True)
 class View:
     """How a report is to be shown. Calling it translates a phrase: `view("on {df} degrees", df=3)`."""
@@ -45,5 +52,5 @@ class View:
     digits: int | None = None  # significant digits in R's style; None is R's default for each table
 
     def __call__(self, phrase: str, /, **values: Any) -> str:
-        phrase = FRENCH.get(phrase, phrase) if self.lang == "fr" else phrase
+        phrase = french().get(phrase, phrase) if self.lang == "fr" else phrase
         return phrase.format(**values) if values else phrase

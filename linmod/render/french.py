@@ -1,3 +1,0 @@
-"""The French catalogue, keyed by the English phrase."""
-
-FRENCH: dict[str, str] = {}
