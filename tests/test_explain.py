@@ -12,14 +12,15 @@ from hypothesis import strategies as st
 from pytest import approx
 from samples import simulated
 
-from linmod import LinmodError, lm
+from linmod import LinmodError, anova, lm, model_matrix
 
 PIECE = re.compile(r"(−?) ?(?:([\d./]+) )?(?:∂[²³]?μ/((?:∂\w)+)|μ)(?:\[(.*?)\])?")
 ELSEWHERE = {"a": "q", "b": "v", "o": "high", "x": 3.7, "z": -2.0}  # for variables that a formula does not name
 TERMS = [":".join(term) for size in (1, 2, 3) for term in itertools.combinations("aboxz", size)]
 
 
-def evaluate(formula, fit, data):
+def read(formula, data):
+    """A printed sum of means and slopes, as weights on rows to predict."""
     rows, weights = [], []
     for sign, weight, slopes, cell in PIECE.findall(formula):
         choices = {name: [(value, 1)] for name, value in ELSEWHERE.items()}
@@ -30,7 +31,7 @@ def evaluate(formula, fit, data):
         for point in itertools.product(*choices.values()):
             rows.append([value for value, _ in point])
             weights.append(float(Fraction(weight or 1)) * (-1 if sign else 1) * np.prod([w for _, w in point]))
-    return fit.predict(pd.DataFrame(rows, columns=list(ELSEWHERE))) @ weights
+    return pd.DataFrame(rows, columns=list(ELSEWHERE)), np.array(weights)
 
 
 def check_formulas(fit, data):
@@ -38,7 +39,8 @@ def check_formulas(fit, data):
     whole = table[table.formula.str.contains("μ") & ~table.formula.str.endswith("…")]
     for row in whole.itertuples():
         rounded = re.search(r"\d\.\d", row.formula)
-        assert evaluate(row.formula, fit, data) == approx(row.estimate, abs=0.02 if rounded else 1e-8), row
+        points, weights = read(row.formula, data)
+        assert fit.predict(points) @ weights == approx(row.estimate, abs=0.02 if rounded else 1e-8), row
     return len(whole)
 
 
@@ -104,3 +106,50 @@ def test_too_many_coefficients_are_refused(d, monkeypatch):
     monkeypatch.setattr("linmod.inference.explain.coefficients.MAX_COEFFICIENTS", 2)
     with pytest.raises(LinmodError, match="this model has 3"):
         lm("y ~ a", d).explain()
+
+
+@given(
+    st.lists(st.sampled_from(TERMS), min_size=1, max_size=4, unique=True),
+    st.sampled_from(["", "0 + "]),
+    st.sampled_from([1, 2, 3]),
+    st.booleans(),
+)
+@pytest.mark.filterwarnings("ignore::linmod.LinmodWarning")
+def test_each_h0_gives_the_f_of_its_row(terms, intercept, kind, empty_cell):
+    data = simulated(300)
+    data = data[(data.a != "p") | (data.b != "v")] if empty_cell else data
+    fit = lm("y ~ " + intercept + " + ".join(terms), data)
+    table = fit.anova(type=kind)
+    for row in table.explain().to_frame().query("df > 0").itertuples():
+        formula, _, constraints = row.h0.partition(" with ")
+        if constraints:
+            rows = [as_row(text.removesuffix(" = 0"), fit, data) for text in constraints.split("; ")]
+            f = fit.test(np.array(rows)).statistic ** (2 if row.df == 1 else 1)
+        else:
+            f = (lm(formula, data).rss - lm(row.h1, data).rss) / row.df / lm(row.error, data).sigma ** 2
+        assert f == approx(table.to_frame().f[row.Index], rel=0.02 if "." in constraints else 1e-6, abs=1e-3), row
+
+
+def as_row(text, fit, data):
+    """A printed constraint as a row of L."""
+    if "μ" in text:
+        points, weights = read(text, data)
+        both = pd.concat([points, data[list(ELSEWHERE)]], ignore_index=True).astype({"o": data.o.dtype})
+        return weights @ model_matrix(fit.formula.removeprefix("y "), both).to_numpy()[: len(points)]
+    pieces = re.findall(r"(−?) ?(?:([\d./e-]+) )?β\[(.*?)\]", text)
+    weights = {name: float(Fraction(weight or 1)) * (-1 if sign else 1) for sign, weight, name in pieces}
+    row = pd.Series(weights).reindex(fit.coef.index, fill_value=0.0)
+    design = model_matrix(fit.formula, data)
+    kept = fit.coef.notna()
+    return row[kept].to_numpy() @ np.linalg.lstsq(design.loc[:, kept], design, rcond=None)[0]
+
+
+def test_hypotheses_as_a_student_reads_them(d):
+    fit = lm("y ~ a * b", d)
+    assert list(fit.anova().explain().to_frame().h0) == ["y ~ 1", "y ~ a", "y ~ a + b"]
+    assert list(fit.anova(type=2).explain().to_frame().h1) == ["y ~ a + b", "y ~ a + b", "y ~ a * b"]
+    assert fit.anova(type=3).explain().to_frame().h0["b"] == "y ~ a * b with μ[b=v, a=·] − μ[b=u, a=·] = 0"
+    assert "F differs from that of anova(H0, H1)" in str(fit.anova().explain())
+    assert "Wald's F(2, 34) uses the HC1 covariance" in str(fit.robust("HC1").anova(type=3).explain())
+    table = anova(lm("y ~ a", d), lm("y ~ 1", d), fit).explain().to_frame()
+    assert table.loc[2].tolist() == ["y ~ 1", "y ~ a", 2, "y ~ a * b", 34]

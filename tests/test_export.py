@@ -35,6 +35,9 @@ class Page(HTMLParser):
 def reports(data):
     fit = lm("y ~ a * x + z + b", data)
     yield from [fit, fit.summary(), fit.anova(), anova(lm("y ~ x", data), fit), fit.explain()]
+    yield from [fit.anova(type=3).explain(), fit.lsmeans("a").pairs(), fit.check(), fit.effect_sizes()]
+    yield from [fit.summary(style="sas"), fit.predict(interval="confidence", style="sas"), fit.test("x = z")]
+    yield from [linmod.correlations(data, ["x", "y"]), linmod.compare(fit, lm("y ~ x", data))]
     yield from [fit.drop1(), fit.step().selection, fit.best_subsets(style="sas"), fit.cross_validate()]
     yield from [linmod.lars("y ~ a + x", data).choose("aic").summary(style="sas"), linmod.ridge("y ~ a * x", data)]
     yield from [linmod.pca(data, ["x", "y", "z"]), linmod.demos.ridge(replications=10)]

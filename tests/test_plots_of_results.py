@@ -81,3 +81,25 @@ def test_components(cars):
     assert individuals.get_ylabel() == "PC3 (6.2%)"
     path = linmod.pls(FULL, cars)
     assert_allclose(path.plot("variation").lines[1].get_ydata(), path.variation.y_total)
+
+
+def test_ellipse_lies_over_the_bonferroni_rectangle(cars):
+    fit = lm("prix ~ puis + poids", cars)
+    region = fit.confidence_region(["puis", "poids"], level=0.9)
+    ellipse, rectangle = region.plot().patches
+    assert_allclose(ellipse.get_xy()[:200], region.boundary())
+    assert_allclose(rectangle.get_bbox().get_points().T, fit.confint(level=0.95)[1:])
+    whole = fit.confidence_region(list(fit.coef.index))
+    outline = whole.plot(x="poids", y="puis").patches[0].get_xy()
+    assert_allclose(outline.max(axis=0), whole.to_frame().upr[["poids", "puis"]], rtol=1e-3)
+
+
+def test_interaction_plot_and_differences():
+    means = lm("breaks ~ wool * tension", linmod.dataset("warpbreaks")).lsmeans("tension", by="wool")
+    ax, table = means.plot(), means.to_frame()
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["L", "M", "H"]
+    assert legend(ax) == ["A", "B"]
+    assert_allclose(np.ravel([line.get_ydata() for line in ax.lines]), table["mean"])
+    assert_allclose(np.array(ax.collections[1].get_segments())[:, :, 1], table[["lwr", "upr"]][3:])
+    assert legend(means.plot(x="wool")) == ["L", "M", "H"]
+    assert_allclose(means.pairs().plot().lines[0].get_xdata(), means.pairs().to_frame().estimate)

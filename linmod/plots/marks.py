@@ -34,7 +34,7 @@ def marker(i: int) -> str:
 
 def shortened(name: Any, width: int) -> str:
     """Cut in the middle, as long names often differ at one end only."""
-    text = " ".join(str(name).split())
+    text = " ".join(str(name).removesuffix(" 00:00:00").split())
     return text if len(text) <= width else text[: width // 2] + "…" + text[len(text) - (width - 1) // 2 :]
 
 

@@ -19,7 +19,7 @@ from linmod.errors import LinmodError
 from linmod.fit import Fit
 from linmod.formula.terms import Term
 from linmod.inference.explain.means import Means, Sum, unit
-from linmod.inference.linear import shifted
+from linmod.inference.linear import estimate, shifted, whiten
 from linmod.inference.overparametrised import Overparametrised, echelon, overparametrise
 from linmod.render import hypotheses as layout
 from linmod.render.document import Document
@@ -96,9 +96,12 @@ class _Reader:
             other for other in terms[: position + 1 if kind == 1 else None] if kind != 2 or not {*term} < {*other}
         ]
         smaller = [other for other in larger if other != term]
-        if kind == 1 or not df or not fit.blueprint.codings or self._gives(row, smaller, larger):
-            return Comparison(label, df, self._text(smaller), self._text(larger), fit)
-        tested, whole = self._tested(position), self._text(list(terms))
+        formulas = Comparison(label, df, self._text(smaller), self._text(larger), fit)
+        if kind == 1 or not df or not fit.blueprint.codings:
+            return formulas
+        tested, whole = self._tested(position), fit.terms.text
+        if self._gives(tested, smaller, larger):
+            return formulas
         rows, means = _equal_means(Means(fit.blueprint), term)
         if len(rows) == df and abs(rows - rows @ np.linalg.pinv(tested) @ tested).max() < 1e-7:
             return Comparison(label, df, whole, whole, fit, means=means)
@@ -110,21 +113,21 @@ class _Reader:
         whole = self.table.fit.terms
         return whole.text if len(terms) == len(whole.terms) else whole.keep(terms).text.replace("~ 1 - 1", "~ 0")
 
-    def _gives(self, row: int, smaller: list[Term], larger: list[Term]) -> bool:
+    def _gives(self, tested: np.ndarray, smaller: list[Term], larger: list[Term]) -> bool:
         """Dropping a term from a formula can recode another, so the two models are fitted to be sure."""
         fit = self.table.fit
         small, large = fit.restrict(smaller), fit.restrict(larger)
-        gap = abs(small.rss - large.rss - self.table.sum_sq[row])  # NaN for a Wald test, which has only its df
-        return large.rank - small.rank == self.table.df[row] and not gap > 1e-8 * small.rss
+        sum_sq = np.square(whiten(estimate(fit, tested).value, self._spread(tested))).sum()
+        return large.rank - small.rank == len(tested) and abs(small.rss - large.rss - sum_sq) <= 1e-8 * small.rss
+
+    def _spread(self, rows: np.ndarray) -> np.ndarray:
+        return shifted(self.table.fit.solution, rows) @ self.table.fit.solution.root
 
     def _tested(self, position: int) -> np.ndarray:
         """The L of a test, less its regression on what the test is net of."""
-        fit = self.table.fit
         columns, given, own = self.full.hypothesis(position, self.table.type)
         given, own = given @ self.full.rows[columns], own @ self.full.rows[columns]
-        root = fit.covariance_root if fit.robust else fit.solution.root
-        spread = [shifted(fit.solution, rows) @ root for rows in (given, own)]
-        return own - spread[1] @ np.linalg.pinv(spread[0]) @ given if len(given) else own
+        return own - self._spread(own) @ np.linalg.pinv(self._spread(given)) @ given if len(given) else own
 
 
 def _equal_means(means: Means, term: Term) -> tuple[np.ndarray, tuple[tuple[Sum, list[str]], ...]]:
