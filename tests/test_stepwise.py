@@ -233,3 +233,11 @@ def test_searches_work_on_a_fit_in_chunks(d, criterion):
     pd.testing.assert_frame_equal(*(record.to_frame() for record in records))
     best = [fit.update(". ~ 0 + k + a + b + x + z").best_subsets().best() for fit in (whole, chunked)]
     pd.testing.assert_series_equal(best[0].coef, best[1].coef)
+
+
+def test_a_robust_covariance_survives_a_search_and_the_tables_say_that_they_ignore_it(d):
+    fit = lm("y ~ x + k + z", d).robust("HC3")
+    for chosen in (fit.step(scope="~ . + a"), fit.best_subsets().best()):
+        assert list(chosen.std_errors) == approx(list(lm(chosen.formula, d).robust("HC3").std_errors))
+        assert "no robust form" in str(chosen.selection)
+    assert "no robust form" in str(fit.drop1())

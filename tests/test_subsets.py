@@ -61,9 +61,11 @@ def test_the_search_agrees_with_brute_force(seed, kind, nbest, blocks, nested, b
         for flags in itertools.product([False, True], repeat=count)
         if sum(flags) <= max_size and not (needs[np.array(flags)] & ~np.array(flags)).any()
     }
+    table = np.linalg.qr(both, "r").T
+    table[:-1] *= 1e-3 if "aliased" in kind else 1  # the length that a fit gives the columns of a dependency
     records, front = Records(count, max_size, nbest), Front(widths, max_size)
     for kept in (records, front):
-        branch.search(np.linalg.qr(both, "r").T, np.cumsum([0, *widths]), needs, kept, bounded and kind != "wide")
+        branch.search(table, np.cumsum([0, *widths]), needs, kept, bounded and kind != "wide")
 
     expected = [sorted(v for flags, v in every.items() if sum(flags) == k)[:nbest] for k in range(max_size + 1)]
     for found in ([rss for rss, _ in records.winners()], [every[tuple(flags)] for _, flags in records.winners()]):

@@ -15,6 +15,7 @@ from linmod.render.document import Document, Heading, Table, Verbatim, View
 if TYPE_CHECKING:
     import pandas as pd
 
+    from linmod.fit import Fit
     from linmod.selection.moves import SingleTerms
     from linmod.selection.stepwise import Stage, Steps
     from linmod.selection.subsets import Subsets
@@ -27,7 +28,12 @@ SAS_NAMES = {"aic": "AIC", "bic": "SBC", "sawa_bic": "BIC", "cp": "C(p)", "press
 def single_terms(result: SingleTerms, view: View) -> Document:
     title = view("Single term additions") if result.adding else view("Single term deletions")
     labels, found, digits = ["<none>", *result.terms], result.columns, view.digits or 5
-    head: Document = [Heading(title, view.style == "sas"), "", view("Model:"), Verbatim(r.wrapped(result.formula))]
+    head: Document = [
+        Heading(title, view.style == "sas"),
+        "",
+        view("Model:"),
+        Verbatim(r.wrapped(result.origin.terms.text)),
+    ]
     if view.style == "sas":
         sums = sas.significant([*r.cells(found["sum_sq"]), *found["rss"]])
         columns = [
@@ -46,6 +52,12 @@ def single_terms(result: SingleTerms, view: View) -> Document:
         (view("F value"), r.statistics(r.cells(found["f"]), digits)),
     ]
     return [*head, *r.table(labels, columns, view, ("Pr(>F)", r.cells(found["p"])), digits=digits)]
+
+
+def classical_note(fit: Fit, view: View) -> Document:
+    if fit.robust is None:
+        return []
+    return ["", view("This table has no robust form: it assumes independent errors of constant variance.")]
 
 
 def _changes(df: np.ndarray, sum_sq: np.ndarray, rss: np.ndarray, view: View) -> list[tuple[str, list[str]]]:

@@ -27,8 +27,8 @@ from linmod.selection.sweep import TOLERANCE, gather, pair_remainder, sweep, ter
 from linmod.solve.triangle import invert, upper
 
 BATCH = 2**16  # numbers in a batch's table: small enough for the cache
-# Stands in for the zero pivot of an aliased column, so that the triangle has an inverse. The RSS moves by its square.
-RIDGE = 1e-10
+# Gives a singular triangle an inverse. The RSS moves by the square of this ridge times the coefficients.
+RIDGE = 1e-11
 
 
 class Nodes(NamedTuple):
@@ -49,17 +49,17 @@ def search(table: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Rec
     """
     records.offer(table[-1] @ table[-1], np.zeros(len(needs), bool))
     if records.max_size > 0:
-        order, aliased = _select_forward(table, edges, needs, records)
+        order, singular = _select_forward(table, edges, needs, records)
         columns, edges = gather([range(edges[t], edges[t + 1]) for t in order])
-        Tree(order, edges, needs, records, bounded).explore(table[[*columns, -1]], aliased[columns])
+        Tree(order, edges, needs, records, bounded).explore(table[[*columns, -1]], singular)
 
 
 def _select_forward(
     table: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Records
-) -> tuple[np.ndarray, np.ndarray]:
-    """Set the first records. Returns the order of entry, and the columns that were aliased when they entered."""
+) -> tuple[np.ndarray, bool]:
+    """Set the first records. Returns the order of entry, and whether any column was aliased."""
     kept, terms, widths = np.zeros((1, len(needs)), bool), np.arange(len(needs)), np.diff(edges)
-    order, aliased, missing = [], np.zeros(len(table), bool), needs.sum(axis=1)
+    order, singular, missing = [], False, needs.sum(axis=1)
     for size in terms[:, None] + 1:
         rss = term_remainders(table, edges)
         rss[kept[0] | (missing > 0)] = np.inf
@@ -69,9 +69,11 @@ def _select_forward(
         kept[0, best] = True
         missing -= needs[:, best]
         for j in range(edges[best], edges[best + 1]):
-            aliased[j] = table[j] @ table[j] <= TOLERANCE**2
-            table = table if aliased[j] else sweep(table, [j])[0]
-    return np.array(order), aliased
+            if table[j] @ table[j] > TOLERANCE**2:
+                table = sweep(table, [j])[0]
+            else:
+                singular = True
+    return np.array(order), singular
 
 
 class Tree:
@@ -80,11 +82,11 @@ class Tree:
         self.widths, self.nested = np.diff(edges), needs.any()
         self.eigenvalues = np.ones(len(order))
 
-    def explore(self, table: np.ndarray, aliased: np.ndarray) -> None:
+    def explore(self, table: np.ndarray, singular: bool) -> None:
         # Once a large block has been freed, glibc stops handing each batch back to the system: a quarter of the time.
         np.empty(32 * BATCH)
         everything = np.ones((1, len(self.order)), bool)
-        rss, dropping = self.whole_pool(table, aliased) if self.bounded else (0.0, table[:, :0])
+        rss, dropping = self.whole_pool(table, singular) if self.bounded else (0.0, table[:, :0])
         # Each batch answers for a share of the progress bar, which its parts inherit.
         stack = [(0, 1.0, Nodes(~everything, everything, np.array([rss]), table[None], dropping[None]))]
         with progress("Best subsets") as advance:
@@ -97,10 +99,10 @@ class Tree:
                     stack.append((level + 1, share / parts, self.branch(level, Nodes(*(a[part] for a in nodes)))))
                 advance(0 if parts else share)
 
-    def whole_pool(self, table: np.ndarray, aliased: np.ndarray) -> tuple[float, np.ndarray]:
+    def whole_pool(self, table: np.ndarray, singular: bool) -> tuple[float, np.ndarray]:
         """The RSS of the whole pool and its table, with each term's rows made orthonormal."""
-        p = len(aliased)
-        ridge = np.diag(RIDGE * np.linalg.norm(table, axis=1) + TOLERANCE * RIDGE)[[*aliased, False]]
+        p = len(table) - 1
+        ridge = np.diag(RIDGE * np.maximum(np.linalg.norm(table, axis=1), TOLERANCE))[: p * singular]
         triangle = upper(np.vstack([table.T, ridge]))
         rows = invert(triangle[:p, :p])
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
@@ -108,6 +110,7 @@ class Tree:
             for j in range(start + 1, stop):  # not by Householder, whose rounding the ridge would magnify
                 rows[j:stop] -= np.outer(rows[j:stop] @ rows[j - 1], rows[j - 1])
                 rows[j] /= np.linalg.norm(rows[j])
+        rows *= 1e3  # so that a row that shrinks to the ridge does not pass for zero
         # Sweeps only shrink the rows, so a level's eigenvalue holds for all its nodes, and for the levels below.
         for level in range(0, len(self.order), math.ceil(len(self.order) / 10)):
             undecided = rows[self.edges[level] :]

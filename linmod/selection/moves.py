@@ -56,7 +56,7 @@ def moves(space: Space, span: Span, leaving: Sequence[int], entering: Sequence[i
 class SingleTerms(Report):
     """The model itself, then the model with each term dropped or added. `aic` is that of R's `extractAIC`."""
 
-    formula: str
+    origin: Fit
     adding: bool
     terms: list[str]
     columns: dict[str, np.ndarray]
@@ -65,7 +65,7 @@ class SingleTerms(Report):
         return pd.DataFrame(self.columns, ["<none>", *self.terms], copy=True)
 
     def _document(self) -> Document:
-        return layout.single_terms(self, self.view)
+        return layout.single_terms(self, self.view) + layout.classical_note(self.origin, self.view)
 
 
 def drop1(fit: Fit, scope: str | None, view: View) -> SingleTerms:
@@ -97,4 +97,4 @@ def _tabulate(fit: Fit, space: Space, leaving: list[int], entering: list[int], v
     columns |= {"rss": rss, "aic": criteria.aic(rss, space.largest.nobs, rank)}
     columns = {name: columns[name] for name in ("df", "sum_sq", "rss", "aic", "f", "p")}
     labels = [space.largest.terms.labels[t] for t in found.term]
-    return SingleTerms(fit.terms.text, bool(entering), labels, columns, view=view)
+    return SingleTerms(fit, bool(entering), labels, columns, view=view)

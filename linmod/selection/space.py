@@ -12,6 +12,7 @@ from linmod.errors import LinmodError, listing, suggestion, warn
 from linmod.fit import Fit
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
+from linmod.inference.robust import like
 from linmod.selection import criteria
 from linmod.selection.span import Span
 from linmod.solve.solution import FACTORISATION_NOISE, Solution
@@ -106,9 +107,10 @@ class Space:
         return replace(whole, terms=tuple(terms), variables=variables).keep(terms)
 
     def fit(self, terms: Sequence[Term], selection: Any) -> Fit:
+        """The model of some terms, with the record of its search and the kind of covariance that this began with."""
         written, old = self.written(relabelled(terms)), self.largest.blueprint
         reordered = replace(self.largest, blueprint=replace(old, spec=replace(old.spec, terms=written)))
-        return replace(reordered.restrict(written.terms), selection=selection)
+        return replace(like(selection.origin, reordered.restrict(written.terms)), selection=selection)
 
 
 def relabelled(terms: Sequence[Term]) -> list[Term]:

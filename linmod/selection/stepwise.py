@@ -1,7 +1,6 @@
 """Stepwise search: from each model, score every term that may enter or leave, and take the best move."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,20 +70,14 @@ class Steps(Report, Plottable):
         current = {frozenset(term): term for term in self.terms_at(stage)}
         return [":".join(current.get(frozenset(term := self.space.terms[t]), term)) for t in stage.moves.term]
 
-    @cached_property
-    def _rows(self) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = [{"action": "", "term": ""} | dict.fromkeys(("df", "sum_sq", "f", "p"), np.nan)]
-        for stage in self.stages[:-1]:
-            move = stage.moves.take(stage.taken)
-            f, p = move.f_test(self.space, stage.rss, stage.rank)
-            named = {"action": "+" if move.entering else "-", "term": self.labels_at(stage)[stage.taken or 0]}
-            rows.append(
-                named | {"df": move.df, "sum_sq": move.sum_sq if move.df else 0.0, "f": float(f), "p": float(p)}
-            )
-        return rows
+    def _move_from(self, stage: Stage) -> tuple[Any, ...]:
+        move, label = stage.moves.take(stage.taken), self.labels_at(stage)[stage.taken or 0]
+        f, p = move.f_test(self.space, stage.rss, stage.rank)
+        return "+" if move.entering else "-", label, move.df, move.sum_sq, float(f), float(p)
 
     def to_frame(self) -> pd.DataFrame:
-        frame = pd.DataFrame(self._rows).rename_axis("step")
+        rows = [("", "", *[np.nan] * 4), *map(self._move_from, self.stages[:-1])]
+        frame = pd.DataFrame(rows, columns=["action", "term", "df", "sum_sq", "f", "p"]).rename_axis("step")
         rss, rank, score = np.array([(stage.rss, stage.rank, stage.score) for stage in self.stages]).T
         return frame.assign(
             size=[len(stage.members) for stage in self.stages],
@@ -95,7 +88,7 @@ class Steps(Report, Plottable):
         )
 
     def _document(self) -> Document:
-        return layout.steps(self, self.view)
+        return layout.steps(self, self.view) + layout.classical_note(self.origin, self.view)
 
 
 def step(fit: Fit, rule: Rule, view: View) -> Fit:
@@ -106,9 +99,8 @@ def step(fit: Fit, rule: Rule, view: View) -> Fit:
     space = Space.of(largest)
     forced = space.forced(rule.keep)
     start = [] if rule.scope is None and rule.direction == "forward" else space.positions(fit.terms.terms)
-    record = Steps(
-        fit, rule, space, _walk(space, rule, [*dict.fromkeys([*start, *np.flatnonzero(forced)])], forced), view=view
-    )
+    start += [t for t in np.flatnonzero(forced).tolist() if t not in start]
+    record = Steps(fit, rule, space, _walk(space, rule, start, forced), view=view)
     return space.fit(record.terms_at(record.stages[-1]), record)
 
 

@@ -78,7 +78,7 @@ class Subsets(Report, Plottable, Generic[M]):
 
     @public
     def best(self, criterion: str = "bic", *, size: int | None = None) -> M:
-        """The subset with the best value of a criterion, among all sizes or for one, as a model."""
+        """The subset with the best value of a criterion, as a model; with `size`, among those listed for it."""
         return self.wrap(self._best(criterion, size))
 
     def repeat(self, origin: Fit) -> Fit:
@@ -94,7 +94,7 @@ class Subsets(Report, Plottable, Generic[M]):
         order, sizes = models.ranked(criterion), models.column("size")
         if size is not None:
             check_count("size", size, sizes.min(), sizes.max())
-            order = models.ranked("rss")[sizes[models.ranked("rss")] == size]
+            order = order[sizes[order] == size]
         elif np.isnan(models.column(criterion)[order[0]]):
             raise LinmodError(
                 f"{criterion} needs a residual variance, and the model has none. Use fewer terms, or 'bic'."
@@ -111,12 +111,11 @@ class Subsets(Report, Plottable, Generic[M]):
         if len(set(widths)) < 2:
             return listed
         front = _run(space, forced, Front(widths, self.max_size - forced.sum()))
-        return Models(
-            space, *(np.concatenate([getattr(m, name) for m in (listed, front)]) for name in ("members", "rss", "rank"))
-        )
+        members = np.vstack([listed.members, front.members])
+        return Models(space, members, np.append(listed.rss, front.rss), np.append(listed.rank, front.rank))
 
     def _document(self) -> Document:
-        return layout.subsets(self, self.view)
+        return layout.subsets(self, self.view) + layout.classical_note(self.origin, self.view)
 
 
 def best_subsets(

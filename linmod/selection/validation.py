@@ -123,9 +123,8 @@ def validate_fit(fit: Fit, folds: Any, seed: int, repeat_search: bool, view: Vie
     if codes.max() + 1 == problem.nobs:
         errors = leave_one_out_errors(fit, sample)
     else:
-        errors = held_out_errors(
-            fit, sample, [rows for rows in _members(codes) if not levels or not lonely[rows].all()]
-        )
+        worth_it = [rows for rows in _members(codes) if not (levels and lonely[rows].all())]
+        errors = held_out_errors(fit, sample, worth_it)
     errors[lonely] = np.nan
     _report_unknown(errors, source.index[np.isnan(errors) & problem.used], levels)
     return CrossValidation(source.index, codes, sample.response, errors, problem.weights, view=view)
