@@ -72,15 +72,15 @@ def test_an_empty_cell_changes_the_meaning(d):
 @pytest.mark.parametrize(
     ("formula", "contrasts", "name", "words"),
     [
-        ("y ~ a + x", None, "aq", "The difference between a = q and the reference level p in the mean of y."),
-        ("y ~ a * x", "sas", "ap", "reference level r in the mean of y, at x = 0."),
+        ("y ~ a + x", None, "aq", "The difference, between a = q and the reference level p, in the mean of y."),
+        ("y ~ a * x", "sas", "ap", "reference level r, in the mean of y, at x = 0."),
         ("y ~ a * x", None, "x", "The slope of y on x, at a = p."),
         ("y ~ a / x", None, "ar:x", "The slope of y on x, at a = r."),
         (
             "y ~ a * b",
             "sum",
             "a1",
-            "the mean of all the levels in the mean of y, averaged equally over the levels of b",
+            "the mean of all the levels, in the mean of y, averaged equally over the levels of b",
         ),
         ("y ~ o", None, "o.Q", "The trend of degree 2"),
         ("y ~ a:b", None, "aq:bu", "between the cells (a = q, b = u) and (a = r, b = v)"),

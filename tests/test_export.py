@@ -16,7 +16,7 @@ from linmod.render import markdown
 from linmod.render.document import Heading, Table, Verbatim
 from linmod.render.html import as_html
 
-AWKWARD = {"p": "[x] *a* <b>&amp;", "q": r'$\é_{1}^~ 5% #2 | "α" -- `', "r": "two\nlines"}
+AWKWARD = {"p": "[x] *a* <b>&amp;", "q": r'$\é_{1}^~ 5% #2 | "α" -- `', "r": "two\nlines 日 ą°€"}
 
 
 class Page(HTMLParser):
@@ -55,7 +55,7 @@ def test_markup_has_every_word_of_the_text(d):
 def test_any_name_stays_text(name):
     document = [Heading(name), name + ".", Verbatim(name), Table([name], [[name]], "l")]
     page = Page(as_html(document))
-    assert page.tags <= {"div", "p", "strong", "code", "table", "thead", "tbody", "tr", "th", "td"}
+    assert page.tags <= {"div", "p", "strong", "code", "table", "thead", "tbody", "tr", "th", "td", "br"}
     assert page.pieces == f"{name} {name}. {name} {name} {name}".split()
     for line in markdown.as_markdown(document[-1:]).splitlines():
         assert not set(re.sub(r"\\.", "", line)[1:-1]) & set("<>|*_`")

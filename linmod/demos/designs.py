@@ -60,10 +60,12 @@ def bias_variance(
     sigma: float = 0.5,
     replications: int = 10_000,
     seed: int = 0,
+    style: str | None = None,
     lang: str | None = None,
+    digits: int | None = None,
 ) -> Demo:
     """The squared bias and the variance of a fitted polynomial, by degree. `truth` is sin(2πx) by default."""
-    curve, view = _curve(truth, degrees, n, sigma), make_view(lang=lang)
+    curve, view = _curve(truth, degrees, n, sigma), make_view(style, lang, digits)
     errors = (curve.draw(start(replications, n, seed), replications) - curve.mean) @ curve.basis
     simulated = (curve.bias2 + curve.up_to(errors.mean(axis=0) ** 2), curve.up_to(errors.var(axis=0)))
     table = decomposition(curve.degrees, simulated, (curve.bias2, curve.variance))
@@ -80,10 +82,16 @@ def train_test(
     sigma: float = 0.5,
     replications: int = 10_000,
     seed: int = 0,
+    style: str | None = None,
     lang: str | None = None,
+    digits: int | None = None,
 ) -> Demo:
     """A polynomial's mean squared error on the responses it was fitted to, and on new ones at the same x."""
-    curve, random, view = _curve(truth, degrees, n, sigma), start(replications, 2 * n, seed), make_view(lang=lang)
+    curve, random, view = (
+        _curve(truth, degrees, n, sigma),
+        start(replications, 2 * n, seed),
+        make_view(style, lang, digits),
+    )
     samples = {name: curve.draw(random, replications) for name in ("train", "test")}
     effects, errors = samples["train"] @ curve.basis, {}
     columns: dict[str, Any] = {}
@@ -97,14 +105,21 @@ def train_test(
 
 @public
 def collinearity(
-    correlations: Any = CORRELATIONS, *, n: int = 50, replications: int = 10_000, seed: int = 0, lang: str | None = None
+    correlations: Any = CORRELATIONS,
+    *,
+    n: int = 50,
+    replications: int = 10_000,
+    seed: int = 0,
+    style: str | None = None,
+    lang: str | None = None,
+    digits: int | None = None,
 ) -> Demo:
     """The variance of the first slope in y = x1 + x2 + ε, as the correlation of x1 and x2 grows.
 
     Both predictors and ε have variance 1, so theory gives 1/(n(1 − r²)).
     """
     check_count("n", n, 4, MAX_ROWS)
-    r, view = grid("correlations", correlations, -0.999999, 0.999999), make_view(lang=lang)
+    r, view = grid("correlations", correlations, -0.999999, 0.999999), make_view(style, lang, digits)
     random = start(replications, n + len(r), seed)
     one, other = np.linalg.qr(np.column_stack([np.ones(n), random.standard_normal((n, 2))]))[0].T[1:] * np.sqrt(n)
     designs = [np.column_stack([np.ones(n), one, rho * one + np.sqrt(1 - rho**2) * other]) for rho in r]
@@ -125,7 +140,9 @@ def noise_selection(
     alpha: float = 0.05,
     replications: int = 10_000,
     seed: int = 0,
+    style: str | None = None,
     lang: str | None = None,
+    digits: int | None = None,
 ) -> Demo:
     """R² and p-values when the response is pure noise.
 
@@ -135,7 +152,7 @@ def noise_selection(
     check_count("candidates", candidates, 1, 2000)
     check_count("keep", keep, 1, min(candidates, n - 2))
     check_probability("alpha", alpha)
-    random, view = start(replications, n + candidates + 2 * keep**2, seed), make_view(lang=lang)
+    random, view = start(replications, n + candidates + 2 * keep**2, seed), make_view(style, lang, digits)
     x, y = _unit_rows(random, candidates, n), _unit_rows(random, replications, n)
     gram, products = x @ x.T, y @ x.T
     chosen = {

@@ -20,13 +20,20 @@ PENALTIES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5)
 
 @public
 def sampling(
-    model: Any = None, *, level: float = 0.95, replications: int = 10_000, seed: int = 0, lang: str | None = None
+    model: Any = None,
+    *,
+    level: float = 0.95,
+    replications: int = 10_000,
+    seed: int = 0,
+    style: str | None = None,
+    lang: str | None = None,
+    digits: int | None = None,
 ) -> Demo:
     """The distribution of the estimates, and how often their intervals hold the truth.
 
     The truth is `model`, with normal errors; by default, `prix ~ puis + poids` on the cars.
     """
-    fit, view = _truth(model, "prix ~ puis + poids"), make_view(lang=lang)
+    fit, view = _truth(model, "prix ~ puis + poids"), make_view(style, lang, digits)
     half, solution = multiplier(level, fit.df_residual), fit.solution
     effects, rss = _errors(fit, replications, seed)
     root = fit.sigma * solution.to_user(solution.root)[solution.kept]
@@ -49,13 +56,20 @@ def sampling(
 
 @public
 def ridge(
-    model: Any = None, *, k: Any = PENALTIES, replications: int = 10_000, seed: int = 0, lang: str | None = None
+    model: Any = None,
+    *,
+    k: Any = PENALTIES,
+    replications: int = 10_000,
+    seed: int = 0,
+    style: str | None = None,
+    lang: str | None = None,
+    digits: int | None = None,
 ) -> Demo:
     """The squared bias, variance and mean squared error of ridge's standardised slopes, summed over the slopes.
 
     The truth is `model`; by default, the price of the cars on their six measures. k is on the correlation scale.
     """
-    fit, view = _truth(model, "prix ~ cyl + puis + lon + lar + poids + vitesse"), make_view(lang=lang)
+    fit, view = _truth(model, "prix ~ cyl + puis + lon + lar + poids + vitesse"), make_view(style, lang, digits)
     if not fit.terms.intercept or not fit.df_model:
         raise LinmodError("The ridge demo needs a model with an intercept and at least one predictor.")
     k, slopes, total = grid("k", k, 0, 1e6), fit.solution.kept[1:], np.sqrt(fit.triangle.total_ss)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+GLUE = "\N{NO-BREAK SPACE}"
 MOST_PIECES, MOST_LEVELS = 16, 12
 
 
@@ -99,21 +100,21 @@ def _across_cells(meaning: Meaning, what: str, view: View) -> str:
         return view("{what} in the cell ({cell})", what=what, cell=cells[0])
     if weights == [1, -1]:
         values = {"one": cells[0], "other": cells[1], "what": what}
-        return view("the difference between the cells ({one}) and ({other}) in {what}", **values)
+        return view("the difference, between the cells ({one}) and ({other}), in {what}", **values)
     return view("the combination shown, over the cells that can be estimated, of {what}", what=what)
 
 
 def _contrast(part: Part, what: str, coding: Coding, view: View) -> str:
     values = {"factor": part.factor, "level": part.pieces[0][1], "other": part.pieces[1][1], "what": what}
     if part.kind == "difference" and coding.scheme in ("treatment", "sas"):
-        return view("the difference between {factor} = {level} and the reference level {other} in {what}", **values)
+        return view("the difference, between {factor} = {level} and the reference level {other}, in {what}", **values)
     if part.kind == "difference":
-        return view("the difference between {factor} = {level} and {factor} = {other} in {what}", **values)
+        return view("the difference, between {factor} = {level} and {factor} = {other}, in {what}", **values)
     if part.kind == "deviation":
-        return view("the difference between {factor} = {level} and the mean of all the levels in {what}", **values)
+        return view("the difference, between {factor} = {level} and the mean of all the levels, in {what}", **values)
     if part.kind == "helmert":
         return view(
-            "1/{count} of the difference between {factor} = {level} and the mean of the levels before it in {what}",
+            "1/{count} of the difference, between {factor} = {level} and the mean of the levels before it, in {what}",
             count=part.number + 1,
             **values,
         )
@@ -126,14 +127,14 @@ def _contrast(part: Part, what: str, coding: Coding, view: View) -> str:
 
 def prose(text: str, indent: str = "") -> str:
     """One line of a document, broken for text only."""
-    return textwrap.fill(
-        text, 100, initial_indent=indent, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
+    text = text.replace(" = ", f"{GLUE}={GLUE}")
+    lines = textwrap.wrap(text, 100 - len(indent), break_long_words=False, break_on_hyphens=False)
+    return "\n".join(indent + line for line in lines).replace(GLUE, " ")
 
 
 def equation(text: str) -> str:
     """Indented, and broken only before a sign."""
-    return prose(re.sub(r" (?![+−=] )", "\N{NO-BREAK SPACE}", text), "    ").replace("\N{NO-BREAK SPACE}", " ")
+    return prose(re.sub(r" (?![+−=] )", GLUE, text), "    ")
 
 
 def model(result: Explanation, view: View) -> Document:
@@ -146,8 +147,8 @@ def model(result: Explanation, view: View) -> Document:
     estimates = r.cells(fit.solution.coef)
     for j, (name, meaning) in enumerate(zip(fit.blueprint.names, result.meanings)):
         head = f"{beta(j)}, {name}: {format_number(estimates[j], digits)}"
-        lines = [prose(in_words(meaning, fit, view), "    "), equation(in_symbols(meaning, j))]
-        document += [head, *filter(None, lines), ""]
+        document += [Heading(head), prose(in_words(meaning, fit, view), "    ")]
+        document += [""] if meaning.kind == "aliased" else [Verbatim(equation(in_symbols(meaning, j))), ""]
     return [*document, *map(prose, _notes(result, view))]
 
 

@@ -12,7 +12,7 @@ STYLE = (
     "div.linmod p{margin:.5em 0;text-align:left}"
     "div.linmod table{border-collapse:collapse;margin:.4em 0 .9em;width:auto;table-layout:auto;color:inherit;"
     "border-block:1.5px solid;font-variant-numeric:tabular-nums}"
-    ".linmod td,.linmod th{padding:.2em .7em;text-align:right}"
+    ".linmod td,.linmod th{padding:.2em .7em;text-align:right;vertical-align:bottom}"
     ".linmod thead,.linmod .rule{border-bottom:1px solid}"
     "</style>"
 )
@@ -38,7 +38,7 @@ def _table(table: Table) -> str:
     sides = [' style="text-align:left"' if side == "l" else "" for side in table.align]
 
     def cells(tag: str, row: Sequence[str]) -> str:
-        return "".join(f"<{tag}{side}>{escape(cell)}</{tag}>" for cell, side in zip(row, sides))
+        return "".join(f"<{tag}{side}>{escape(cell)}</{tag}>" for cell, side in zip(row, sides)).replace("\n", "<br>")
 
     head = [f"<thead><tr>{cells('th', table.headers)}</tr></thead>"] if any(table.headers) else []
     body = [

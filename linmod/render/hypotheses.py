@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.render.document import Document, Heading, View
+from linmod.render.document import Document, Heading, Verbatim, View
 from linmod.render.explain import equation, mean_sum, prose, signed_sum
 
 if TYPE_CHECKING:
@@ -60,4 +60,9 @@ def _comparison(row: Comparison, view: View) -> Document:
     else:
         mse = format_number(error.mse, view.digits or 5)
         f = view("F({top}, {bottom}) divides by {mse}, the residual mean square of {formula}.", mse=mse, **values)
-    return [prose(h0), *map(equation, listed), prose(view("H1: {formula}", formula=row.alternative)), prose(f)]
+    return [
+        prose(h0),
+        *(Verbatim(equation(line)) for line in listed),
+        prose(view("H1: {formula}", formula=row.alternative)),
+        prose(f),
+    ]

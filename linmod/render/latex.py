@@ -4,12 +4,21 @@ import functools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from linmod.render.document import Document, Heading, Table
-from linmod.render.markup import Paragraph, sections
+from linmod.render.markup import FIGURE_SPACE, Paragraph, sections
 
-PAGE_WIDTH, PAGE_ROWS = 76, 40  # in characters and rows, for an article's page
-PROSE_WIDTH = 36  # a column of longer cells is wrapped
+
+class Font(NamedTuple):
+    command: str
+    character: float  # this width and the margin of a cell are in points
+    margin: int
+
+
+ROOMY, TIGHT = Font(r"\small", 4.8, 6), Font(r"\footnotesize", 4.3, 3)
+PAGE_WIDTH, PAGE_ROWS = 345, 40  # in points and rows, for an article's page
+NARROWEST = 12  # characters, for a column that is wrapped
 
 ESCAPES = {sign: "\\" + sign for sign in "&%$#_{}"}
 ESCAPES |= {sign: "{" + sign + "}" for sign in "[]*"}  # after \\ or a rule, these would be read as arguments
@@ -22,6 +31,8 @@ psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
 MATH |= {letter: "\\" + name for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", GREEK.split())}
 ESCAPES |= {sign: f"${command}$" for sign, command in MATH.items()}
 ESCAPES |= dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX"))
+ESCAPES[FIGURE_SPACE] = r"\enspace{}"
+IN_PDFLATEX = re.compile("(?![ÐðÞþĄąĘęĮįŲųĐđŊŋĦħĸĿŀŉŦŧ])[ -ž‘’“”–—…€‰]")  # with its default fonts
 SCRIPTS = {"<sub>": r"\textsubscript", "<super>": r"\textsuperscript"}
 
 
@@ -31,6 +42,7 @@ def as_latex(document: Document) -> str:
 
 def escape(text: str) -> str:
     escaped = "".join(map(_character, unicodedata.normalize("NFC", text)))
+    escaped = escaped.replace(f" {ESCAPES['~']} ", r" $\sim$ ")
     return re.sub(r"-(?=-)", "-{}", re.sub(r"(?<!\S)-(?=\d)", "$-$", escaped))
 
 
@@ -38,7 +50,11 @@ def escape(text: str) -> str:
 def _character(character: str) -> str:
     if script := SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0]):
         return f"{script}{{{escape(unicodedata.normalize('NFKC', character))}}}"
-    return ESCAPES.get(character, character if character.isprintable() else " ")
+    if character in ESCAPES or not character.isprintable():
+        return ESCAPES.get(character, " ")
+    if IN_PDFLATEX.match(character):
+        return character
+    return rf"\ifdefined\Umathcode {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"  # only XeLaTeX and LuaLaTeX have it
 
 
 def _section(section: Heading | Paragraph | Table) -> str:
@@ -51,17 +67,28 @@ def _section(section: Heading | Paragraph | Table) -> str:
     return rf"\smallskip{{\raggedright{font} {lines}\par}}"
 
 
-def _width(header: str, cells: Sequence[str]) -> int:
-    return min(max(map(len, [header, *cells])), PROSE_WIDTH) + 2
+def _spare(lengths: Sequence[int], font: Font) -> float:
+    return PAGE_WIDTH - sum(length * font.character + 2 * font.margin for length in lengths)
+
+
+def _lengths(table: Table, *, wrapped: bool) -> list[int]:
+    """Of each column, in characters. A left-aligned one may be wrapped between its words."""
+    lengths = []
+    for header, cells, side in zip(table.headers, table.columns, table.align):
+        lines = [*header.split("\n"), *cells]
+        length = max(map(len, lines))
+        if wrapped and side == "l" and length > NARROWEST:
+            length = max(NARROWEST, *map(len, " ".join(lines).split()))
+        lengths.append(length)
+    return lengths
 
 
 def _pages(table: Table) -> Iterator[Table]:
     """A table cut into parts that fit a page, each with the headers and the row labels."""
-    widths = [_width(header, cells) for header, cells in zip(table.headers, table.columns)]
+    lengths, panels = _lengths(table, wrapped=True), [[0]]
     labels = [] if table.layout in ("vector", "coefficients") else [0]
-    panels = [[0]]
-    for j in range(1, len(widths)):
-        if len(panels[-1]) > 1 and table.headers[j] and sum(widths[i] for i in panels[-1]) + widths[j] > PAGE_WIDTH:
+    for j in range(1, len(lengths)):
+        if len(panels[-1]) > 1 and table.headers[j] and _spare([lengths[i] for i in (*panels[-1], j)], TIGHT) < 0:
             panels.append([*labels])
         panels[-1].append(j)
     for panel in panels:
@@ -72,15 +99,24 @@ def _pages(table: Table) -> Iterator[Table]:
 
 
 def _tabular(table: Table) -> str:
-    wrapped = [any(len(cell) > PROSE_WIDTH for cell in column) for column in table.columns]
-    spec = "".join(r"p{0.42\linewidth}" if long else side for side, long in zip(table.align, wrapped))
+    whole, least = _lengths(table, wrapped=False), _lengths(table, wrapped=True)
+    font = ROOMY if _spare(whole, ROOMY) >= 0 else TIGHT
+    wrapped = [short < long and _spare(whole, font) < 0 for short, long in zip(least, whole)]
+    share = max(_spare(least, font), 0) / max(sum(wrapped), 1)
+    boxes = [f"p{{{length * font.character + share:.0f}pt}}" for length in least]
+    spec = "".join(box if wraps else side for box, side, wraps in zip(boxes, table.align, wrapped))
 
     def line(row: Sequence[str]) -> str:
-        cells = [r"\raggedright " * long + escape(cell) for cell, long in zip(row, wrapped)]
+        cells = [r"\raggedright " * long + _cell(cell, side) for cell, side, long in zip(row, table.align, wrapped)]
         return " & ".join(cells) + (r" \tabularnewline" if wrapped[-1] else r" \\")
 
     lines = [line(table.headers), r"\midrule"] if any(table.headers) else []
     for i, row in enumerate(zip(*table.columns)):
         lines += [line(row), *[r"\midrule"] * (i in table.rules)]
-    opening = rf"\smallskip\noindent{{\small\begin{{tabular}}{{{spec}}}"
+    opening = rf"\smallskip\noindent{{{font.command}\tabcolsep={font.margin}pt\begin{{tabular}}{{{spec}}}"
     return "\n".join([opening, r"\toprule", *lines, r"\bottomrule", r"\end{tabular}}\smallskip"])
+
+
+def _cell(text: str, side: str) -> str:
+    stack = r"\\".join(map(escape, text.split("\n")))
+    return rf"\shortstack[{side}]{{{stack}}}" if "\n" in text else stack

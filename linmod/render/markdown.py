@@ -4,7 +4,7 @@ import html
 import re
 
 from linmod.render.document import Document, Heading, Table
-from linmod.render.markup import Paragraph, sections
+from linmod.render.markup import Paragraph, one_line, sections
 
 SPECIAL = re.compile(r"[\\`*_\[\]|~$]")
 OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+#=:]))")
@@ -31,7 +31,7 @@ def _section(section: Heading | Paragraph | Table) -> str:
 def _table(table: Table) -> str:
     columns = []
     for header, cells, side in zip(table.headers, table.columns, table.align):
-        texts = [escape(text) for text in (header, *cells)]
+        texts = [escape(text) for text in (one_line(header), *cells)]
         width = max(3, *map(len, texts))
         padded = [text.ljust(width) if side == "l" else text.rjust(width) for text in texts]
         rule = ":".ljust(width, "-") if side == "l" else ":".rjust(width, "-")

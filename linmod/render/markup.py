@@ -1,12 +1,13 @@
 """What HTML, Markdown and LaTeX share: a document's lines gathered into paragraphs, without the spacing of text."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from linmod.render.document import Document, Heading, Table, Verbatim
 
-WIDEST_VECTOR = 7
+WIDEST_VECTOR, FIGURE_SPACE = 7, "\N{FIGURE SPACE}"
 
 
 class Paragraph(NamedTuple):
@@ -36,5 +37,12 @@ def _tidy(table: Table) -> Table:
     """A long named vector, which text wraps, stands upright."""
     if table.layout in ("vector", "coefficients") and len(table.headers) > WIDEST_VECTOR:
         table = Table(["", ""], [table.headers, [column[0] for column in table.columns]], "lr")
-    columns = [[one_line(cell) for cell in column] for column in table.columns]
-    return table._replace(headers=[one_line(header) for header in table.headers], columns=columns)
+    columns = [
+        list(map(_padded if side == "r" else one_line, cells)) for cells, side in zip(table.columns, table.align)
+    ]
+    return table._replace(columns=columns)
+
+
+def _padded(cell: str) -> str:
+    """Spaces that line digits up, as before a missing star, become as wide as a digit."""
+    return re.sub(r"\s{2,}|\s$", lambda gap: FIGURE_SPACE * len(gap[0]), cell.lstrip().replace("\n", " "))
