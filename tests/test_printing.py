@@ -14,6 +14,7 @@ FORMULAS = [
     "y ~ x * a + m",
     "y ~ x + z + I(x - z) + o",
     "y ~ a:b + flag",
+    "y ~ x + I(k / 1e5)",
     "log(z) ~ poly(x, 2, raw = TRUE) * a * log(k + 1) + offset(y / 10)",
 ]
 

@@ -44,10 +44,12 @@ def sums(values: Sequence[Cell], digits: int) -> list[str]:
 
 
 def estimates(values: Sequence[Cell], errors: Sequence[Cell], digits: int) -> tuple[list[str], list[str]]:
-    """Estimates and standard errors share the decimals that the smallest of them needs."""
+    """Estimates and standard errors share a width, and the decimals that the smallest of them needs."""
     both = [*values, *errors]
     smallest = min([abs(value) for value in both if value and math.isfinite(value)], default=1)
     shown = format_numbers(_rounded(both, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
+    width = max(map(len, shown), default=0)
+    shown = [cell if cell == "NA" else cell.rjust(width) for cell in shown]
     return shown[: len(values)], shown[len(values) :]
 
 
