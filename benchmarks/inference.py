@@ -49,7 +49,7 @@ def influence_row():
         found = smf.ols(formula, frame).fit().get_influence()  # its other measures refit the model for each row
         return np.column_stack([found.hat_matrix_diag, found.resid_studentized_internal, found.cooks_distance[0]])[:50]
 
-    r = "f <- lm({}, d); i <- lm.influence(f, do.coef = FALSE); x <- cbind(i$hat, rstandard(f, i), cooks.distance(f, i),"
+    r = "f <- lm({}, d); i <- lm.influence(f, FALSE); x <- cbind(i$hat, rstandard(f, i), cooks.distance(f, i),"
     r += " rstudent(f, i), dffits(f, i), covratio(f, i)); t(x[1:50, 1:3])"
     return Row(
         "Fit and influence, 500,000 × 15",
@@ -132,16 +132,14 @@ CALLS = {
         lambda fit: fit.model.fit(cov_type="HC3").bse["x1"],
         {"sandwich": "sqrt(sandwich::vcovHC(fit)[2, 2])"},
     ),
-    "DFBETAS": (lambda fit: fit.dfbetas()["x1"][:20], None, {"R": "dfbetas(fit)[1:20, 2]"}),
+    "DFBETAS": (lambda fit: fit.dfbetas().to_numpy()[:20, 1], None, {"R": "dfbetas(fit)[1:20, 2]"}),
     "Outlier test": (
-        lambda fit: fit.outliers().to_frame().iloc[0, 0],
+        lambda fit: fit.outliers().studentized[0],
         None,
         {"car": "car::outlierTest(fit)$rstudent[1]"},
     ),
     "VIF": (lambda fit: fit.vif()["vif"][:3], inflation, {"car": "car::vif(fit)[1:3, 1]"}),
     "Checks": (lambda fit: fit.check().to_frame()["statistic"][1:], checks, {}),
-    "Lack of fit": (lambda fit: fit.lack_of_fit().p, None, {}),
-    "Printed PROC GLM": (lambda fit: len(str(fit.summary(style="sas"))), None, {}),
 }
 
 
@@ -169,6 +167,10 @@ def rows():
     yield from goals()
     for n in (20, 10_000, 1_000_000):
         for name, contestants in CALLS.items():
-            yield fitted_row(f"{name}, {n:,} rows", SMALL, lambda n=n: grouped_frame(n), *contestants, tolerance=1e-6)
+            if n != 10_000 or name not in ("Type II", "Wald test", "VIF"):  # these read no rows
+                data = functools.partial(grouped_frame, n)
+                # R's Tukey takes the degrees of freedom as infinite beyond 25,000.
+                tolerance = 1e-4 if name == "Tukey" else 1e-7
+                yield fitted_row(f"{name}, {n:,} rows", SMALL, data, *contestants, tolerance=tolerance)
         yield clustered_row(n)
         yield correlations_row(n)

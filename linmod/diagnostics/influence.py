@@ -92,11 +92,14 @@ class Outliers(Report):
     """The rows whose Bonferroni p-value is below `alpha`, or else the most extreme one."""
 
     fit: Fit
-    rows: pd.DataFrame
+    labels: pd.Index
+    studentized: np.ndarray
+    p: np.ndarray
+    bonferroni: np.ndarray
     alpha: float
 
     def to_frame(self) -> pd.DataFrame:
-        return self.rows.copy()
+        return pd.DataFrame({"studentized": self.studentized, "p": self.p, "bonferroni": self.bonferroni}, self.labels)
 
     def _document(self) -> Document:
         return layout.outliers(self, self.view)
@@ -105,10 +108,9 @@ class Outliers(Report):
 def outliers(fit: Fit, alpha: float, view: View) -> Outliers:
     check_probability("alpha", alpha)
     t = _explained_measures(fit, "outliers()").studentized
-    sizes, df = np.nan_to_num(abs(t), nan=-1.0), max(fit.df_residual - 1, 0)
+    sizes, df = np.fmax(abs(t), -1.0), max(fit.df_residual - 1, 0)
     count = np.count_nonzero(sizes >= 0)
     rows = (sizes > multiplier(1 - alpha, df, "bonferroni", int(count))).nonzero()[0]
     rows = rows[np.argsort(-sizes[rows], kind="stable")] if len(rows) or not count else sizes.argmax(keepdims=True)
     p = t_tails(t[rows], df)
-    columns = {"studentized": t[rows], "p": p, "bonferroni": np.minimum(count * p, 1)}
-    return Outliers(fit, pd.DataFrame(columns, fit.sample("outliers()").index[rows]), alpha, view=view)
+    return Outliers(fit, fit.sample("outliers()").index[rows], t[rows], p, np.minimum(count * p, 1), alpha, view=view)

@@ -99,7 +99,8 @@ def dunnett(correlation: np.ndarray) -> Inflation:
         return x, logs
     from scipy.stats import qmc
 
-    draws = ndtri(qmc.Sobol(size, seed=0).random_base2(int(math.log2(DRAWS / size))) + 2.0**-31).T
+    points = qmc.Sobol(size, scramble=False).random_base2(int(math.log2(DRAWS / size)))
+    draws = ndtri((points + np.random.RandomState(0).uniform(size=size)) % 1).T
     return x, logs + np.log(_simulated_tail(correlation, draws, x) / _simulated_tail(product, draws, x))
 
 

@@ -26,7 +26,7 @@ def _classical_note(fit: Fit, view: View) -> Document:
 
 
 def outliers(result: Outliers, view: View) -> Document:
-    rows = result.rows[:MOST_OUTLIERS]
+    rows = result.to_frame()[:MOST_OUTLIERS]
     columns: list[Column] = [
         ("rstudent", cells("statistic", rows["studentized"], view)),
         (view("unadjusted p-value"), cells("p", rows["p"], view)),
@@ -36,8 +36,8 @@ def outliers(result: Outliers, view: View) -> Document:
     if not (rows["bonferroni"] < result.alpha).any():
         none = view("No Studentized residuals with Bonferroni p < {alpha}", alpha=result.alpha)
         document = [none, view("Largest |rstudent|:"), *document]
-    if len(result.rows) > len(rows):
-        document.append(view("These are the largest of {count} outliers. to_frame() has all.", count=len(result.rows)))
+    if len(result.p) > len(rows):
+        document.append(view("These are the largest of {count} outliers. to_frame() has all.", count=len(result.p)))
     return document + _classical_note(result.fit, view)
 
 
