@@ -1,6 +1,9 @@
 """Types II and III, and SAS's solution."""
 
+import itertools
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -65,9 +68,9 @@ def test_the_coding_changes_nothing(seed, formula, coding):
 
 def test_solution_is_least_squares_on_all_the_indicators(r, holed):
     code = (
-        "z <- with(d, cbind(1, outer(a, sort(unique(a)), '=='), outer(o, sort(unique(o)), '=='), x, "
-        "outer(paste(a, o), sort(unique(paste(a, o))), '=='))); colnames(z) <- seq_len(ncol(z)); "
-        "f <- lm(y ~ 0 + z, d, weights = w); cbind(b = coef(f), se = sqrt(diag(vcov(f))))"
+        "Z <- with(d, cbind(1, outer(a, sort(unique(a)), '=='), outer(o, sort(unique(o)), '=='), x, "
+        "outer(paste(a, o), sort(unique(paste(a, o))), '=='))); colnames(Z) <- seq_len(ncol(Z)); "
+        "f <- lm(y ~ 0 + Z, d, weights = w); cbind(b = coef(f), se = sqrt(diag(vcov(f))))"
     )
     expected, found = r(code, d=holed).to_numpy(), lm("y ~ a * o + x", holed, weights="w").summary().glm
     assert_allclose(found.estimate, np.nan_to_num(expected[:, 0]), atol=1e-9)
@@ -104,6 +107,13 @@ def test_units_and_origins_do_not_matter(holed):
     expected = lm("y ~ a * o + b * x", holed).anova(type=2).f
     for x, y in (holed.x * 100 + 1.7e9, holed.y), (holed.x * 1e-40, holed.y * 1e60):
         assert_allclose(lm("y ~ a * o + b * x", holed.assign(x=x, y=y)).anova(type=2).f, expected, rtol=1e-6)
+
+
+def test_a_full_factorial():
+    d = pd.DataFrame(itertools.product("uv", repeat=7), columns=list("abcdefg"))
+    d = d.assign(y=np.cos(np.arange(128.0) ** 2))
+    fit = lm("y ~ b * c * d * e * f * g", d)
+    assert_allclose(fit.anova(type=3).sum_sq, fit.anova().sum_sq)
 
 
 def test_bad_type(d):

@@ -73,7 +73,7 @@ def test_a_level_of_one_row(d):
 
 def test_the_table_says_what_was_averaged(d):
     printed = str(lm("log(y + 9) ~ a/id + b + z", d).lsmeans("a", at={"z": 2}))
-    for note in "levels of: b, id", "at: z = 2", "id is nested in a", "scale of log(y + 9)":
+    for note in "levels of: id, b", "at: z = 2", "id is nested in a", "scale of log(y + 9)":
         assert note in printed
 
 

@@ -35,7 +35,7 @@ class Grid:
     fit: Fit
     axes: Axes
     parents: dict[str, list[str]]  # of each nested factor
-    observed: pd.DataFrame | None  # the combinations of levels that occur, where some may not
+    observed: dict[str, np.ndarray]  # the combinations of levels that occur, where some may not
 
     def with_parents(self, names: Iterable[str]) -> list[str]:
         names = list(names)
@@ -50,10 +50,10 @@ class Grid:
 
     def shares(self, name: str, cells: dict[str, np.ndarray]) -> np.ndarray:
         """In each cell, the weight of its level of one axis: equal among the levels that occur with its parents."""
-        if name not in self.parents or self.observed is None:
+        if name not in self.parents or not self.observed:
             return np.full(len(cells[name]), 1 / len(self.axes.varying[name].values))
         family = self.with_parents([name])
-        seen = self.observed[family].to_numpy().T
+        seen = np.array([self.observed[member] for member in family])
         table = np.zeros([len(self.axes.varying[member].values) for member in family])
         table[tuple(seen[:, (seen >= 0).all(axis=0)])] = 1.0
         return (table / np.maximum(table.sum(axis=0), 1))[tuple(cells[member] for member in family)]
@@ -118,22 +118,27 @@ class Grid:
 
 def make_grid(fit: Fit, axes: Axes) -> Grid:
     """A factor is nested in another if the formula never has it alone, or if its level tells the other's."""
-    factors = {name: label for label, name in axes.names.items()}
-    observed = None
+    factors, observed = {name: label for label, name in axes.names.items()}, {}
     if fit.rank < fit.blueprint.width and len(factors) > 1:  # else every cell that matters is filled
-        observed = pd.concat(fit.over_rows(functools.partial(_combinations, factors))).drop_duplicates()
+        combinations = pd.concat(fit.over_rows(functools.partial(_combinations, factors)))
+        observed = {name: combinations[name].to_numpy(np.intp) for name in factors}
     terms = {name: {term for term in fit.terms.terms if label in term} for name, label in factors.items()}
     parents: dict[str, list[str]] = defaultdict(list)
     for inner, outer in itertools.permutations(factors, 2):
-        sizes = [0, 0] if observed is None else observed[[inner, outer]].nunique().tolist()
-        tells = observed is not None and sizes[0] > sizes[1] and len(observed.groupby([inner, outer])) == sizes[0]
-        if tells or (terms[inner] < terms[outer] and inner not in parents.get(outer, [])):
+        if inner not in parents.get(outer, []) and (
+            terms[inner] < terms[outer] or (observed and _refines(observed[inner], observed[outer]))
+        ):
             parents[inner].append(outer)
-    if observed is not None:
-        for name, label in factors.items():
-            levels = Factor(observed[name].to_numpy(), fit.blueprint.codings[label].levels)
-            observed[name] = levels.recode(axes.varying[name].labels).codes
+    for name, codes in observed.items():
+        levels = Factor(codes, fit.blueprint.codings[factors[name]].levels)
+        observed[name] = levels.recode(axes.varying[name].labels).codes
     return Grid(fit, axes, dict(parents), observed)
+
+
+def _refines(inner: np.ndarray, outer: np.ndarray) -> bool:
+    parent = np.full(inner.max() + 1, -1)
+    parent[inner] = outer
+    return bool((parent[inner] == outer).all() and np.count_nonzero(parent >= 0) > len(np.unique(outer)))
 
 
 def _combinations(factors: dict[str, str], sample: Sample) -> pd.DataFrame:

@@ -107,6 +107,14 @@ def warn_if_perfect(fit: Fit) -> None:
         warn("The fit is essentially perfect, so its standard errors and tests reflect only rounding.")
 
 
+def relation_noise(solution: Solution) -> float:
+    """The relative error of the dependencies among columns, which grows when other columns are nearly dependent."""
+    if not solution.aliased.any():
+        return NOISE
+    condition = np.linalg.norm(solution.root * np.linalg.norm(solution.r, axis=0)[:, None])
+    return float(np.clip(1e-14 * condition, NOISE, 1e-4))
+
+
 def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
     """Each column as a combination of the kept ones (rank × columns), cleared of rounding noise; and their sizes."""
     triangle, aliased = solution.triangle, solution.aliased
@@ -116,7 +124,7 @@ def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
     if aliased.any():
         spread = np.linalg.norm(triangle.r[:, :-1], axis=0)
         null = solution.null_space
-        null = np.where(abs(null) * spread[:, None] > 1e-9 * (spread @ abs(null)), null, 0.0)
+        null = np.where(abs(null) * spread[:, None] > relation_noise(solution) * (spread @ abs(null)), null, 0.0)
         null[aliased] = solution.null_space[aliased]
         moved = solution.to_user(null)
         if triangle.intercept:
@@ -135,13 +143,14 @@ def independent(solution: Solution, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     return distinct, weights * sizes / sizes[distinct, None]
 
 
-def echelon(matrix: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+def echelon(matrix: np.ndarray, width: int, noise: float = NOISE) -> tuple[np.ndarray, np.ndarray]:
     """Gauss-Jordan in place on the first `width` columns, of entries near 1. Gives the pivot rows and columns."""
-    free, rows, columns = np.ones(len(matrix)), [], []
+    # Of equal pivots the last is taken, which keeps a factor's rows sparse.
+    free, rows, columns = np.linspace(1, 1 + 1e-6, len(matrix)), [], []
     for j in range(width if len(matrix) else 0):
         column = matrix[:, j].copy()
         row = (abs(column) * free).argmax()
-        if abs(column[row]) * free[row] <= NOISE:
+        if abs(column[row]) * free[row] <= noise:
             continue
         matrix[row] /= column[row]
         column[row] = free[row] = 0.0
@@ -150,5 +159,5 @@ def echelon(matrix: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
         rows.append(row)
         columns.append(j)
     reduced = matrix[rows]
-    reduced[abs(reduced) < 1e-12] = 0.0
+    reduced[abs(reduced) < noise / 10] = 0.0
     return reduced, np.array(columns, dtype=np.intp)

@@ -4,12 +4,13 @@ Call X the design and Z its twin with indicators for all factors. Z = XA for an 
 a few made-up rows give it. Reducing Z's columns from left to right then shows which are redundant (SAS sets their
 parameters to zero), and writes the others as Lβ. No row of the data is read.
 
-A function l of the parameters is estimable when it is orthogonal to the dependencies among Z's columns. Types II and
+The reduced rows are SAS's general form of estimable functions: any other is a combination of them. Types II and
 III both start from the estimable functions that involve only a term and the terms that contain it. For `a + b + a:b`
 and the term `a`, those that involve `a:b` alone are the interaction contrasts. Type III is what is orthogonal to them
 as vectors, and type II what is uncorrelated with them.
 """
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,22 +18,27 @@ from functools import cached_property
 
 import numpy as np
 
+from linmod.errors import DataError
 from linmod.fit import Fit
 from linmod.formula.blueprint import Blueprint, Layout
 from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor
-from linmod.inference.linear import NOISE, dependencies, echelon
+from linmod.inference.linear import NOISE, dependencies, echelon, relation_noise
+
+MAX_PARAMETERS = 25_000
+Cell = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Overparametrised:
-    """Arrays have a row for each parameter. In an interaction the last factor varies fastest, as in SAS."""
+    """In an interaction the last factor varies fastest, as in SAS."""
 
     blueprint: Blueprint
-    rows: np.ndarray  # L, for the solution in which the redundant parameters are zero
-    null: np.ndarray  # a column for each dependency, of which the redundant parameter is the last member
-    redundant: np.ndarray
-    units: np.ndarray  # the size of each column of Z
+    rows: np.ndarray  # L of each parameter, for the solution in which the redundant ones are zero
+    pivots: np.ndarray  # the parameters that are not redundant
+    form: np.ndarray  # for each pivot, the function that it estimates of the parameters times their `units`
+    units: np.ndarray
+    noise: float
 
     @cached_property
     def _variables(self) -> list[frozenset[str]]:
@@ -45,8 +51,14 @@ class Overparametrised:
 
     def functions_on(self, columns: np.ndarray) -> np.ndarray:
         """A basis, as rows, of the estimable functions that involve only some parameters."""
-        units = self.units[columns]
-        return _split(self.null[columns] * units[:, None])[1].T * units
+        inside = np.zeros(len(self.units), dtype=bool)
+        inside[columns] = True
+        form = self.form[inside[self.pivots]]
+        functions, unwanted = form[:, columns] * self.units[columns], form[:, form.any(axis=0) & ~inside]
+        if not unwanted.size:
+            return functions
+        basis, sizes, _ = np.linalg.svd(unwanted, full_matrices=len(unwanted) > unwanted.shape[1])
+        return basis[:, np.count_nonzero(sizes > self.noise) :].T @ functions
 
     def hypothesis(self, position: int, kind: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Some parameters, the functions of them that a term's test is net of, and the functions that it tests."""
@@ -55,36 +67,36 @@ class Overparametrised:
         outer = [i for i, other in enumerate(self._variables) if variables < other]
         outer = [i for i in outer if kind == 2 or self._variables[i] - variables <= factors]
         size, columns = len(self.blueprint.layouts[position].columns), self.columns_of([position, *outer])
-        units = self.units[columns] if kind == 2 else np.ones(len(columns))
-        null = self.null[columns] * units[:, None]
-        span, given = _split(null[size:], complete=kind == 2)
-        free = _split(np.vstack([null[:size], span.T @ null[size:]]), np.linalg.norm(null, axis=0))[1]
-        own = np.vstack([free[:size], span @ free[size:]])
-        return columns, np.vstack([np.zeros((size, given.shape[1])), given]).T * units, own.T * units
-
-
-def _split(vectors: np.ndarray, sizes: np.ndarray | None = None, *, complete: bool = True) -> tuple[np.ndarray, ...]:
-    """Orthonormal bases, as columns, of the span of some columns and of what is orthogonal to it."""
-    sizes = np.linalg.norm(vectors, axis=0) if sizes is None else sizes
-    if not sizes.any():
-        return np.empty((len(vectors), 0)), np.eye(len(vectors), len(vectors) * complete)
-    basis, values, _ = np.linalg.svd(vectors[:, sizes > 0] / sizes[sizes > 0], full_matrices=complete)
-    rank = np.count_nonzero(values > NOISE)
-    return basis[:, :rank], basis[:, rank : len(basis) * complete]
+        own = self.functions_on(columns)
+        if not outer:
+            return columns, own[:0], own
+        given = np.pad(self.functions_on(columns[size:]), [(0, 0), (size, 0)])
+        overlap = (own / self.units[columns]) @ (given / self.units[columns]).T
+        own = np.linalg.qr(overlap, mode="complete")[0][:, len(given) :].T @ own
+        return columns, given if kind == 2 else given[:0], own
 
 
 def overparametrise(fit: Fit) -> Overparametrised:
-    blueprint, mixing = _twin(fit.blueprint)
+    twin, mixing = _twin(fit.blueprint)
     relations, norms = dependencies(fit.solution)
-    scaled = norms[fit.solution.kept, None] * relations
-    units = np.linalg.norm(norms[:, None] * mixing, axis=0)
-    reduced, pivots = echelon(np.hstack([scaled @ mixing / units, scaled / norms]), blueprint.width)
-    redundant = np.ones(blueprint.width, dtype=bool)
-    redundant[pivots] = False
-    rows, null = np.zeros((blueprint.width, len(norms))), np.zeros((blueprint.width, np.count_nonzero(redundant)))
-    rows[pivots] = reduced[:, blueprint.width :] * norms / units[pivots, None]
-    null[pivots], null[redundant] = -reduced[:, redundant.nonzero()[0]], np.eye(null.shape[1])
-    return Overparametrised(blueprint, rows, null / units[:, None], redundant, units)
+    in_kept = relations @ mixing if twin.codings else relations
+    units = _common_units(twin, np.linalg.norm(norms[fit.solution.kept, None] * in_kept, axis=0))
+    own_units = np.where(mixing != 0, units, 0.0).max(axis=1, initial=0.0)
+    own_units = np.where(own_units > 0, own_units, norms)
+    both = np.hstack([in_kept / units, relations / own_units]) * own_units[fit.solution.kept, None]
+    reduced, pivots = echelon(both, twin.width, noise := relation_noise(fit.solution))
+    rows = np.zeros((twin.width, fit.blueprint.width))
+    rows[pivots] = reduced[:, twin.width :] * own_units / units[pivots, None]
+    return Overparametrised(twin, rows, pivots, reduced[:, : twin.width], units, noise)
+
+
+def _common_units(twin: Blueprint, sizes: np.ndarray) -> np.ndarray:
+    """One size for all the columns that have the same numeric part, so that scaling leaves the factors' ones intact."""
+    keys: list[Cell] = [()] * twin.terms.intercept
+    for layout in twin.layouts:
+        keys += [tuple(part for part in cell if part[0] not in twin.codings) for cell in _cells(twin, layout)]
+    largest = dict(sorted(zip(keys, sizes.tolist()), key=lambda item: item[1]))
+    return np.array([largest[key] or 1.0 for key in keys])
 
 
 def _twin(blueprint: Blueprint) -> tuple[Blueprint, np.ndarray]:
@@ -92,8 +104,13 @@ def _twin(blueprint: Blueprint) -> tuple[Blueprint, np.ndarray]:
     if not blueprint.codings:
         return blueprint, np.eye(blueprint.width)
     twin = _with_indicators(blueprint, [frozenset(blueprint.codings) & set(term) for term in blueprint.terms.terms])
-    values = _probe(twin)
-    x, z = (one.design(values, twin.width).block().T for one in (blueprint, twin))
+    if twin.width > MAX_PARAMETERS:
+        raise DataError(
+            f"With a parameter for every cell, this model has {twin.width:,}, and the limit for SAS's solution and "
+            f"types II and III is {MAX_PARAMETERS:,}. Drop the highest interactions, or use anova(type=1)."
+        )
+    values, count = _probe(twin)
+    x, z = (one.design(values, count).block().T for one in (blueprint, twin))
     scale = abs(x).max(axis=0)
     reduced, pivots = echelon(np.hstack([x / scale, z]), blueprint.width)
     mixing = np.zeros((blueprint.width, twin.width))
@@ -123,17 +140,26 @@ def _with_indicators(blueprint: Blueprint, indicators: list[frozenset[str]]) -> 
     return replace(blueprint, layouts=layouts, width=start)
 
 
-def _probe(twin: Blueprint) -> dict[str, Value]:
-    """A row for each column of Z, in which that column is 1. Other factors are at their first level, numbers at 0."""
-    picks = {label: np.full(twin.width, -1) for label in twin.terms.predictors}
+def _probe(twin: Blueprint) -> tuple[dict[str, Value], int]:
+    """For each column of Z, a row in which it is 1. Other factors are at their first level, and other numbers 0."""
+    distinct: dict[Cell, None] = {(): None}
     for layout in twin.layouts:
-        places = np.unravel_index(np.arange(len(layout.columns)), _sizes(twin, layout), order="F")
-        for label, place in zip(layout.term, places):
-            picks[label][layout.columns.start : layout.columns.stop] = place
+        for cell in _cells(twin, layout):
+            distinct[tuple((label, place) for label, place in cell if place or label not in twin.codings)] = None
+    picks = {label: np.full(len(distinct), -1) for label in twin.terms.predictors}
+    for row, cell in enumerate(distinct):
+        for label, place in cell:
+            picks[label][row] = place
     values: dict[str, Value] = {}
     for label, pick in picks.items():
         if isinstance(shape := twin.shapes[label], list):
             values[label] = Matrix((np.arange(len(shape))[:, None] == pick).astype(float), shape)
         else:
             values[label] = Factor(np.maximum(pick, 0), twin.codings[label].levels)
-    return values
+    return values, len(distinct)
+
+
+def _cells(twin: Blueprint, layout: Layout) -> Iterable[Cell]:
+    """For each column of a term, the level or the column of each of its variables."""
+    places = [[(label, i) for i in range(size)] for label, size in zip(layout.term, _sizes(twin, layout))]
+    return itertools.product(*places[::-1])

@@ -30,16 +30,13 @@ def glm(fit: Fit) -> Glm:
     full = overparametrise(fit)
     tables = [*([] if fit.robust else [sequential(fit, View())]), partial(fit, full, 3, View())]
     found = estimate(fit, full.rows)
-    errors = np.where(full.redundant, np.nan, found.std_error)
-    t = divide(found.value, errors)
-    p = t_tails(t, fit.df_residual)
-    columns = found.value, errors, t, p, np.count_nonzero(full.null, axis=1) > 0
-    shown = np.ones(len(t), dtype=bool)
-    # SAS has no parameter for an empty cell, whose column is a dependency on its own.
-    shown[full.redundant] = np.count_nonzero(full.null, axis=0) > 1
-    shown[[j for one in full.blueprint.layouts if one.indicators != set(one.term) for j in one.columns]] = True
-    parameters = list(itertools.compress(_parameters(full.blueprint), shown))
-    return Glm(tables, parameters, *(column[shown] for column in columns))
+    errors, biased = np.full(len(full.rows), np.nan), np.ones(len(full.rows), dtype=bool)
+    errors[full.pivots], biased[full.pivots] = found.std_error[full.pivots], np.count_nonzero(full.form, axis=1) > 1
+    t, parameters = divide(found.value, errors), _parameters(full.blueprint)
+    factors = fit.blueprint.codings.keys()  # SAS has no parameter for an empty cell
+    shown = full.form.any(axis=0) | np.array([factors.isdisjoint(term) for term, _ in parameters], dtype=bool)
+    columns = (column[shown] for column in (found.value, errors, t, t_tails(t, fit.df_residual), biased))
+    return Glm(tables, list(itertools.compress(parameters, shown)), *columns)
 
 
 def _parameters(twin: Blueprint) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
