@@ -88,6 +88,14 @@ def test_bands_of_a_curve(d):
     assert_allclose(np.unique(band), np.unique(limits[["lwr", "upr"]]))
 
 
+def test_a_robust_model_has_only_its_confidence_band(d):
+    fit = lm("y ~ x", d).robust()
+    ax = fit.plot("fit")
+    limits = fit.predict({"x": ax.lines[0].get_xdata()}, interval="confidence")
+    assert ax.collections[0].get_paths()[0].vertices[:, 1].max() == approx(limits.upr.max())
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["95% confidence"]
+
+
 def test_other_predictors_are_held_and_the_points_follow(d):
     fit = lm("y ~ x * b + z + factor(k)", d)
     ax, held = fit.plot("fit"), {"z": d.z.mean(), "k": d.k.mode()[0]}

@@ -172,7 +172,8 @@ def fit(
             ax.plot([], [], color=colour, marker=marks.marker(i), label=label)
     key, percent = GREY if profile.by else BLUE, f"{100 * level:g}"
     ax.fill_between([], [], color=key, alpha=0.25, linewidth=0, label=view("{level}% confidence", level=percent))
-    ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
+    if not picture.fit.robust:
+        ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
     marks.legend(ax, place="outside")
     _scale(ax, profile.x)
     y = picture.fit.response_name

@@ -54,7 +54,8 @@ def _character(character: str) -> str:
         return ESCAPES.get(character, " ")
     if IN_PDFLATEX.match(character):
         return character
-    return rf"\ifdefined\Umathcode {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"  # only XeLaTeX and LuaLaTeX have it
+    # Only XeLaTeX and LuaLaTeX have \Umathcode.
+    return rf"\ifdefined\Umathcode {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"
 
 
 def _section(section: Heading | Paragraph | Table) -> str:
