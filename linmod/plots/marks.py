@@ -49,8 +49,8 @@ def describe(ax: Axes, title: str, x: str, y: str) -> None:
     ax.set_title(plain(title, across, 2), fontsize=11)
     ax.set_xlabel(plain(x, across, 2))
     ax.set_ylabel(plain(y, up, 2))
-    if across < 60 and isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
-        locator.set_params(nbins=5)  # long numbers would touch in a narrow panel
+    if across < 56 and isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=across // 8)  # long numbers would touch in a narrow panel
 
 
 def legend(ax: Axes, title: str | None = None, *, place: str = "best") -> None:
