@@ -1,18 +1,16 @@
 """R's `lm` for Python."""
 
-from importlib import import_module
-from typing import Any
-
+from linmod import demos
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
 from linmod.model.groups import lm_by
-from linmod.model.inference import anova
+from linmod.model.inference import anova, correlations
 from linmod.model.lm import Model, lm, model_matrix
+from linmod.model.selection import compare, cross_validate, split
+from linmod.model.shrinkage import elastic_net, lars, lasso, pca, pcr, pls, ridge
+from linmod.render.options import options
 
-_HOMES = dict.fromkeys(["ridge", "lasso", "elastic_net", "lars", "pcr", "pls", "pca"], "linmod.model.shrinkage")
-_HOMES |= dict.fromkeys(["cross_validate", "split", "compare"], "linmod.model.selection")
-_HOMES |= {"correlations": "linmod.model.inference", "options": "linmod.render.options"}
-
+__version__ = "0.1.0"
 __all__ = [
     "DataError",
     "FormulaError",
@@ -20,16 +18,21 @@ __all__ = [
     "LinmodWarning",
     "Model",
     "anova",
+    "compare",
+    "correlations",
+    "cross_validate",
     "dataset",
+    "demos",
+    "elastic_net",
+    "lars",
+    "lasso",
     "lm",
     "lm_by",
     "model_matrix",
+    "options",
+    "pca",
+    "pcr",
+    "pls",
+    "ridge",
+    "split",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name == "demos":
-        return import_module("linmod.demos")
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(_HOMES[name]), name)

@@ -62,3 +62,8 @@ def test_scripts(script, shown, capsys):
     runpy.run_path(str(ROOT / "examples" / script))
     printed = capsys.readouterr().out
     assert [text for text in shown if text not in printed] == []
+
+
+def test_the_reference_is_current():
+    script = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    assert script["PAGE"].read_text("utf-8") == script["reference"](), "run python docs/make_reference.py"

@@ -104,6 +104,8 @@ class Blueprint:
                 if (value.codes >= 0).any():
                     raise DataError(f"{label} was numeric in the fit, but its type has changed. Convert it to numbers.")
                 conformed[label] = numbers(value)
+            elif self.shapes[label] != (value.suffixes if isinstance(value, Matrix) else [""]):
+                raise DataError(f"{label} gives other columns here than in the fit. Its options must be constants.")
         return conformed
 
     def design(self, values: Mapping[str, Value], n: int) -> Design:

@@ -66,10 +66,6 @@ class Source:
         """The rows at some positions, in the user's kind of frame; in pandas for a dict."""
         return self._table.take(rows)
 
-    @property
-    def _frame(self) -> Any:
-        return self._table.frame  # type: ignore[attr-defined]
-
     def take(self, rows: np.ndarray) -> "Source":
         """The rows at some positions."""
         taken = Source(self.native_rows(rows))

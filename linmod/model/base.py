@@ -13,11 +13,11 @@ from linmod.render import r
 from linmod.render import summary as layout
 from linmod.render.document import Document
 from linmod.render.options import make_view
-from linmod.render.text import as_text
+from linmod.render.report import Displayable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BaseModel:
+class BaseModel(Displayable):
     _fit: Fit
 
     @property
@@ -114,6 +114,3 @@ class BaseModel:
     def _document(self) -> Document:
         blueprint = self._fit.blueprint
         return layout.model(blueprint.spec, blueprint.names, r.cells(self._fit.solution.coef), make_view())
-
-    def __repr__(self) -> str:
-        return as_text(self._document())

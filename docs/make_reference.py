@@ -1,0 +1,58 @@
+"""Write `reference.md` from the signatures and docstrings of the public names."""
+
+import inspect
+from pathlib import Path
+
+import linmod
+from linmod.inference.lsmeans import LSMeans
+from linmod.model.groups import GroupedModels
+from linmod.render.report import Report
+from linmod.selection.subsets import Subsets
+from linmod.shrinkage.path import Path as ShrinkagePath
+from linmod.shrinkage.path import PathModel
+
+PAGE = Path(__file__).with_name("reference.md")
+INTRODUCTION = """# API reference
+
+Made from the docstrings by `docs/make_reference.py`. In a signature, `…` stands for `style=`, `lang=` and `digits=`,
+which say [how a report is shown](notebooks.md). An unknown keyword or value is an error that lists the valid ones.
+"""
+CLASSES = {
+    "Model": ("fit", linmod.Model),
+    "Every report": ("report", Report),
+    "LS-means": ("means", LSMeans),
+    "Best subsets": ("search", Subsets),
+    "Path": ("path", ShrinkagePath),
+    "Model on a path": ("chosen", PathModel),
+    "Models by group": ("fits", GroupedModels),
+}
+
+
+def entry(name, thing):
+    if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
+        signature = inspect.signature(thing)
+        parameters = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
+        text = str(inspect.Signature(parameters))
+        name += text.replace("style=None, lang=None, digits=None", "…") if name != "linmod.options" else text
+    return f"**`{name}`**\n\n{inspect.getdoc(thing) or ''}".strip() + "\n"
+
+
+def members(prefix, owner):
+    own = [kind for kind in owner.__mro__ if kind.__module__.startswith("linmod")]
+    names = {name for kind in own for name in vars(kind) if not name.startswith("_")}
+    names -= set() if owner is Report else set(dir(Report))
+    return [entry(f"{prefix}.{name}", getattr(owner, name)) for name in sorted(names)]
+
+
+def reference():
+    functions = [name for name in linmod.__all__ if name not in ("Model", "demos")]
+    parts = [INTRODUCTION, "## Functions and errors\n"]
+    parts += [entry(f"linmod.{name}", getattr(linmod, name)) for name in sorted(functions, key=str.swapcase)]
+    for title, (prefix, owner) in CLASSES.items():
+        parts += [f"## {title}\n", *members(prefix, owner)]
+    parts += ["## Demos\n", *(entry(f"demos.{name}", getattr(linmod.demos, name)) for name in linmod.demos.__all__)]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
