@@ -8,7 +8,7 @@ from linmod.design import Design
 from linmod.errors import warn
 from linmod.fit import Fit, ratio
 from linmod.solve.solution import Solution
-from linmod.solve.triangle import invert, upper
+from linmod.solve.triangle import upper
 
 NOISE = 1e-9
 
@@ -87,7 +87,7 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
     r = upper(root.T / scale)
     if abs(r.diagonal()).min() < 1e-13:
         return np.full(len(value), np.nan)
-    return (value / scale) @ invert(r)
+    return np.linalg.solve(r.T, value / scale)
 
 
 def wald_f(fit: Fit, value: np.ndarray, root: np.ndarray, given: int = 0) -> float:

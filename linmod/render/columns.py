@@ -68,7 +68,7 @@ def _to_errors(values: list[float], errors: np.ndarray, view: View) -> list[str]
     smallest = errors[errors > 0].min(initial=math.inf)
     if view.style == "sas" or not 1e-6 < smallest < 1e9 or np.nanmax(errors) > 1e6 * smallest:
         return cells("value", values, view)
-    shown = sas.fixed(values, max((view.digits or 4) - 1 - math.floor(math.log10(smallest)), 0))
+    shown = sas.fixed(values, max((view.digits or 5) - 1 - math.floor(math.log10(smallest)), 0))
     return [cell.removesuffix("ty") for cell in shown]  # Infty
 
 
