@@ -77,6 +77,13 @@ def test_the_table_says_what_was_averaged(d):
         assert note in printed
 
 
+@pytest.mark.parametrize("style", ["r", "sas"])
+def test_large_means_keep_the_digits_in_which_they_differ(d, style):
+    expected = lm("y ~ a", d).lsmeans("a").to_frame()["mean"]["p"]
+    printed = str(lm("y ~ a", d.assign(y=d.y + 1e12)).lsmeans("a").letters(style=style))
+    assert f"100000000000{expected:.4f}"[:-3] in printed
+
+
 def test_dates(d):
     d = d.assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(d.k, "D"))
     found = lm("y ~ a * day", d).lsmeans("a", at={"day": "2020-01-03"})

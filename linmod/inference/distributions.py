@@ -14,8 +14,8 @@ def divide(top: Any, bottom: Any) -> np.ndarray:
         return np.divide(top, bottom)
 
 
-def t_tails(t: Any, df: float) -> np.ndarray:
-    return 2 * special.stdtr(df or np.nan, -abs(t))
+def t_tails(t: Any, df: Any) -> np.ndarray:
+    return 2 * special.stdtr(np.where(df, df, np.nan), -abs(t))
 
 
 def f_tail(f: Any, df_top: Any, df_bottom: Any) -> np.ndarray:

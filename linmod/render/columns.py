@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from linmod.digits import format_numbers
+from linmod.digits import format_numbers, word
 from linmod.render import r, sas
 from linmod.render.document import Document, Heading, View
 
@@ -66,10 +66,12 @@ def estimates(frame: pd.DataFrame, view: View, **headers: str) -> list[Column]:
 def _to_errors(values: list[float], errors: np.ndarray, view: View) -> list[str]:
     """The decimals that the smallest standard error needs, however large the values are beside it."""
     smallest = errors[errors > 0].min(initial=math.inf)
-    if view.style == "sas" or not 1e-6 < smallest < 1e9 or np.nanmax(errors) > 1e6 * smallest:
+    largest = max(filter(math.isfinite, map(abs, values)), default=0)
+    roomy = view.style == "sas" and largest < 1e6 * smallest  # SAS's nine digits are then enough
+    if roomy or not 1e-6 < smallest < 1e9 or np.nanmax(errors) > 1e6 * smallest:
         return cells("value", values, view)
-    shown = sas.fixed(values, max((view.digits or 5) - 1 - math.floor(math.log10(smallest)), 0))
-    return [cell.removesuffix("ty") for cell in shown]  # Infty
+    decimals = max((view.digits or 5) - 1 - math.floor(math.log10(smallest)), 0)
+    return [f"{value:z.{decimals}f}" if math.isfinite(value) else word(r.cells([value])[0]) for value in values]
 
 
 def adjustment_notes(adjust: str, view: View) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from linmod.render import r, sas
 from linmod.render.columns import Column, cells, few, table
 from linmod.render.document import Document, Heading, Verbatim, View
+from linmod.render.selection import classical_note
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:
@@ -14,15 +15,8 @@ if TYPE_CHECKING:
     from linmod.diagnostics.influence import Outliers
     from linmod.diagnostics.lack_of_fit import LackOfFit
     from linmod.diagnostics.sizes import EffectSizes, Standardized
-    from linmod.fit import Fit
 
 MOST_OUTLIERS = 10
-
-
-def _classical_note(fit: Fit, view: View) -> Document:
-    if fit.robust is None:
-        return []
-    return ["", view("This table has no robust form: it assumes independent errors of constant variance.")]
 
 
 def outliers(result: Outliers, view: View) -> Document:
@@ -38,7 +32,7 @@ def outliers(result: Outliers, view: View) -> Document:
         document = [none, view("Largest |rstudent|:"), *document]
     if len(result.p) > len(rows):
         document.append(view("These are the largest of {count} outliers. to_frame() has all.", count=len(result.p)))
-    return document + _classical_note(result.fit, view)
+    return document + classical_note(result.fit, view)
 
 
 def collinearity(result: Collinearity, view: View) -> Document:
@@ -80,7 +74,7 @@ def lack_of_fit(result: LackOfFit, view: View) -> Document:
     models: Document = [Verbatim(view("Model: {formula}", formula=r.wrapped(result.fit.terms.text)))]
     if result.larger:
         models.append(Verbatim(view("Larger model: {formula}", formula=r.wrapped(result.larger))))
-    return [Heading(view("Lack of Fit Test")), "", *models, *body, *_classical_note(result.fit, view)]
+    return [Heading(view("Lack of Fit Test")), "", *models, *body, *classical_note(result.fit, view)]
 
 
 def standardized(result: Standardized, view: View) -> Document:
@@ -100,4 +94,4 @@ def effect_sizes(result: EffectSizes, view: View) -> Document:
     columns: list[Column] = [(view("Df"), cells("count", rows["df"], view))]
     columns += [(header, cells("share", rows[name], view)) for header, name in zip(headers, rows.columns[1:])]
     title = view("Effect Sizes (Type {type} sums of squares)", type="I" * result.type)
-    return table(title, list(rows.index), columns, view, view("Source")) + _classical_note(result.fit, view)
+    return table(title, list(rows.index), columns, view, view("Source")) + classical_note(result.fit, view)
