@@ -63,7 +63,7 @@ def comparison(result: Comparison, view: View) -> Document:
         gaps = ["NA    " if name in fit.blueprint.names else "" for fit in result.fits.values()]
         labels += [name, ""]
         rows.append([gap if no else f"{v} {r.stars(p):3}" for v, p, no, gap in zip(values, numbers[2], absent, gaps)])
-        rows.append(["" if no else f"({error})   " for error, no in zip(errors, absent)])
+        rows.append(["" if no else f"({error.strip()})   " for error, no in zip(errors, absent)])
     criteria = {
         "nobs": view("Observations"),
         "rank": view("Coefficients"),
