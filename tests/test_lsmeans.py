@@ -65,6 +65,12 @@ def test_a_difference_may_be_estimable_when_the_means_are_not(d):
     assert_allclose(means.versus(False).to_frame()["estimate"], fit.coef["flagTRUE"])
 
 
+def test_groups_of_a_nested_factor_keep_their_parents(d):
+    pairs = lm("y ~ flag + a/b", d).lsmeans("flag", by="b").pairs().to_frame()
+    assert list(pairs.index.names) == ["contrast", "b", "a"]
+    assert len(pairs) == 6
+
+
 def test_a_level_of_one_row(d):
     d.loc[0, "a"] = "s"
     fit = lm("y ~ a", d)

@@ -130,7 +130,8 @@ def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -
         raise LinmodError("Name one or more variables as the effect, and none twice in the effect and by=.")
     grid = make_grid(fit, variables.axes([*effect, *by], at or {}))
     varying = grid.axes.varying
-    effect = [name for name in grid.with_parents([*effect, *by]) if name not in by]
+    by = [name for name in grid.with_parents(by) if name not in effect]
+    effect = [name for name in grid.with_parents(effect) if name not in by]
     cells, count = grid.cells([*effect, *by])
     exists = np.all([grid.shares(name, cells) > 0 for name in cells], axis=0)
     cells, count = {name: positions[exists] for name, positions in cells.items()}, int(exists.sum())
