@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from linmod.errors import DataError, LinmodError, listing, warn
 from linmod.fit import Fit, fit_sample
@@ -15,7 +14,7 @@ from linmod.formula.blueprint import plan
 from linmod.formula.values import categories
 from linmod.frames.columns import read_factor
 from linmod.frames.source import Source
-from linmod.inference.distributions import divide
+from linmod.inference.distributions import divide, t_tails
 from linmod.sample import Sample, learn
 from linmod.solve.batched import solve_groups
 
@@ -62,7 +61,7 @@ class Groups:
         codes = [*(level[group[order]] for level in keys.codes), name]
         index = pd.MultiIndex([*keys.levels, names], codes, names=[*keys.names, "coefficient"])
         t = divide(coef, errors)
-        return pd.DataFrame({"estimate": coef, "std_error": errors, "t": t, "p": 2 * stdtr(df, -abs(t))}, index=index)
+        return pd.DataFrame({"estimate": coef, "std_error": errors, "t": t, "p": t_tails(t, df)}, index=index)
 
     def _batched(self) -> Iterator[_Part]:
         """Groups that have the same levels share a design, unless the formula learns from its rows."""

@@ -87,6 +87,14 @@ def test_dependence_up_to_rounding_is_aliased(n, last):
     assert fit.rss == pytest.approx(expected.rss, rel=1e-9)
 
 
+@pytest.mark.parametrize("empty_cell", [False, True])
+def test_leverage_keeps_its_digits_when_a_timestamp_crosses_factors(empty_cell):
+    frame = simulated(2000, 1).eval("x = x * 100 // 1")
+    frame = frame.query("a != 'q' or o != 'mid'") if empty_cell else frame
+    near, far = (lm("y ~ a * o * b * flag * x", rows) for rows in (frame, frame.eval("x = x + 1.7e9")))
+    np.testing.assert_allclose(far.influence().hat, near.influence().hat, atol=1e-7)
+
+
 def test_more_columns_than_rows(d):
     fit = lm("y ~ poly(x, 3, raw = TRUE) + poly(z, 4, raw = TRUE)", d[:5])
     assert list(fit.coef.isna()) == [False] * 5 + [True] * 3

@@ -95,11 +95,12 @@ def solve(triangle: Triangle) -> Solution:
 def _reduce(triangle: Triangle, sizes: np.ndarray, raw_sizes: np.ndarray) -> Solution:
     """Take the columns one by one, and fold each aliased column's row into those that follow."""
     r, p = triangle.r.copy(), len(sizes)
-    inverse, kept = np.zeros((p, p)), np.empty(p, dtype=np.intp)
+    square, inverse, kept = np.zeros((p, p)), np.zeros((p, p)), np.empty(p, dtype=np.intp)
     k = 0
     for j in range(p):
         below = r[k : j + 1, j]
         left, combination = np.linalg.norm(below), inverse[:k, :k] @ r[:k, j]
+        combination += inverse[:k, :k] @ (r[:k, j] - square[:k, :k] @ combination)
         noise = FACTORISATION_NOISE * (sizes[j] + abs(combination) @ sizes[kept[:k]])
         noise += triangle.precision[j] * (raw_sizes[j] + abs(combination) @ raw_sizes[kept[:k]])
         if left <= noise or k == triangle.nobs:
@@ -111,8 +112,9 @@ def _reduce(triangle: Triangle, sizes: np.ndarray, raw_sizes: np.ndarray) -> Sol
             r[k : j + 1, j:] -= np.outer(reflector / abs(reflector[0]), reflector @ r[k : j + 1, j:])
             below[1:] = 0.0
         inverse[:k, k], inverse[k, k], kept[k] = -combination / r[k, j], 1 / r[k, j], j
+        square[: k + 1, k] = r[: k + 1, j]
         k += 1
-    return _solution(triangle, kept[:k], r[:k], inverse[:k, :k], r[k:, p] @ r[k:, p])
+    return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), r[k:, p] @ r[k:, p])
 
 
 def _solution(triangle: Triangle, kept: np.ndarray, rows: np.ndarray, inverse: np.ndarray, rss: float) -> Solution:

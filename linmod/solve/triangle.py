@@ -86,5 +86,6 @@ def invert(r: np.ndarray) -> np.ndarray:
     half = len(r) // 2
     inverse = np.zeros_like(r)
     inverse[:half, :half], inverse[half:, half:] = invert(r[:half, :half]), invert(r[half:, half:])
-    inverse[:half, half:] = -(inverse[:half, :half] @ r[:half, half:]) @ inverse[half:, half:]
+    # Solving, since a product with the first inverse would square the condition number.
+    inverse[:half, half:] = -np.linalg.solve(r[:half, :half], r[:half, half:] @ inverse[half:, half:])
     return inverse
