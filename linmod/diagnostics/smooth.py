@@ -6,7 +6,7 @@ MOST_ROWS, MOST_PLACES, PASSES = 4000, 60, 3
 
 
 def lowess(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The curve at some of the x. Of many rows it takes a sample, which moves it by less than the line's width."""
+    """The curve at some of the x. Of many rows it takes a fixed sample."""
     if len(x) > MOST_ROWS:
         rows = np.random.default_rng(0).choice(len(x), MOST_ROWS, replace=False)
         x, y = x[rows], y[rows]
