@@ -79,6 +79,38 @@ def test_wide_data_needs_no_square_matrix(make):
     assert len(text) < 30_000
 
 
+@pytest.mark.parametrize("make", [linmod.ridge, linmod.lasso])
+def test_folds_of_wide_data_do_not_pile_up(make):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3000))).add_prefix("x").rename(columns={"x0": "y"})
+    path = make("y ~ .", frame)
+    tracemalloc.start()
+    path.choose("cv")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * path.coefs.to_numpy().nbytes
+
+
+@pytest.mark.parametrize("copies", [1, 12])
+def test_tied_eigenvalues_give_the_same_components_in_any_row_order(copies):
+    frame = pd.MultiIndex.from_product([list("abcd"), [-1, 0, 1] * copies], names=["g", "x"]).to_frame(index=False)
+    frame["y"] = np.random.default_rng(0).normal(size=len(frame))
+    expected = linmod.pcr("y ~ g + x", frame)
+    for seed in range(3):
+        shuffled = frame.sample(frac=1, random_state=seed)
+        path = linmod.pcr("y ~ g + x", shuffled)
+        path.choose("cv")
+        assert_allclose(path.coefs, expected.coefs, atol=1e-10)
+        assert_allclose(linmod.pca(shuffled, ["g", "x"]).loadings, expected.loadings, atol=1e-10)
+
+
+def test_paths_and_models_give_their_tables(d):
+    path = linmod.ridge("y ~ x + z", d, k=[0, 1], weights="w")
+    model = path.choose("gcv", seed=1)
+    assert_allclose(path.to_frame().rmse, path.rmse)
+    assert_allclose(model.to_frame().estimate, model.coef)
+    assert "Weight: w" in str(model.summary(style="sas"))
+
+
 def test_validation_scores_the_complete_rows_with_their_weights(d):
     path, other = linmod.ridge("y ~ poly(x, 2) + m + offset(z)", d.iloc[:25], k=[0, 1], weights="w"), d.iloc[25:]
     errors = path.predict(other).sub(other.y, axis=0).dropna()
@@ -111,6 +143,8 @@ def test_a_choice_at_the_edge_is_pointed_out(d):
     with pytest.warns(LinmodWarning, match="ncomp = 2, is at the edge"):
         linmod.pcr("y ~ x + z + a", d, ncomp=2).choose("aic")
     assert "edge" not in str(linmod.ridge("y ~ x + z", d, k=[0, 50]).choose("loo").summary())
+    at_rank = linmod.pcr("I(x + z) ~ x + z + I(2 * x)", d, ncomp=2).choose("cv")
+    assert (at_rank.tuning, at_rank.selection.at_edge) == (2, False)
 
 
 def test_later_edits_to_the_frame_do_not_reach_a_path(d):
@@ -124,6 +158,7 @@ def test_later_edits_to_the_frame_do_not_reach_a_path(d):
     [
         (lambda d: linmod.ridge("y ~ x", d, k=-1), "k must be .* negative"),
         (lambda d: linmod.lasso("y ~ x", d, penalty=[1, np.nan]), "penalty must be a finite"),
+        (lambda d: linmod.lasso("y ~ x", d, penalty=10**400), "penalty must be a finite"),
         (lambda d: linmod.lasso("y ~ x", d, penalty="auto"), "got 'auto'"),
         (lambda d: linmod.lasso("y ~ x", d, penalty=[]), "from 1 to 10,000 values"),
         (lambda d: linmod.lasso("y ~ x", d, alpha=1), "no keyword 'alpha'"),

@@ -175,6 +175,15 @@ def test_ridge_leave_one_out_learns_the_scales_again(kind, n, formula):
     assert_allclose(found.std_error, np.std(errors**2, axis=0, ddof=1) / n**0.5, rtol=1e-6)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("p", "formula"), [(11, "y ~ ."), (40, "y ~ ."), (40, "y ~ . - 1")])
+def test_ridge_leave_one_out_on_wide_data_is_refitting(kind, p, formula):
+    (frame, weights), k = simulate(12, p, kind), [0, 0.01, 3]
+    frame["x0"] = 1.0 * (np.arange(12) == 1)  # constant without row 1
+    score = linmod.ridge(formula, frame, k=k, weights=weights).choose("loo").selection.to_frame().score
+    assert_allclose(score, refitted_score(linmod.ridge, formula, frame, weights, np.arange(12), k=k), rtol=1e-7)
+
+
 def test_ridge_leave_one_out_on_a_close_fit_to_collinear_columns():
     frame, k = simulate(60, 4)[0], np.geomspace(1e-11, 1, 40)
     frame = frame.assign(x1=frame.x0 + 1e-4 * frame.x1, y=frame.x0 + frame.x2 + 1e-5 * frame.y)

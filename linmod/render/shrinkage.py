@@ -9,6 +9,7 @@ import pandas as pd
 
 from linmod.digits import format_number, format_numbers
 from linmod.render import r, sas
+from linmod.render.columns import Column
 from linmod.render.document import Document, Heading, Table, Verbatim, View
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from linmod.shrinkage.reports import FitSummary, PathSummary
     from linmod.shrinkage.trace import Trace
 
-Column = tuple[str, Sequence[str]]
 MOST_COLUMNS, MOST_ROWS = 30, 200  # of coefficients in print
 
 
@@ -55,8 +55,10 @@ def _title(trace: Trace, view: View) -> str:
 def _opening(trace: Trace, view: View) -> Document:
     spec = trace.sample.blueprint.spec
     if view.style == "sas":
-        response = view("Dependent Variable: {name}", name=spec.terms.response_name)
-        return [Heading(_title(trace, view), centred=True), "", Heading(response, centred=True), ""]
+        lines = [_title(trace, view), view("Dependent Variable: {name}", name=spec.terms.response_name)]
+        if spec.weights:
+            lines.append(view("Weight: {name}", name=spec.weights.label))
+        return [block for line in lines for block in (Heading(line, centred=True), "")]
     given = {"subset": spec.subset, "weights": spec.weights, "offset": spec.offset}
     options = {name: node.label for name, node in given.items() if node} | vars(trace.method)
     written = "".join(f", {name} = {value}" for name, value in options.items())

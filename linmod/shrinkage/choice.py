@@ -19,7 +19,7 @@ from linmod.shrinkage.methods import Lars, Ridge
 from linmod.shrinkage.trace import Trace
 
 RULES = ("cv", "1se", "loo", "gcv", "aic", "bic", "sawa_bic", "cp", "press", "hkb", "validation")
-TAKEN_BY = {"folds": ("cv", "1se"), "seed": ("cv", "1se"), "data": ("validation",)}
+TAKEN_BY = {"folds": ("cv", "1se"), "data": ("validation",)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +40,7 @@ class Choice(Plottable, Report):
         if self.rule == "hkb" or isinstance(trace.method, Lars) or len(trace.grid) < 2:
             return False
         if self.tuning == trace.grid.max():
-            more = trace.method.penalised or self.tuning < trace.reader.whole.max_rank[0]
+            more = trace.method.penalised or self.tuning < len(trace.spectrum.values)
             return bool(more and trace.scaled[trace.grid.argmax()].any())
         return bool(trace.method.penalised and 0 < self.tuning == trace.grid.min())
 
@@ -59,7 +59,7 @@ class Choice(Plottable, Report):
 
 def choose(trace: Trace, rule: str, folds: Any, seed: int | None, data: Any) -> Choice:
     check_choice("rule", rule, RULES)
-    for name, value in {"folds": folds, "seed": seed, "data": data}.items():
+    for name, value in {"folds": folds, "data": data}.items():
         if value is not None and rule not in TAKEN_BY[name]:
             raise LinmodError(f"{name}= goes with the rule {' or '.join(map(repr, TAKEN_BY[name]))}, not {rule!r}.")
     if rule == "hkb":

@@ -5,6 +5,7 @@ every column, and the next round starts from the last point that passed.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,31 +13,40 @@ from linmod.errors import DataError
 from linmod.shrinkage.samples import Samples
 from linmod.shrinkage.segments import NOISE, TIE, Start, careful_step, sweep
 
-STEPS, CANDIDATES = 28, 96  # for a round on wide data
+STEPS, CANDIDATES = 36, 96  # for a round on wide data
 
 
-def lasso(samples: Samples, penalties: np.ndarray) -> np.ndarray:
-    """Coefficients as (sets, penalties, p)."""
-    coefs = np.zeros((len(samples), len(penalties), samples.inverse_sd.shape[1]))
-    grid = np.unique(penalties)[::-1]
-    for f, found, index, values in _follow(samples, grid):
-        rows, source = np.nonzero(penalties[:, None] == found)
-        coefs[f, rows[:, None], index] = values[source]
-    return coefs
+class Stretch(NamedTuple):
+    """Some points of one set's path, on the columns of one round."""
+
+    penalties: np.ndarray
+    columns: np.ndarray
+    coefs: np.ndarray
 
 
-def lars(samples: Samples) -> list[np.ndarray]:
+def lasso(samples: Samples, penalties: np.ndarray) -> Iterator[np.ndarray]:
+    """Each set's coefficients, as (penalties, p)."""
+    for path in _follow(samples, np.unique(penalties)[::-1]):
+        coefs = np.zeros((len(penalties), samples.inverse_sd.shape[1]))
+        for stretch in path:
+            rows, source = np.nonzero(penalties[:, None] == stretch.penalties)
+            coefs[rows[:, None], stretch.columns] = stretch.coefs[source]
+        yield coefs
+
+
+def lars(samples: Samples) -> Iterator[np.ndarray]:
     """Each set's coefficients at its knots, from all zeros to least squares."""
-    p = samples.inverse_sd.shape[1]
-    paths = [[np.zeros((1, p))] for _ in range(len(samples))]
-    for f, found, index, values in _follow(samples, None):
-        paths[f].append(np.zeros((len(found), p)))
-        paths[f][-1][:, index] = values
-    return [np.vstack(path) for path in paths]
+    for path in samples.once(_follow):
+        ends = np.cumsum([1, *(len(stretch.coefs) for stretch in path)])
+        coefs = np.zeros((ends[-1], samples.inverse_sd.shape[1]))
+        for stretch, start, end in zip(path, ends, ends[1:]):
+            coefs[start:end, stretch.columns] = stretch.coefs
+        yield coefs
 
 
-def _follow(samples: Samples, grid: np.ndarray | None) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield stretches of path, as (set, penalties, columns, coefficients), at the grid or else at the knots."""
+def _follow(samples: Samples, grid: np.ndarray | None = None) -> list[list[Stretch]]:
+    """Each set's path, at the grid or else at the knots."""
+    paths: list[list[Stretch]] = [[] for _ in range(len(samples))]
     priority = np.abs(samples.correlate(samples.y[:, None])[:, 0])
     # A hair below the first knot, so that rounding lets nothing in at the top of the default grid.
     level = priority.max(axis=1) * (1 - 1e-13)
@@ -50,7 +60,7 @@ def _follow(samples: Samples, grid: np.ndarray | None) -> Iterator[tuple[int, np
         careful = (unfinished & fragile).any()
         live = np.flatnonzero(unfinished & (fragile == careful))
         if not len(live):
-            return
+            return paths
         batch, index = samples[live], _working_set(priority[live], signs[live], spare)
         z, screened = batch.columns(index), index.shape[1] < p
         start = Start(z, batch.y, index, signs[live[:, None], index], level[live], floor, batch.max_rank, noise[live])
@@ -63,7 +73,7 @@ def _follow(samples: Samples, grid: np.ndarray | None) -> Iterator[tuple[int, np
             spare = usual if passed.all() else spare + spare // 2
         for i, f in enumerate(live.tolist()):
             good = np.flatnonzero(wanted[i, : passed[i]])
-            yield f, points[i, good], index[i], coefs[i, good]
+            paths[f].append(Stretch(points[i, good], index[i], coefs[i, good]))
             if passed[i]:
                 level[f], signs[f, index[i]] = points[i, passed[i] - 1], onward[i, passed[i] - 1]
                 fragile[f] = segments.fragile[i]

@@ -1,4 +1,4 @@
-"""Ridge's leave-one-out errors on tall data, with the scaling learned again without each row, and no refit.
+"""Ridge's leave-one-out errors, with the scaling learned again without each row, and no refit.
 
 Let R = Z'Z, g = Z'y, and let (z, y) be a row, sized so that leaving it out turns R into R − zz'. The penalty
 follows the variances, so it becomes k(I − D) with D = diag(z²). With M = R + kI − kD, the row's error is
@@ -8,6 +8,8 @@ follows the variances, so it becomes k(I − D) with D = diag(z²). With M = R +
 Without D this is the textbook e/(1 − h), which one decomposition gives for every k. D is of order 1/n, so a few
 passes of a ← (R + kI)⁻¹(z + kDa) find a = M⁻¹z, and with it the two small corrections. They are smooth in k: we
 compute them at a few values and interpolate. The rare rows for which D is not small are left to be refitted.
+
+On wide data M is too large. The same error is then a ratio of two forms in Z(I − D)⁻¹Z' + kI, which is n × n.
 """
 
 import numpy as np
@@ -59,6 +61,20 @@ class RidgeErrors:
                 push[:, rows] += term
             corrections[:, i] = coefs.astype(z.dtype) @ push, np.einsum("jm,jm->m", first, push)
         return corrections * self.k[:, None]
+
+
+def wide_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `RidgeErrors`, where least squares fits every row. The spectrum then holds y as well."""
+    roots = np.sqrt(spectrum.values)
+    columns, response = spectrum.axes * roots[:, None], spectrum.effects / roots
+    errors, refit = np.zeros((len(k), len(y))), np.square(z).max(axis=0) > 0.99
+    for i in np.flatnonzero(~refit):
+        rescaled = columns / np.sqrt(1 - z[:, i] ** 2)
+        values, vectors = np.linalg.eigh(rescaled @ rescaled.T)
+        row = spectrum.axes @ z[:, i] / roots @ vectors
+        gains = row / (values + k[:, None])
+        errors[:, i] = gains @ (response @ vectors) / (gains @ row)
+    return errors, refit
 
 
 def _skeleton(values: np.ndarray, k: np.ndarray, tolerance: float) -> tuple[list[int], np.ndarray]:

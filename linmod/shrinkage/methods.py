@@ -1,9 +1,11 @@
 """What tells the methods apart: a tuning parameter, a solver, and a count of degrees of freedom.
 
-Coefficients are standardised, as (sets, values, p). Degrees of freedom leave out the intercept.
+A solver gives standardised coefficients as (values, p), one set at a time: on wide data, those of all the folds would
+outweigh the rows. Degrees of freedom leave out the intercept.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,7 +13,7 @@ import numpy as np
 
 from linmod.shrinkage import homotopy, krylov, newton
 from linmod.shrinkage.samples import Samples
-from linmod.shrinkage.spectral import spectra, spectrum
+from linmod.shrinkage.spectral import spectrum
 from linmod.solve.triangle import upper
 
 GRID_LENGTH = 100
@@ -28,7 +30,7 @@ class Method(ABC):
         return np.arange(1, max(whole.max_rank[0], 1) + 1)
 
     @abstractmethod
-    def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray: ...
+    def solve(self, samples: Samples, grid: np.ndarray) -> Iterator[np.ndarray]: ...
 
     def df(self, whole: Samples, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
         return np.count_nonzero(coefs, axis=1) if self.sparse else np.minimum(grid, len(spectrum(whole).values))
@@ -43,8 +45,8 @@ class Ridge(Method):
         least, most = (values[-1], values[0]) if len(values) else (1.0, 1.0)
         return np.geomspace(max(1e-4 * least, 1e-12), 100 * most, GRID_LENGTH)
 
-    def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
-        return np.array([found.ridge(grid) for found in samples.once(spectra)])
+    def solve(self, samples: Samples, grid: np.ndarray) -> Iterator[np.ndarray]:
+        return (spectrum(one).ridge(grid) for one in samples)
 
     def df(self, whole: Samples, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
         values = spectrum(whole).values
@@ -61,8 +63,8 @@ class Lasso(Method):
         top = (gradients.max() or 1.0) / max(self.alpha, 1e-3)
         return top * np.geomspace(1, 0.01 if nobs < gradients.size else 1e-4, GRID_LENGTH)
 
-    def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
-        return newton.elastic_net(samples, grid, self.alpha)
+    def solve(self, samples: Samples, grid: np.ndarray) -> Iterator[np.ndarray]:
+        return homotopy.lasso(samples, grid) if self.alpha == 1 else iter(newton.elastic_net(samples, grid, self.alpha))
 
 
 @dataclass
@@ -89,14 +91,13 @@ class Lars(Method):
     name, parameter, sparse, about_mean = "lars", "step", True, False
 
     def default_grid(self, whole: Samples, nobs: int) -> np.ndarray:
-        return np.arange(len(whole.once(homotopy.lars)[0]))
+        return np.arange(len(next(homotopy.lars(whole))))
 
-    def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
+    def solve(self, samples: Samples, grid: np.ndarray) -> Iterator[np.ndarray]:
         """A set whose path has fewer steps stays at its last."""
-        paths = samples.once(homotopy.lars)
-        if self.refit:
-            paths = [_refit(samples.matrix(f), samples.y[f], members(path)) for f, path in enumerate(paths)]
-        return np.array([path[np.minimum(grid, len(path) - 1)] for path in paths])
+        for one, knots in zip(samples, homotopy.lars(samples)):
+            path = _refit(one.matrix(), one.y[0], members(knots)) if self.refit else knots
+            yield path[np.minimum(grid, len(path) - 1)]
 
 
 def members(knots: np.ndarray) -> np.ndarray:
@@ -117,13 +118,13 @@ def _refit(z: np.ndarray, y: np.ndarray, steps: np.ndarray) -> np.ndarray:
 class Pcr(Method):
     name, parameter = "pcr", "ncomp"
 
-    def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
-        return np.array([found.pcr(grid) for found in samples.once(spectra)])
+    def solve(self, samples: Samples, grid: np.ndarray) -> Iterator[np.ndarray]:
+        return (spectrum(one).pcr(grid) for one in samples)
 
 
 class Pls(Method):
     name, parameter = "pls", "ncomp"
 
-    def solve(self, samples: Samples, grid: np.ndarray) -> np.ndarray:
-        found = krylov.factors(samples, grid.max())
-        return np.cumsum(found.rotations * found.effects[..., None], axis=1)[:, grid - 1]
+    def solve(self, samples: Samples, grid: np.ndarray) -> Iterator[np.ndarray]:
+        _, rotations, effects = krylov.factors(samples, grid.max())
+        return (np.cumsum(steps * sizes[:, None], axis=0)[grid - 1] for steps, sizes in zip(rotations, effects))

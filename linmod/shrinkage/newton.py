@@ -9,23 +9,22 @@ which lowers the objective at each step and so must end.
 import numpy as np
 
 from linmod.errors import DataError
-from linmod.shrinkage import homotopy, spectral
 from linmod.shrinkage.samples import Samples
+from linmod.shrinkage.spectral import spectrum
 
 BOLD_TRIES = 4
 
 
 def elastic_net(samples: Samples, penalties: np.ndarray, alpha: float) -> np.ndarray:
-    """Coefficients as (sets, penalties, p), with λ₁ = αλ and λ₂ = (1 − α)λ/sd(y)."""
-    if alpha == 1:
-        return homotopy.lasso(samples, penalties)
+    """Coefficients as (sets, penalties, p), with λ₁ = αλ and λ₂ = (1 − α)λ/sd(y), for α below 1."""
     sd = np.linalg.norm(samples.y, axis=1)
     ridges = (1 - alpha) * penalties / np.where(sd > 0, sd, 1)[:, None]
     coefs = np.zeros((*ridges.shape, samples.inverse_sd.shape[1]))
     smooth = alpha * penalties == 0
     if smooth.any():
-        coefs[:, smooth] = [found.ridge(k[smooth]) for found, k in zip(spectral.spectra(samples), ridges)]
-    systems = [System(samples.matrix(f), y) for f, y in enumerate(samples.y)]
+        for f, one in enumerate(samples):
+            coefs[f, smooth] = spectrum(one).ridge(ridges[f, smooth])
+    systems = [System(one.matrix(), one.y[0]) for one in samples]
     previous = pull = trend = np.zeros_like(coefs[:, 0])
     for i in np.argsort(-penalties)[: np.count_nonzero(~smooth)]:
         # The floor keeps the system regular for duplicate columns, and moves no printed digit.

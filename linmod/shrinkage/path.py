@@ -145,6 +145,10 @@ class Path(_View):
         """The degrees of freedom, the error and the coefficients of each fit."""
         return PathSummary(self._trace, view=make_view(style, lang, digits))
 
+    def to_frame(self) -> pd.DataFrame:
+        """The table that the path prints, unrounded."""
+        return self.summary().to_frame()
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PathModel(_View):
@@ -220,6 +224,10 @@ class PathModel(_View):
         """The coefficients and the quality of the fit; in SAS's style, as PROC GLMSELECT, PLS or REG."""
         return FitSummary(self._trace, self._position, self.selection, view=make_view(style, lang, digits))
 
+    def to_frame(self) -> pd.DataFrame:
+        """The table of the summary, unrounded and with every coefficient."""
+        return self.summary().to_frame()
+
     def _components(self) -> Components:
         return Components.of(self._trace, self._position + 1)
 
@@ -233,7 +241,7 @@ def penalties(name: str, given: Any) -> np.ndarray:
     if not 0 < len(values) <= MAX_GRID:
         raise LinmodError(f"{name} must have from 1 to {MAX_GRID:,} values; got {len(values):,}.")
     for value in values:
-        if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) < 1e150:
+        if isinstance(value, bool) or not isinstance(value, numbers.Real) or value < 0 or not value < 1e150:
             raise LinmodError(
                 f"{name} must be a finite number, 0 or more (not negative), or a list of them; got {value!r}."
             )

@@ -77,11 +77,19 @@ class Reader:
     def whole(self) -> Samples:
         return self._standardise(self.block[None], np.ones((1, self.block.shape[1])), np.array([self.problem.nobs]))
 
-    def read(self, positions: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    def _read(self, positions: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """A block of real rows."""
         problem = self.problem
         rows = slice(None) if positions is self.positions and len(positions) == problem.design.n else positions
         return problem.weigh(rows, subtract(problem.augmented.block(rows, out), problem.shift))
+
+    def standardised(self, part: slice, factors: np.ndarray | float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+        """The standardised columns and the centred response of some used rows, times root weights and `factors`."""
+        block = self._read(self.positions[part])
+        rows = block[1:]
+        rows -= np.outer(self.whole.centre[0], block[0])
+        rows *= np.outer(np.append(self.whole.inverse_sd, 1), factors)
+        return rows[:-1], rows[-1]
 
     def batches(self, codes: np.ndarray, folds: np.ndarray) -> Iterator[Batch]:
         """The sets that hold out each of `folds`, given the fold of each used row. WHOLE may be among them."""
@@ -129,14 +137,14 @@ class Reader:
         with np.errstate(over="ignore", invalid="ignore"):
             for part in slices(len(codes), length):
                 order = codes[part].astype(np.int8).argsort(kind="stable")
-                block = self.read(self.positions[part][order], buffer[:, : len(order)])
+                block = self._read(self.positions[part][order], buffer[:, : len(order)])
                 ends = np.bincount(codes[part], minlength=count).cumsum()
                 for total, rows in zip(products, np.split(block, ends[:-1], axis=1)):
                     total += rows @ rows.T
         return products
 
     def _compress(self, positions: np.ndarray) -> np.ndarray:
-        return self.read(positions) if len(positions) <= self.few else triangulate(self._on(positions)).r.T
+        return self._read(positions) if len(positions) <= self.few else triangulate(self._on(positions)).r.T
 
     def _on(self, positions: np.ndarray) -> Problem:
         mask = np.zeros(self.problem.design.n, dtype=bool)

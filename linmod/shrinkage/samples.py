@@ -5,7 +5,7 @@ with the same cross-products: no solver can tell. Solvers advance all the sets o
 array operation on eleven folds costs little more than on one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
@@ -45,17 +45,22 @@ class Samples:
         own = {name: value[sets] for name, value in vars(self).items() if name not in ("blocks", "memo")}
         return replace(self, blocks=self.blocks if len(self.blocks) == 1 else self.blocks[sets], **own)
 
+    def __iter__(self) -> Iterator[Self]:
+        """Each set alone. What is computed `once` on a fold goes when the next fold comes."""
+        return iter([self]) if len(self) == 1 else (self[f : f + 1] for f in range(len(self)))
+
     def columns(self, index: np.ndarray) -> np.ndarray:
         """Chosen columns of each Z, as (sets, chosen, rows)."""
         sets = np.arange(len(self))[:, None]
         z = self.blocks[sets % len(self.blocks), index + 1]
-        z -= np.einsum("fk,fm->fkm", self.centre[sets, index], self.blocks[:, 0])
-        z *= np.einsum("fk,fm->fkm", self.inverse_sd[sets, index], self.keep)
+        outer = np.einsum("fk,fm->fkm", self.centre[sets, index], self.blocks[:, 0])
+        z -= outer
+        z *= np.einsum("fk,fm->fkm", self.inverse_sd[sets, index], self.keep, out=outer)
         return z
 
-    def matrix(self, f: int = 0) -> np.ndarray:
-        """The whole Z of one set, as (p, rows)."""
-        return self[f : f + 1].columns(np.arange(self.inverse_sd.shape[1])[None])[0]
+    def matrix(self) -> np.ndarray:
+        """The whole Z of a single set, as (p, rows)."""
+        return self.columns(np.arange(self.inverse_sd.shape[1])[None])[0]
 
     def correlate(self, residuals: np.ndarray) -> np.ndarray:
         """Z'r for centred vectors r: from (sets, vectors, rows) to (sets, vectors, p)."""

@@ -6,6 +6,9 @@ import numpy as np
 
 from linmod.shrinkage.samples import Samples
 
+TIE = 1e-10  # eigenvalues this close, relatively, are equal
+ILL_CONDITIONED = 1e-6  # a ratio of eigenvalues below which cross-products would lose printed digits
+
 
 class Spectrum(NamedTuple):
     """The nonzero eigenvalues of Z'Z, largest first, and their axes as rows."""
@@ -23,31 +26,44 @@ class Spectrum(NamedTuple):
         return (np.arange(len(self.values)) < counts[:, None]) * (self.effects / self.values) @ self.axes
 
 
-def principal_axes(samples: Samples, f: int = 0) -> Spectrum:
-    """A spectrum that also has an exact zero for each dependent column."""
-    z, y, rank = samples.matrix(f), samples.y[f], samples.max_rank[f]
+def principal_axes(one: Samples) -> Spectrum:
+    """The spectrum of a single set, with an exact zero too for each dependent column."""
+    z, y, rank = one.matrix(), one.y[0], one.max_rank[0]
     wide = len(z) > z.shape[1]
     values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
     values, axes = values[::-1][:rank], vectors.T[::-1][:rank]
-    if rank and values[-1] < 1e-6 * values[0]:
-        # Cross-products would lose printed digits here; the SVD is several times slower but does not.
+    if rank and values[-1] < ILL_CONDITIONED * values[0]:
+        # The SVD is several times slower, but keeps the digits.
         left, singular, right = np.linalg.svd(z, full_matrices=False)
         singular, axes = singular[:rank], left.T[:rank]
-        values, effects = singular**2 * (singular > np.abs(axes) @ samples.noise[f]), singular * (right[:rank] @ y)
+        values, effects = singular**2 * (singular > np.abs(axes) @ one.noise[0]), singular * (right[:rank] @ y)
     else:
         axes = axes / np.sqrt(values)[:, None] @ z.T if wide else axes.copy()
         effects = axes @ (z @ y)
-    axes[:, samples.inverse_sd[f] == 0] = 0
+    axes[:, one.inverse_sd[0] == 0] = 0
+    _break_ties(values, axes, effects)
     return Spectrum(values, axes, effects)
 
 
-def spectra(samples: Samples) -> list[Spectrum]:
-    found = [principal_axes(samples, f) for f in range(len(samples))]
-    return [one if one.values.all() else Spectrum(*(part[one.values > 0] for part in one)) for one in found]
+def _break_ties(values: np.ndarray, axes: np.ndarray, effects: np.ndarray) -> None:
+    """Equal eigenvalues, as in a balanced design, leave their axes to rounding. Turn them to favour early columns."""
+    distinct = values[1:] < values[:-1] * (1 - TIE)
+    if distinct.all():
+        return
+    preference = 1 / np.sqrt(1.0 + np.arange(axes.shape[1]))
+    for tied in np.split(np.arange(len(values)), distinct.nonzero()[0] + 1):
+        if len(tied) > 1:
+            turn = np.linalg.eigh(axes[tied] * preference @ axes[tied].T)[1].T[::-1]
+            axes[tied], effects[tied] = turn @ axes[tied], turn @ effects[tied]
 
 
-def spectrum(whole: Samples) -> Spectrum:
-    return whole.once(spectra)[0]
+def spectrum(one: Samples) -> Spectrum:
+    return one.once(_nonzero_axes)
+
+
+def _nonzero_axes(one: Samples) -> Spectrum:
+    found = principal_axes(one)
+    return found if found.values.all() else Spectrum(*(part[found.values > 0] for part in found))
 
 
 def orient(axes: np.ndarray) -> np.ndarray:

@@ -51,13 +51,18 @@ class Trace:
     def scaled(self) -> np.ndarray:
         """Coefficients of the standardised columns, in the response's units."""
         if self.solved is None:
-            self.solved = self.method.solve(self.reader.whole, self.grid)[0]
+            self.solved = next(self.method.solve(self.reader.whole, self.grid))
         return self.solved
+
+    @property
+    def y_sd(self) -> float:
+        """The standard deviation of the response, or 1 if it is constant."""
+        return float(np.linalg.norm(self.reader.whole.y)) or 1.0
 
     @property
     def standardized(self) -> np.ndarray:
         """With the response standardised too."""
-        return self.scaled / (np.linalg.norm(self.reader.whole.y) or 1.0)
+        return self.scaled / self.y_sd
 
     def slopes(self, which: slice) -> np.ndarray:
         return self.scaled[which] * self.reader.whole.inverse_sd + 0.0
@@ -137,6 +142,6 @@ class Trace:
     @cached_property
     def moves(self) -> tuple[list[str], list[str]]:
         """For lars, the columns that enter at each step and those that leave."""
-        inside = members(self.reader.whole.once(homotopy.lars)[0])
+        inside = members(next(homotopy.lars(self.reader.whole)))
         changes, names = np.diff(inside.astype(int), axis=0, prepend=0), np.array(self.predictors)
         return [" ".join(names[row > 0]) for row in changes], [" ".join(names[row < 0]) for row in changes]
