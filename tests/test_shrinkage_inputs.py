@@ -109,6 +109,7 @@ def test_paths_and_models_give_their_tables(d):
     assert_allclose(path.to_frame().rmse, path.rmse)
     assert_allclose(model.to_frame().estimate, model.coef)
     assert "Weight: w" in str(model.summary(style="sas"))
+    assert "Intercept" not in str(model.summary(style="sas", lang="fr"))
 
 
 def test_validation_scores_the_complete_rows_with_their_weights(d):

@@ -38,7 +38,7 @@ def _numbers(values: Iterable[float], view: View, sas_digits: int = 8) -> list[s
 
 
 def _names(names: Iterable[str], view: View) -> list[str]:
-    return ["Intercept" if name == "(Intercept)" and view.style == "sas" else name for name in names]
+    return [view("Intercept") if name == "(Intercept)" and view.style == "sas" else name for name in names]
 
 
 def _title(trace: Trace, view: View) -> str:
