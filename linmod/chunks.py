@@ -58,15 +58,23 @@ class _Findings(NamedTuple):
     facts: dict[Hashable, Any]
     shapes: dict[str, Shape]
     types: dict[str, ColumnType]
+    stored: dict[
+        str, ColumnType
+    ]  # also of the columns that only `factor()` reads, where "01" and 1 would be two levels
 
     def merge(self, other: "_Findings") -> "_Findings":
-        for name, found in other.types.items():
-            if (first := self.types.get(name, found)) != found and not {(first, found), (found, first)} & COMPATIBLE:
+        for name, found in other.stored.items():
+            if (first := self.stored.get(name, found)) != found and not {(first, found), (found, first)} & COMPATIBLE:
                 raise DataError(
                     f"Column {name!r} holds {first} in one chunk and {found} in another. Read every chunk with the "
                     "same dtype=, and with na_values= if a stray mark turned numbers into text."
                 )
-        return _Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), other.types | self.types)
+        return _Findings(
+            _merged(self.facts, other.facts),
+            _merged(self.shapes, other.shapes),
+            other.types | self.types,
+            other.stored | self.stored,
+        )
 
 
 def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
@@ -83,11 +91,13 @@ def _survey(spec: Spec, memory: Memory, source: Source) -> _Findings:
             with contextlib.suppress(_Pending):
                 evaluator.argument(node)
     if survey.found:
-        return _Findings(survey.found, {}, {})
+        return _Findings(survey.found, {}, {}, {})
     frame = model_frame(spec, source, memory)
     if source.n and not frame.kept.any():  # it may hold a blank column, whose type says nothing
-        return _Findings({}, {}, {})
-    return _Findings({}, frame.shapes(spec.terms.predictors), frame.types)
+        return _Findings({}, {}, {}, {})
+    names = {name for node in spec.expressions for name in node.names() if name in source}
+    stored = {name: source.column(name).type for name in names}
+    return _Findings({}, frame.shapes(spec.terms.predictors), frame.types, stored)
 
 
 def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_Findings]]) -> tuple[Memory, _Findings]:
@@ -122,7 +132,7 @@ class Chunks:
     def fit(self, spec: Spec, *, first: bool) -> Fit:
         check_term_count(spec.terms)
         memory, found = self._first_look(spec) or _learn(spec, functools.partial(self._run, spec))
-        if not found.types and not found.shapes:
+        if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
         blueprint = plan(spec, memory, found.types, found.shapes, first=first)
         parts = self.map(blueprint, _triangle)

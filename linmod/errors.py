@@ -9,6 +9,8 @@ import warnings
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -56,7 +58,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def check_choice(name: str, value: Any, valid: Collection[Any]) -> None:
-    if not isinstance(value, str | numbers.Number | None) or value not in valid:
+    if not isinstance(value, str | numbers.Number | np.bool_ | None) or value not in valid:
         raise LinmodError(f"{name} must be one of {listing(valid, 30)}; got {value!r}.")
 
 

@@ -12,6 +12,7 @@ from linmod.errors import DataError
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import Spec
 from linmod.formula.terms import Term, Terms
+from linmod.record import Record
 from linmod.sample import Sample, learn
 from linmod.solve.refine import refine
 from linmod.solve.routes import triangulate
@@ -38,7 +39,7 @@ class Covariance(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Record):
     blueprint: Blueprint
     solution: Solution
     rows: Sample | Stream
@@ -148,7 +149,7 @@ class Fit:
 
     def refit(self, terms: Terms, *, first: bool = False) -> "Fit":
         """Other terms on the same data and options, as R's `update`: the complete rows may be others."""
-        spec = replace(self.blueprint.spec, terms=terms)
+        spec = replace(self.blueprint.spec, terms=terms, updated=True)
         if isinstance(self.rows, Sample):
             return fit_sample(learn(spec, self.rows.frame.source, first=first))
         return self.rows.fit(spec, first=first)

@@ -1,5 +1,6 @@
 """One regression for each group of rows, each as if fitted alone."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,12 +11,15 @@ import pandas as pd
 
 from linmod.errors import DataError, LinmodError, listing, warn
 from linmod.fit import Fit, fit_sample
-from linmod.formula.blueprint import plan
-from linmod.formula.values import categories
+from linmod.formula.blueprint import plan, question
+from linmod.formula.frame import Spec
+from linmod.formula.values import Value
 from linmod.frames.columns import read_factor
+from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.inference.distributions import divide, t_tails
-from linmod.sample import Sample, learn
+from linmod.record import Record
+from linmod.sample import Sample, complete_frame, learn
 from linmod.solve.batched import solve_groups
 
 
@@ -30,8 +34,9 @@ class _Part(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
-    whole: Sample  # all the rows together, on which the input was checked
+class Groups(Record):
+    spec: Spec
+    source: Source
     keys: pd.Index
     numbers: np.ndarray  # each row's position in `keys`, or -1
 
@@ -41,15 +46,14 @@ class Groups:
 
     def fit(self, number: int) -> Fit:
         order, ends = self._rows
-        rows = self.whole.frame.source.take(order[ends[number] : ends[number + 1]])
-        return fit_sample(learn(self.whole.blueprint.spec, rows, first=False))
+        return fit_sample(learn(self.spec, self.source.take(order[ends[number] : ends[number + 1]]), first=False))
 
     def table(self) -> pd.DataFrame:
         parts = list(self._batched())
         left = np.ones(len(self.keys), dtype=bool)
         for part in parts:
             left[part.groups] = False
-        parts += self._one_by_one(np.flatnonzero(left))
+        parts += self._one_by_one(np.flatnonzero(left), parts)
         group = np.concatenate([part.groups.repeat(len(part.names)) for part in parts])
         order = np.argsort(group, kind="stable")
         names = pd.Index(list(dict.fromkeys(name for part in parts for name in part.names)))
@@ -65,43 +69,55 @@ class Groups:
 
     def _batched(self) -> Iterator[_Part]:
         """Groups that have the same levels share a design, unless the formula learns from its rows."""
-        blueprint, frame = self.whole.blueprint, self.whole.frame
-        if blueprint.memory.facts or any(map(callable, blueprint.spec.env.values())):
+        frame, memory = complete_frame(self.spec, self.source)
+        labels = self.spec.terms.predictors
+        question(self.spec, frame.shapes(labels))
+        if memory.facts or any(map(callable, self.spec.env.values())):
             return
         kept = frame.kept & (self.numbers >= 0)
-        patterns = np.zeros(len(self.keys), dtype=np.intp)
-        for label, coding in blueprint.codings.items():
-            present = np.zeros((len(self.keys), len(coding.levels)), dtype=bool)
-            present[self.numbers[kept], categories(self.whole.values[label]).codes[kept]] = True
-            both = np.column_stack([patterns, np.packbits(present, axis=1)])
-            patterns = np.unique(both, axis=0, return_inverse=True)[1].ravel()
+        patterns = self._patterns([frame.values[label] for label in labels], kept)
         # A pattern costs a pass over all the rows, which a few groups do not repay.
-        for pattern in np.flatnonzero(np.bincount(patterns) * 20_000 > frame.source.n):
+        for pattern in np.flatnonzero(np.bincount(patterns) > 1 + self.source.n / 20_000):
             own = replace(frame, kept=kept & (patterns == pattern)[self.numbers])
             try:
-                shapes = own.shapes(blueprint.terms.predictors)
-                sample = Sample(plan(blueprint.spec, blueprint.memory, blueprint.types, shapes, first=False), own)
+                sample = Sample(plan(self.spec, memory, frame.types, own.shapes(labels), first=False), own)
             except LinmodError:
                 continue
             batch = solve_groups(sample.problem, self.numbers, len(self.keys))
             done = np.flatnonzero(batch.plain)
             yield _Part(done, sample.blueprint.names, batch.coef[done], batch.std_error[done], batch.df_residual[done])
 
-    def _one_by_one(self, numbers: np.ndarray) -> list[_Part]:
+    def _patterns(self, values: list[Value], kept: np.ndarray) -> np.ndarray:
+        """A number for each group, shared by those that have the same levels of every factor."""
+        patterns = np.zeros(len(self.keys), dtype=np.intp)
+        for factor in (value for value in values if isinstance(value, Factor) and value.levels):
+            pairs = np.unique(self.numbers[kept] * len(factor.levels) + factor.codes[kept])
+            group, level = np.divmod(pairs, len(factor.levels))
+            ends = itertools.pairwise(np.searchsorted(group, np.arange(len(self.keys) + 1)).tolist())
+            seen: dict[tuple[int, bytes], int] = {}
+            keys = zip(patterns.tolist(), (level[start:stop].tobytes() for start, stop in ends))
+            patterns = np.array([seen.setdefault(key, len(seen)) for key in keys])
+        return patterns
+
+    def _one_by_one(self, numbers: np.ndarray, done: list[_Part]) -> list[_Part]:
         parts, failures = [], {}
         for number in numbers.tolist():
             try:
                 fit = self.fit(number)
-                names, coef, errors, df = fit.blueprint.names, fit.solution.coef, fit.std_errors, fit.df_residual
             except LinmodError as error:
                 failures[number] = error
-                names, df = self.whole.blueprint.names, 0
-                coef = errors = np.full(len(names), np.nan)
-            parts.append(_Part(np.array([number]), names, coef, errors, np.array([df])))
-        if failures:
-            groups, reason = listing(self.keys[list(failures)].tolist(), 5), next(iter(failures.values()))
-            warn(f"These groups cannot be fitted, so their rows are NaN: {groups}. In the first: {reason}")
-        return parts
+                continue
+            df = np.array([fit.df_residual])
+            parts.append(_Part(np.array([number]), fit.blueprint.names, fit.solution.coef, fit.std_errors, df))
+        if not failures:
+            return parts
+        groups, reason = listing(self.keys[list(failures)].tolist(), 5), next(iter(failures.values()))
+        if len(failures) == len(self.keys):
+            raise type(reason)(f"No group can be fitted. In the first: {reason}")
+        warn(f"These groups cannot be fitted, so their rows are NaN: {groups}. In the first: {reason}")
+        names = max(done + parts, key=lambda part: len(part.groups)).names
+        blank = np.full((len(failures), len(names)), np.nan)
+        return [*parts, _Part(np.array(list(failures)), names, blank, blank, np.zeros(len(failures)))]
 
 
 def group_columns(by: Any) -> list[str]:
@@ -116,7 +132,7 @@ def number_groups(source: Source, names: list[str]) -> tuple[pd.Index, np.ndarra
     columns = {}
     for name in names:
         series = source.series(name).reset_index(drop=True)
-        if series.attrs:  # text that arrived as codes
+        if "unsorted" in series.attrs:  # text that arrived as codes
             series = series.cat.reorder_categories(sorted(series.cat.categories))
         columns[name] = series if series.dtype.kind != "O" else series.where(read_factor(series, name).codes >= 0)
     grouped = pd.DataFrame(columns).groupby(names if len(names) > 1 else names[0], observed=True)

@@ -15,11 +15,12 @@ from linmod.formula.memory import Levels, Memory
 from linmod.formula.values import Value
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source, as_source
+from linmod.record import Record
 from linmod.solve.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Record):
     """Arrays have one entry for each row of the data. `frame.kept` and `problem.used` say which count."""
 
     blueprint: Blueprint
@@ -79,14 +80,17 @@ def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **option
 
 def learn(spec: Spec, source: Source, *, max_columns: int = MAX_COLUMNS, first: bool = True) -> Sample:
     """Evaluate a formula on a table, learning its levels, scales and knots afresh."""
-    frame, memory = _complete_frame(spec, source, max_columns)
+    frame, memory = complete_frame(spec, source, max_columns)
     shapes = frame.shapes(spec.terms.predictors)
     return Sample(plan(spec, memory, frame.types, shapes, max_columns=max_columns, first=first), frame)
 
 
 def describe(spec: Spec, source: Source) -> Sample:
     """As R's `model.matrix`, which unlike a fit keeps a factor's unused levels."""
-    frame, memory = _complete_frame(spec, source, MAX_COLUMNS)
+    if response := spec.terms.response:  # it need not be numeric, but its missing values still drop rows
+        variables = spec.terms.variables | {response.label: response}
+        spec = replace(spec, terms=replace(spec.terms, response=None, variables=variables, echoed=False))
+    frame, memory = complete_frame(spec, source)
     shapes = frame.shapes(spec.terms.predictors)
     for label, value in frame.values.items():
         if isinstance(value, Factor) and value.kind != "text":
@@ -94,7 +98,7 @@ def describe(spec: Spec, source: Source) -> Sample:
     return Sample(plan(spec, memory, frame.types, shapes), frame)
 
 
-def _complete_frame(spec: Spec, source: Source, max_columns: int) -> tuple[ModelFrame, Memory]:
+def complete_frame(spec: Spec, source: Source, max_columns: int = MAX_COLUMNS) -> tuple[ModelFrame, Memory]:
     check_term_count(spec.terms, max_columns)
     memory = Memory()
     frame = model_frame(spec, source, memory)

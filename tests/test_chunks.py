@@ -121,6 +121,28 @@ def test_update_and_nested_anova(d):
     pd.testing.assert_frame_equal(anova(small, small.update(". ~ . + a")).to_frame(), expected, rtol=1e-9)
 
 
+@pytest.mark.parametrize("pair", [("x", "poly(x, 2)"), ("a + b", "a:b"), ("1", "0 + a"), ("x + offset(z)", "x + z")])
+def test_nesting_is_judged_by_the_columns(d, pair):
+    tables = [anova(*(lm(f"y ~ {right}", data) for right in pair)).to_frame() for data in (chunks(d, [20]), d)]
+    pd.testing.assert_frame_equal(*tables, rtol=1e-9)
+
+
+def test_models_of_other_chunks_are_not_compared(d):
+    with pytest.raises(LinmodError, match="different rows"):
+        anova(lm("y ~ x", chunks(d, [20])), lm("y ~ x + z", chunks(d.assign(x=d.k), [20])))
+    with pytest.raises(LinmodError, match="not nested"):
+        anova(lm("y ~ x", chunks(d, [20])), lm("y ~ k + z", chunks(d, [20])))
+
+
+def test_codes_read_as_numbers_in_only_some_chunks(d):
+    with pytest.raises(DataError, match="dtype="):
+        lm("y ~ factor(k)", lambda: [d, d.assign(k=np.resize(["01", "02", "2A"], len(d)))])
+
+
+def test_a_blank_chunk_compares_as_missing(d):
+    assert lm("y ~ x", lambda: [d.assign(a=np.nan), d], subset="a == 'p'").nobs == (d.a == "p").sum()
+
+
 def test_a_pickle_predicts_without_the_source(d):
     fit = pickle.loads(pickle.dumps(lm("y ~ x + a", chunks(d, [20]))))
     np.testing.assert_allclose(fit.predict(d), lm("y ~ x + a", d).fitted)

@@ -189,7 +189,7 @@ def test_a_perfect_fit_is_pointed_out(d):
 
 
 def test_a_pickle_works_and_holds_only_the_columns_used(d):
-    fit = lm("y ~ poly(x, 2) + a", d.assign(secret="password"), weights=d.z.to_numpy())
+    fit = lm("y ~ poly(x, 2) + a", d.assign(secret="password"), weights=d.z.to_numpy(), env={"np": np})
     stored = pickle.dumps(fit)
     copy = pickle.loads(stored)
     assert b"password" not in stored
@@ -200,6 +200,7 @@ def test_a_pickle_works_and_holds_only_the_columns_used(d):
 
 def test_threads_share_a_model(d):
     def work(fit, i):
+        pickle.dumps(fit)
         return str(fit.summary()), list(fit.predict(d[i:], interval="confidence").upr), fit.update(". ~ . + z").aic
 
     shared = lm("y ~ ns(x, 2) * a", d)

@@ -69,6 +69,10 @@ scale(x) + scale(z, scale = FALSE) + scale(k, center = FALSE) + scale(m) + scale
 bs(x) + bs(z, df = 6, intercept = TRUE) + bs(x, knots = c(4, 6), degree = 1) + bs(m, 4) + bs(pmax(x, 5), df = 6)
 ns(x) + ns(z, 3) + ns(m, df = 2) + ns(x, df = 3, intercept = TRUE) + splines::ns(z, knots = 5, Boundary.knots = c(2, 8))
 0 + x:a + z + z:b + offset(x) - m
+as.numeric(as.character(factor(k * 10))) + round(x, 1) + round(z / 20 * 3, 2) + signif(x, 2) + atan2(x, z)
+C(factor(a), contr.treatment(3, 2)) + C(factor(a), contr.SAS(3)) + C(o, contr.poly(3, scores = c(1, 2, 10)))
+C(factor(a), treatment, base = 3) + C(o, contr.sum(3)) + addNA(cut(m, c(-9, 0, 9))) + paste(a, b) + droplevels(o)
+I(m %in% NA) + ifelse(x > 8, NA, flag) + I(flag == "TRUE") + xor(flag, x > 5) + complete.cases(x, m) + I(k == "2")
 x + (z - 1) + a %in% b - 0
 """
 
@@ -123,6 +127,20 @@ def test_awkward_names(d):
     np.testing.assert_array_equal(fit.coef, lm("y ~ x + log(z) + k + m + w", d).coef)
 
 
+def test_constants_are_not_replaced_by_new_columns_nor_taken_by_position(d):
+    fit = lm("y ~ I(x - k)", d[["x", "y"]], env={"k": 2})
+    np.testing.assert_allclose(fit.predict(d), fit.fitted)
+    assert lm("y ~ u", d, env={"u": d.x.sort_values()}).rss == lm("y ~ x", d).rss
+
+
+def test_update_can_drop_a_factor_that_has_contrasts(d):
+    assert lm("y ~ x + a", d, contrasts={"a": "sum"}).update(". ~ . - a").terms == ["x"]
+
+
+def test_a_term_of_many_variables(d):
+    assert lm("y ~ a:" + ":".join(f"I(z/z + {i}/1e3)" for i in range(70)), d).rank == 3
+
+
 def test_own_functions_and_constants(d):
     fit = lm("y ~ hinge(x, at = knot)", d, env={"hinge": lambda x, at: np.maximum(x - at, 0), "knot": 5})
     np.testing.assert_allclose(fit.predict(d[:3]), lm("y ~ pmax(x - 5, 0)", d).fitted[:3])
@@ -144,6 +162,7 @@ def test_own_functions_and_constants(d):
         ("y ~ I(1 + log(a))", "          ^^^^^^", "text"),
         ("y ~ I(1 < x < 3)", "            ^", "do not chain"),
         ("y ~ x + (1 | a)", "         ^^^^^", "random effects"),
+        ("y ~ I(x/max(x, 2))", "        ^^^^^^^^^", "pmax"),
         ("y ~ mean(x)", "    ^^^^^^^", "one value for each"),
         ("y ~ __import__('os')", "    ^^^^^^^^^^^^^^^^", "Unknown function"),
     ],

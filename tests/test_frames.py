@@ -37,6 +37,9 @@ STORAGES = {
     "polars categorical": lambda d: pl.from_pandas(d).cast({"a": pl.Categorical}),
     "polars enum": lambda d: pl.from_pandas(d).cast({"a": pl.Enum(["p", "q", "r"]), "k": pl.Int8}),
     "arrow": pa.table,
+    "arrow batch": pa.RecordBatch.from_pandas,
+    "dict of dicts": lambda d: d.to_dict(),
+    "mixed objects": lambda d: d.assign(m=[decimal.Decimal(str(m)) if m > 0 else m if m <= 0 else pd.NaT for m in d.m]),
 }
 
 
@@ -74,6 +77,18 @@ def test_dates_in_expressions_and_new_rows(d):
         fit.predict({"day": "01/02/2024"})
 
 
+def test_a_constant_is_read_as_the_column_beside_it(d):
+    frame = d.assign(day=pd.date_range("2019-12-22", periods=len(d), tz="Europe/Paris"), f=np.float32(d.k / 10))
+    assert lm("y ~ x", frame, subset="day >= '2020'").nobs == len(d) - 10
+    assert lm("y ~ x", frame, subset="f <= 0.2").nobs == (d.k <= 2).sum()
+
+
+@pytest.mark.parametrize(("values", "subset"), [(["1.0", "2.0", "?"], "t != 1"), (["09/01/2020"], "t > '01/02/2020'")])
+def test_misread_text_is_not_compared_by_its_spelling(d, values, subset):
+    with pytest.raises(linmod.LinmodError, match="read_csv"):
+        lm("y ~ x", d.assign(t=np.resize(values, len(d))), subset=subset)
+
+
 def test_blank_text_is_missing(d):
     blank, missing = d.copy(), d.copy()
     blank.loc[:2, "a"], missing.loc[:2, "a"] = ["", " ", "\t"], None
@@ -92,6 +107,7 @@ def test_large_identifiers_stay_distinct(d):
 
 def test_a_series_of_weights_goes_by_label(d):
     assert lm("y ~ x", d[5:], weights=d.z[::-1]).rss == lm("y ~ x", d[5:], weights="z").rss
+    assert lm("y ~ x", pl.from_pandas(d[::-1]), weights=d.z[::-1]).rss == pytest.approx(lm("y ~ x", d, weights="z").rss)
     with pytest.raises(DataError, match="index of weights"):
         lm("y ~ x", d, weights=d.z.set_axis(d.index + 1))
 
@@ -162,6 +178,13 @@ def test_a_name_that_nearly_matches(cars, name):
         (lambda i: f"{i}%", "units"),
         (lambda i: str(i % 3) if i else "?", "na_values"),
         (lambda i: str(i) if i else "absent", r"na_values=\['absent'\]"),
+        (lambda i: str(i % 12) if i else "n.s.", "na_values"),
+        (lambda i: str(i % 3) if i else "1O", "na_values|units"),
+        (lambda i: f"R$ {i}.89", "units"),
+        (lambda i: f"{i}.9 L/100km", "units"),
+        (lambda i: f"{i} {['kg', 'g', 'lb'][i % 3]}", "units"),
+        (lambda i: f"{2000 + i}-02", "parse_dates"),
+        (lambda i: f"Feb {2000 + i}", "parse_dates"),
         (lambda i: str(i), "to_numeric"),
         (lambda i: f"2024-03-{i % 3 + 1:02}", "parse_dates"),
         (lambda i: f"{i % 28 + 1}/03/24 10:30", "parse_dates"),
@@ -177,7 +200,21 @@ def test_numbers_and_dates_left_as_text(d, formula, spell, words):
 
 
 @pytest.mark.parametrize(
-    "levels", [["1", "2", "3"], ["0.5", "1.0", "2.0"], ["1", "2", "3+"], ["18-25", "26-40", "41+"], ["5mg", "10mg"]]
+    "levels",
+    [
+        ["1", "2", "3"],
+        ["0.5", "1.0", "2.0"],
+        ["1", "2", "3+"],
+        ["18-25", "26-40", "41+"],
+        ["5mg", "10mg"],
+        ["None", "10mg", "20mg"],
+        ["2 doors", "4 doors", "unknown"],
+        ["1_1", "1_2"],
+        ["1.2.1", "1.2.2"],
+        ["10-10-10", "20-10-10"],
+        ["2024-01", "2024-02"],
+        [f"{i}{c}" for i in range(1, 7) for c in "ABC"],
+    ],
 )
 def test_a_few_repeated_codes_are_a_factor(d, levels):
     assert lm("y ~ t", d.assign(t=np.resize(levels, len(d)))).rank == len(levels)

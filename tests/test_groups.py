@@ -60,6 +60,12 @@ def test_a_group_that_cannot_be_fitted_is_named(d):
         fits["q"]
 
 
+def test_levels_nested_in_the_groups(d):
+    d.attrs["source"] = "simulated"
+    table = lm_by("y ~ cell", d.assign(cell=d.a + d.b), by="a", contrasts={"cell": [-1, 1]}).to_frame()
+    np.testing.assert_allclose(table.estimate, lm_by("y ~ b", d, by="a", contrasts="helmert").to_frame().estimate)
+
+
 def test_rows_without_a_group_are_left_out(d):
     d.loc[:3, "a"] = [None, "", " ", None]
     expected = lm_by("y ~ x", d[4:], by="a").to_frame()

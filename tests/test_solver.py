@@ -72,7 +72,10 @@ def test_hard_problems_keep_their_digits(name, copies):
     [
         lambda f: f.x / 3 + f.z / 7,
         lambda f: [float(f"{value:.15g}") for value in f.x / 3 + f.z / 7],
+        lambda f: [float(f"{value:.9g}") for value in f.x / 3 + f.z / 7],
+        lambda f: (f.x / 3 + f.z / 7).round(10),
         lambda f: (f.x / 3 + f.z / 7).astype("float32"),
+        lambda f: (f.x / 3 + f.z / 7).astype("Float32"),
         lambda f: (f.x + 1e6) - (f.z + 1e6) + 1e6,
         lambda f: np.where(f.k > 2, 0.1 + 0.2, 0.3),
         lambda f: 1.0 - (f.a == "q"),
@@ -93,6 +96,11 @@ def test_leverage_keeps_its_digits_when_a_timestamp_crosses_factors(empty_cell):
     frame = frame.query("a != 'q' or o != 'mid'") if empty_cell else frame
     near, far = (lm("y ~ a * o * b * flag * x", rows) for rows in (frame, frame.eval("x = x + 1.7e9")))
     np.testing.assert_allclose(far.influence().hat, near.influence().hat, atol=1e-7)
+
+
+def test_stored_powers_of_rounded_values_are_not_aliased():
+    frame = hard("degree ten", 80)[1].round(9)
+    assert lm("y ~ .", frame.assign(**{f"x{k}": frame.x**k for k in range(2, 11)})).rank == 11
 
 
 def test_more_columns_than_rows(d):

@@ -20,8 +20,9 @@ from linmod.formula.terms import Term, Terms
 from linmod.formula.values import Matrix, Value, categories, numbers
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
-from linmod.frames.misread import check_text, warn_of_twins
 from linmod.frames.source import Source
+from linmod.frames.text import check_text, warn_of_twins
+from linmod.record import Record
 
 MAX_COLUMNS = 20_000
 INTERCEPT = "(Intercept)"
@@ -43,7 +44,7 @@ class NewRows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Blueprint:
+class Blueprint(Record):
     spec: Spec
     memory: Memory
     types: dict[str, ColumnType]
@@ -116,16 +117,21 @@ class Blueprint:
             if len(layout.term) == 1 and isinstance(value := values[layout.term[0]], np.ndarray):
                 plain.append(Plain(layout.columns.start, (value,)))
                 continue
-            sizes = [len(self.suffixes(layout, label)) for label in layout.term]
-            grid = np.array(layout.columns).reshape(sizes, order="F")
-            numeric = [i for i, label in enumerate(layout.term) if label not in self.codings]
-            grid = np.moveaxis(grid, numeric, range(len(numeric)))
-            for picks in itertools.product(*(range(sizes[i]) for i in numeric)):
-                key = tuple((layout.term[i], pick) for i, pick in zip(numeric, picks))
-                if len(numeric) == len(sizes):
-                    plain.append(Plain(int(grid[picks]), _vectors(values, key)))
+            # Each variable moves the column number by its own stride; the first varies fastest.
+            factor_columns, steps, stride = np.array([layout.columns.start]), {}, 1
+            for label in layout.term:
+                size = len(self.suffixes(layout, label))
+                if label in self.codings:
+                    factor_columns = np.add.outer(stride * np.arange(size), factor_columns).ravel()
                 else:
-                    families[key].append((layout, grid[picks].ravel(order="F")))
+                    steps[label] = range(0, stride * size, stride)
+                stride *= size
+            for moves in itertools.product(*steps.values()):
+                key = tuple((label, move // step.step) for (label, step), move in zip(steps.items(), moves))
+                if len(steps) == len(layout.term):
+                    plain.append(Plain(layout.columns.start + sum(moves), _vectors(values, key)))
+                else:
+                    families[key].append((layout, factor_columns + sum(moves)))
         coded = [piece for key, family in families.items() for piece in self._coded(values, key, family)]
         return Design(n, self.width, plain, coded)
 
@@ -190,15 +196,15 @@ def plan(
 ) -> Blueprint:
     """Lay the columns out. `first` is false for a model derived from another, whose input was already questioned."""
     factors = {label: shape for label in spec.terms.predictors if isinstance(shape := shapes[label], Levels)}
-    sizes = {label: _count_levels(label, levels, first) for label, levels in factors.items()}
+    if first:
+        question(spec, shapes)
+    sizes = {label: _count_levels(label, levels) for label, levels in factors.items()}
     indicators = _indicators(spec.terms, set(factors))
     _check_width(spec.terms, indicators, shapes, sizes, max_columns)
-    requests = requested(spec.contrasts, list(factors), strict=first)
+    requests = requested(spec.contrasts, list(factors), strict=False)
     codings = {}
     for label, levels in factors.items():
         names = levels.all if levels.kind == "logical" else levels.present
-        if first and levels.order != "number":
-            warn_of_twins(label, names)
         default = "poly" if levels.kind == "ordered" else "treatment"
         own = default if levels.contrasts is None else levels.contrasts
         codings[label] = code(label, names, requests.get(label, own))
@@ -212,6 +218,17 @@ def plan(
     return Blueprint(spec, memory, types, shapes, codings, layouts, start)
 
 
+def question(spec: Spec, shapes: dict[str, Shape]) -> None:
+    """Look for slips in the user's factors and contrasts."""
+    factors = {label: shape for label in spec.terms.predictors if isinstance(shape := shapes[label], Levels)}
+    requested(spec.contrasts, list(factors), strict=not spec.updated)
+    for label, levels in factors.items():
+        if levels.kind == "text":
+            check_text(label, levels.names, levels.counts)
+        if levels.order != "number" and len(levels.names) <= MAX_COLUMNS:
+            warn_of_twins(label, levels.present)
+
+
 def check_term_count(terms: Terms, max_columns: int = MAX_COLUMNS) -> None:
     if len(terms.terms) > max_columns:
         raise FormulaError(
@@ -220,9 +237,7 @@ def check_term_count(terms: Terms, max_columns: int = MAX_COLUMNS) -> None:
         )
 
 
-def _count_levels(label: str, levels: Levels, first: bool) -> int:
-    if first and levels.kind == "text":
-        check_text(label, levels.names, levels.counts)
+def _count_levels(label: str, levels: Levels) -> int:
     count = 2 if levels.kind == "logical" else int(np.count_nonzero(levels.counts))
     if count < 2:
         raise DataError(

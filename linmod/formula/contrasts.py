@@ -11,6 +11,7 @@ import pandas as pd
 from linmod.errors import LinmodError, listing, suggestion
 from linmod.formula.polynomials import orthonormal
 from linmod.frames.factor import level_text
+from linmod.record import Record
 
 SCHEMES = ("treatment", "sum", "helmert", "poly", "sas")
 MAX_POLYNOMIAL_LEVELS = 500
@@ -25,7 +26,7 @@ class Scheme(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Coding:
+class Coding(Record):
     """A factor's levels in the fit, and its contrasts. `scheme` is one of SCHEMES, or "custom"."""
 
     levels: list[str]
@@ -88,8 +89,7 @@ def code(label: str, levels: list[str], request: Any) -> Coding:
         if base is not None and base not in levels and base not in range(1, k + 1):
             raise LinmodError(f"The base of {label} must be one of its levels, {listing(levels)}; got {base!r}.")
         position = levels.index(base) if isinstance(base, str) else (base or (k if scheme == "sas" else 1)) - 1
-        names = [str(i + 1) for i in range(k)] if isinstance(base, int) else levels  # R numbers them under `base =`
-        suffixes = names[:position] + names[position + 1 :]
+        suffixes = levels[:position] + levels[position + 1 :]
     elif scheme == "poly":
         if k > MAX_POLYNOMIAL_LEVELS:
             raise LinmodError(f"{label} has {k} levels, too many for polynomial contrasts. Use contrasts='treatment'.")
@@ -101,10 +101,16 @@ def code(label: str, levels: list[str], request: Any) -> Coding:
 
 def _custom(label: str, levels: list[str], given: Any, how_many: int | None) -> Coding:
     k, names = len(levels), None
+    given = given.to_frame() if isinstance(given, pd.Series) else given
     if isinstance(given, pd.DataFrame):
+        names = None if list(given.columns) == list(range(given.shape[1])) else [str(name) for name in given.columns]
         rows = [level_text(row) for row in given.index]
-        names = None if isinstance(given.columns, pd.RangeIndex) else [str(name) for name in given.columns]
-        given = given.iloc[[rows.index(level) for level in levels]] if sorted(rows) == sorted(levels) else given
+        if sorted(rows) == sorted(levels):
+            given = given.iloc[[rows.index(level) for level in levels]]
+        elif not given.index.equals(pd.RangeIndex(len(given))):
+            raise LinmodError(
+                f"The contrasts of {label} have the rows {listing(rows)}, not its levels {listing(levels)}."
+            )
     try:
         matrix = np.array(given, dtype=float)
     except (TypeError, ValueError):

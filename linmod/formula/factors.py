@@ -3,28 +3,25 @@
 import itertools
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from linmod.digits import word
 from linmod.errors import listing
-from linmod.formula.contrasts import Scheme
 from linmod.formula.memory import Learn, Levels, Moments
 from linmod.formula.values import (
-    Matrix,
     Misuse,
     Value,
     categories,
     common_length,
     flag,
     numbers,
-    scalar,
     strings,
     whole,
 )
-from linmod.frames.factor import Factor, Kind, from_labels
+from linmod.frames.factor import Factor, Kind, from_labels, sort_levels
+from linmod.frames.text import text_fault
 
 MAX_CELLS = 1_000_000
 
@@ -91,33 +88,6 @@ def relevel(learn: Learn, x: Value, ref: Value) -> Factor:
     return replace(result.recode([first, *levels]), kind="factor")
 
 
-def with_contrasts(
-    x: Value, contr: Any = None, how_many: Value | None = None, base: Value | None = None, levels: Value | None = None
-) -> Factor:
-    """R's `C()`. Alone it makes a factor, as in patsy."""
-    result = categories(x) if levels is None else categories(x).recode(strings(levels))
-    if isinstance(contr, Factor):
-        contr = strings(contr)[0]
-    elif isinstance(contr, Matrix):
-        named = not all(suffix.isdigit() for suffix in contr.suffixes)
-        contr = pd.DataFrame(contr.columns.T, columns=contr.suffixes) if named else contr.columns.T
-    if contr is None:
-        contr = "poly" if result.kind == "ordered" else "treatment"
-        if base is None and how_many is None:
-            return as_factor(result)
-    scheme = contr if isinstance(contr, Scheme) else Scheme(contr)
-    if base is not None:
-        scheme = scheme._replace(base=strings(base)[0] if isinstance(base, Factor) else int(scalar(base, "base")))
-    if how_many is not None:
-        scheme = scheme._replace(how_many=whole(how_many, "how.many", 1, MAX_CELLS))
-    return replace(result, kind="factor", contrasts=scheme)
-
-
-def treatment(reference: Value) -> Scheme:
-    """patsy's `Treatment("b")`."""
-    return Scheme("treatment", strings(reference)[0])
-
-
 def as_numeric(learn: Learn, x: Value) -> np.ndarray:
     """As in R: the positions of a factor's levels, or the numbers that text spells."""
     if fitted_kind(learn, x) in ("factor", "ordered"):
@@ -133,6 +103,13 @@ def interaction(learn: Learn, *factors: Value, drop: Value | bool = False, sep: 
     """The first factor varies fastest."""
     if not factors:
         raise Misuse("it needs at least one factor")
+    for value in factors:
+        if (
+            isinstance(value, Factor)
+            and value.kind == "text"
+            and (fault := text_fault(value.levels, np.full(len(value.levels), 2)))
+        ):
+            raise Misuse(f"it holds {fault}; if these are categories, wrap them in factor()")
     parts = [settled(learn, value) for value in factors]
     if math.prod(len(part.levels) for part in parts) > MAX_CELLS:
         raise Misuse(f"it has more than {MAX_CELLS:,} cells")
@@ -145,6 +122,19 @@ def interaction(learn: Learn, *factors: Value, drop: Value | bool = False, sep: 
     if len(set(labels)) < len(labels):
         raise Misuse(f"different cells get the same name when joined by {glue!r}; give another sep")
     return Factor(codes, labels, order="present" if flag(drop, "drop") else "given")
+
+
+def paste(learn: Learn, *parts: Value, sep: Value | None = None) -> Factor:
+    cells = interaction(learn, *parts, sep=Factor(np.zeros(1, np.intp), [" "]) if sep is None else sep)
+    return replace(cells, order="text")
+
+
+def add_na(x: Value) -> Factor:
+    """Missing values as a last level."""
+    result = as_factor(x)
+    levels = sort_levels(result.levels, result.order)
+    codes = result.recode(levels).codes.astype(np.intp)
+    return from_labels(np.where(codes < 0, len(levels), codes), [*levels, "NA"], result.kind, "given")
 
 
 def cut(

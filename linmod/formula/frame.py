@@ -1,6 +1,7 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
 import itertools
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,6 +32,12 @@ class Spec:
     contrasts: Any = None
     na_action: str = "omit"
     env: Mapping[str, Any] = field(default_factory=dict)
+    updated: bool = False  # so `contrasts` may name a factor that has left
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only what the formula uses of `env`, which may be all of `globals()`."""
+        text = " ".join(node.label for node in self.expressions)
+        return self.__dict__ | {"env": {name: value for name, value in self.env.items() if _mentions(text, name)}}
 
     @property
     def offsets(self) -> list[Node]:
@@ -40,6 +47,10 @@ class Spec:
     def expressions(self) -> list[Node]:
         given = (self.terms.response, *self.terms.variables.values(), self.weights, self.subset, self.offset)
         return [node for node in given if node is not None]
+
+
+def _mentions(text: str, name: Any) -> bool:
+    return bool(re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w.])", text))
 
 
 def specify(

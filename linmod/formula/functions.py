@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linmod.formula import factors, polynomials, splines
+from linmod.formula import codings, factors, polynomials, splines
 from linmod.formula.memory import Learn, Moments, quantiles
 from linmod.formula.operators import MAX_SEQUENCE, as_days, binary, elementwise, sequence
 from linmod.formula.values import (
@@ -19,7 +19,6 @@ from linmod.formula.values import (
     numbered,
     numbers,
     scalar,
-    strings,
     text,
     truth,
     whole,
@@ -41,7 +40,7 @@ def _special(name: str) -> Callable[..., Value]:
 
 
 def _statistic(read: Callable[[Moments], float]) -> Callable[..., Value]:
-    def apply(learn: Learn, x: Value, na_rm: Value | bool = True) -> Value:
+    def apply(learn: Learn, x: Value, *, na_rm: Value | bool = True) -> Value:
         return np.array([read(learn(lambda: Moments.of(numbers(x))))], dtype=float)
 
     return apply
@@ -59,10 +58,23 @@ def log(x: Value, base: Value | None = None) -> Value:
 
 
 def round_to(x: Value, digits: Value | int = 0) -> Value:
-    return elementwise(lambda v: np.round(v, whole(digits, "digits", -300, 300)), x)
+    return elementwise(lambda v: _nearest(v, 10.0 ** whole(digits, "digits", -300, 300)), x)
 
 
-def quantile(learn: Learn, x: Value, probs: Value | None = None, na_rm: Value | bool = True) -> Value:
+def signif(x: Value, digits: Value | int = 6) -> Value:
+    scales = 10.0 ** (whole(digits, "digits", 1, 17) - 1 - np.floor(np.log10(np.abs(numbers(x)))))
+    return np.where(np.isfinite(scales), np.rint(numbers(x) * scales) / scales, numbers(x))
+
+
+def _nearest(x: np.ndarray, scale: float) -> np.ndarray:
+    """As R's help page has it: the nearer of the two candidates as they are stored, and the even one in a tie."""
+    floor = np.floor(x * scale)
+    down, up = floor / scale, np.ceil(x * scale) / scale
+    nearest = np.where((x - down < up - x) | ((x - down == up - x) & (floor % 2 == 0)), down, up)
+    return np.where(abs(x * scale) < 2**52, nearest, x)
+
+
+def quantile(learn: Learn, x: Value, probs: Value | None = None, *, na_rm: Value | bool = True) -> np.ndarray:
     shares = np.linspace(0, 1, 5) if probs is None else numbers(probs)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise Misuse("probs must lie between 0 and 1")
@@ -103,7 +115,8 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
 
 def combine(*values: Value) -> Value:
     if any(isinstance(value, Factor) and value.kind != "logical" for value in values):
-        return text([item for value in values for item in strings(value)])
+        parts = map(categories, values)
+        return text([part.levels[code] if code >= 0 else "" for part in parts for code in part.codes])
     joined = np.concatenate([np.empty(0), *map(numbers, values)])
     return truth(joined) if values and all(isinstance(value, Factor) for value in values) else joined
 
@@ -123,7 +136,14 @@ def cbind(columns: list[Value], names: list[str]) -> Value:
     return Matrix(stacked, names) if any(names) and len(names) > 1 else numbered(stacked)
 
 
-def is_na(x: Value) -> Value:
+def complete_cases(*values: Value) -> Value:
+    complete = np.ones(common_length(*values), dtype=bool)
+    for value in values:
+        complete &= is_na(value).codes == 0
+    return logical(complete)
+
+
+def is_na(x: Value) -> Factor:
     return logical(x.codes < 0 if isinstance(x, Factor) else np.isnan(numbers(x)))
 
 
@@ -135,6 +155,20 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "seq": seq,
     "log": log,
     "round": round_to,
+    "signif": signif,
+    "atan2": lambda y, x: elementwise(np.arctan2, y, x),
+    "xor": lambda learn, x, y: binary(learn, "!=", truth(x), truth(y)),
+    "complete.cases": complete_cases,
+    "addNA": factors.add_na,
+    "paste": factors.paste,
+    "contr.poly": codings.polynomial_contrasts,
+    "contr.treatment": lambda n, base=1: codings.contrast_matrix("treatment", n, base),
+    "contr.SAS": lambda n: codings.contrast_matrix("sas", n),
+    "contr.sum": lambda n: codings.contrast_matrix("sum", n),
+    "contr.helmert": lambda n: codings.contrast_matrix("helmert", n),
+    "np.var": _statistic(lambda m: m.squares / (m.count or np.nan)),
+    "np.std": _statistic(lambda m: (m.squares / (m.count or np.nan)) ** 0.5),
+    "IQR": lambda learn, x, *, na_rm=True: np.diff(quantile(learn, x, np.array([0.25, 0.75]))),
     "pmin": _extreme(np.minimum),
     "pmax": _extreme(np.maximum),
     "ifelse": ifelse,
@@ -143,15 +177,15 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "as.Date": lambda x: as_days(x),
     "as.numeric": factors.as_numeric,
     "as.integer": lambda learn, x: np.trunc(factors.as_numeric(learn, x)),
-    "as.character": lambda x: replace(categories(x), kind="factor", order="text"),
+    "as.character": lambda x: replace(categories(x), kind="text", order="text"),
     "as.factor": lambda x: factors.as_factor(x),
     "factor": factors.factor,
     "ordered": factors.ordered,
     "relevel": factors.relevel,
     "interaction": factors.interaction,
     "cut": factors.cut,
-    "C": factors.with_contrasts,
-    "Treatment": factors.treatment,
+    "C": codings.with_contrasts,
+    "Treatment": codings.treatment,
     "poly": polynomials.poly,
     "bs": splines.bs,
     "ns": splines.ns,
@@ -163,7 +197,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sd": _statistic(lambda m: m.variance**0.5),
     "min": _statistic(lambda m: m.low),
     "max": _statistic(lambda m: m.high),
-    "median": lambda learn, x, na_rm=True: quantile(learn, x, np.array([0.5])),
+    "median": lambda learn, x, *, na_rm=True: quantile(learn, x, np.array([0.5])),
     "quantile": quantile,
     "power": lambda learn, x, y: binary(learn, "^", x, y),
 }
@@ -181,12 +215,20 @@ _SPECIAL = {
 }
 FUNCTIONS |= {name: _special(scipy_name) for name, scipy_name in _SPECIAL.items()}
 _SYNONYMS = {"ceiling": "ceil", "where": "ifelse", "minimum": "pmin", "maximum": "pmax", "standardize": "scale"}
-_SYNONYMS |= {"as.double": "as.numeric", "as.ordered": "ordered", "polym": "poly", "isnan": "is.na", "absolute": "abs"}
+_SYNONYMS |= {
+    "logb": "log",
+    "droplevels": "factor",
+    "as.double": "as.numeric",
+    "as.ordered": "ordered",
+    "polym": "poly",
+    "isnan": "is.na",
+    "absolute": "abs",
+}
 FUNCTIONS |= {name: FUNCTIONS[meant] for name, meant in _SYNONYMS.items()}
 
 CONSTANTS: dict[str, Value | None] = {"NULL": None, "None": None}
 CONSTANTS |= dict.fromkeys(["TRUE", "True", "T"], logical(np.array([True])))
 CONSTANTS |= dict.fromkeys(["FALSE", "False", "F"], logical(np.array([False])))
-CONSTANTS |= dict.fromkeys(["NA", "NaN", "np.nan"], np.array([np.nan]))
+CONSTANTS |= dict.fromkeys(["NaN", "np.nan"], np.array([np.nan])) | {"NA": truth(np.array([np.nan]))}
 CONSTANTS |= dict.fromkeys(["Inf", "np.inf"], np.array([np.inf]))
 CONSTANTS |= dict.fromkeys(["pi", "np.pi", "math.pi"], np.array([np.pi]))

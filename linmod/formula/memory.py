@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from linmod.frames.factor import Factor, Kind, Order, sort_levels
+from linmod.record import Record
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ class Memory:
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class Levels(Record):
     """The levels of a factor, with the number of rows at each."""
 
     names: Sequence[str]
@@ -60,7 +61,9 @@ class Levels:
         for name, count in zip(shorter.names, shorter.counts.tolist()):
             counts[name] = counts.get(name, 0) + count
         order = longer.order
-        if len(counts) > len(longer.names) and order in ("given", "present"):
+        if self.names and other.names and "number" in {self.order, other.order} != {"number"}:
+            order = "text"
+        elif len(counts) > len(longer.names) and order in ("given", "present"):
             # Categories inferred chunk by chunk have no common order, so they sort as they would together.
             order = "number" if all(name.lstrip("-").replace(".", "", 1).isdigit() for name in counts) else "text"
         return replace(longer, names=list(counts), counts=np.array(list(counts.values()), dtype=int), order=order)

@@ -1,5 +1,6 @@
 """R's operators on values, with its rules for missing ones."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -17,12 +18,12 @@ from linmod.formula.values import (
     common_length,
     numbers,
     scalar,
-    strings,
     text,
     truth,
 )
 from linmod.frames.columns import days
 from linmod.frames.factor import Factor, logical, sort_levels
+from linmod.frames.text import text_fault
 
 MAX_SEQUENCE = 1_000_000
 ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
@@ -77,13 +78,15 @@ def elementwise(function: Callable[..., Any], *values: Value) -> Value:
     return Matrix(result, matrices[0].suffixes) if matrices else result
 
 
-def as_days(value: Value) -> np.ndarray:
+def as_days(value: Value, zone: Any = None) -> np.ndarray:
     """Dates written as 2024-03-01, the one spelling that is not ambiguous."""
     if not isinstance(value, Factor):
         return numbers(value)
     dates = pd.to_datetime(pd.Series(value.levels, dtype=object), format="ISO8601", errors="coerce", utc=True)
     if dates.isna().any():
         raise Misuse(f"{listing(np.array(value.levels)[dates.isna()], 3)} is not a number or a date such as 2024-03-01")
+    if zone is not None and not any(pd.Timestamp(level).tz for level in value.levels):
+        dates = dates.dt.tz_localize(None).dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
     return value.look_up(days(dates), np.nan)
 
 
@@ -92,31 +95,44 @@ def _is_labelled(value: Value) -> bool:
 
 
 def _as_numbers(value: Value) -> np.ndarray:
-    """Text that stands beside numbers or dates, read as they are."""
+    """Text read as the numbers or the dates that it spells."""
     if not isinstance(value, Factor) or value.kind == "logical":
         return numbers(value)
     parsed = pd.to_numeric(pd.Series(value.levels, dtype=object), errors="coerce")
     if parsed.notna().all():
         return value.look_up(parsed.to_numpy(float), np.nan)
-    return as_days(value) if len(value) == 1 else numbers(value)
+    return as_days(value) if is_iso(value) else numbers(value)
+
+
+def is_iso(value: Value) -> bool:
+    return isinstance(value, Factor) and all(re.fullmatch(r"\d{4}-\d\d-\d\d([ T].+)?", v) for v in value.levels)
 
 
 def _comparable(learn: Learn, left: Value, right: Value, *, ordering: bool) -> tuple[np.ndarray, np.ndarray]:
     """Two vectors of numbers that compare as the values do."""
-    columns = [v for v in (left, right) if isinstance(v, Factor) and v.kind != "logical"]
-    if not columns:
+    labelled = [categories(side) for side in (left, right) if _is_labelled(side)]
+    if not labelled:
         return numbers(left), numbers(right)
-    main = max(columns, key=lambda factor: (factor.kind == "ordered", len(factor)))
+    main = max(labelled, key=lambda factor: (factor.kind == "ordered", len(factor)))
     main = settled(learn, main) if ordering and fitted_kind(learn, main) == "ordered" else main
     if ordering and main.kind == "factor":
         raise Misuse("an unordered factor has no < or >; use %in%, or ordered()")
-    if len(columns) == 1 and main.kind != "ordered" and (ordering or len(main) == 1):
+    # Text that spells numbers or dates must not be ordered as words, nor matched with numbers by its spelling.
+    if main.kind == "text" and (ordering or len(labelled) == 1) and text_fault(main.levels):
         return _as_numbers(left), _as_numbers(right)
     a, b = categories(left), categories(right)
     if ordering and main.kind == "ordered":
         order = list(main.levels)
         if strangers := {*a.present(), *b.present()} - set(order):
             raise Misuse(f"{listing(sorted(strangers))} is not among its levels, {listing(order)}")
+    elif (
+        len(labelled) == 1
+        and a.levels
+        and b.levels
+        and (ordering or len(main) == 1)
+        and "logical" not in (a.kind, b.kind)
+    ):
+        raise Misuse(f"it compares numbers with text ({listing(main.levels, 3)}); a date is written 2024-03-01")
     else:
         order = sort_levels(list({*a.levels, *b.levels}), "text" if ordering else "given")
     rank = {level: i for i, level in enumerate(order)}
@@ -125,11 +141,14 @@ def _comparable(learn: Learn, left: Value, right: Value, *, ordering: bool) -> t
 
 
 def _among(value: Value, table: Value) -> Factor:
-    if not _is_labelled(value):
-        wanted = np.concatenate([_as_numbers(text([one])) for one in strings(table)]) if _is_labelled(table) else table
-        return logical(np.isin(numbers(value), numbers(wanted)))
-    factor, names = categories(value), set(categories(table).present())
-    return logical(factor.look_up([level in names for level in factor.levels], False))
+    wanted = categories(table)
+    if not _is_labelled(value) and not _is_labelled(table):
+        found = np.isin(numbers(value), numbers(table))
+        return logical(found | (np.isnan(numbers(value)) & (wanted.codes < 0).any()))
+    factor, names = categories(value), set(wanted.present())
+    if not _is_labelled(value) and factor.levels and text_fault(wanted.levels):
+        return _among(value, _as_numbers(table))
+    return logical(factor.look_up([level in names for level in factor.levels], (wanted.codes < 0).any()))
 
 
 def _colon(learn: Learn, left: Value, right: Value) -> Value:

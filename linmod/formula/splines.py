@@ -54,6 +54,8 @@ def _knots(
     learn: Learn, x: np.ndarray, df: Value | None, knots: Value | None, ends: Value | None, degree: int, least: int
 ) -> np.ndarray:
     """The whole knot sequence. `least` is the number of columns without interior knots."""
+    if np.isinf(x).any():
+        raise Misuse("some of its values are infinite")
     if ends is None:
         moments = learn(lambda: Moments.of(x))
         ends = np.array([moments.low, moments.high])

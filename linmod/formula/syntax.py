@@ -32,7 +32,7 @@ HINTS = {
     "=": "A formula is written y ~ x, and a comparison ==.",
     "$": "Name the column alone, without the frame.",
     "[": "Name the column alone; to choose rows, use subset=.",
-    "~": "A formula has a single ~.",
+    "~": "A formula has a single ~, and 'not' is written !.",
     "`": "A backtick is not closed.",
     '"': "A quote is not closed.",
     "'": "A quote is not closed.",

@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache
 
 from linmod.errors import FormulaError
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
+from linmod.record import Record
 
 Term = tuple[str, ...]  # the labels of its variables
 _Terms = dict[frozenset[str], None]  # an ordered set
@@ -21,7 +22,7 @@ MAX_PRODUCTS = 5 * MAX_TERMS  # products of terms may mostly repeat, so the work
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class Terms(Record):
     """An expanded formula."""
 
     response: Node | None
@@ -211,7 +212,11 @@ class _Algebra:
             self.powered.append(node)
         order = min(int(exponent.value), len(base) + 1)
         if all(len(term) == 1 for term in base):
-            return _combinations([label for term in base for label in term], order)
+            terms = _combinations([label for term in base for label in term], order)
+            self.products += 3 * len(terms)  # each costs more than a product
+            if self.products > MAX_PRODUCTS:
+                raise too_many_terms()
+            return terms
         terms = base
         for _ in range(order - 1):
             terms = self.cross(base, terms)

@@ -8,7 +8,7 @@ import pandas as pd
 from linmod.errors import listing
 from linmod.frames.columns import read_factor
 from linmod.frames.factor import Factor, from_labels, logical
-from linmod.frames.misread import text_fault
+from linmod.frames.text import text_fault
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def numbers(value: Value) -> np.ndarray:
         raise Misuse(f"numbers are needed, not {value!r}")
     if value.kind == "logical" or not value.levels:
         return np.where(value.codes < 0, np.nan, value.codes)
-    fault = text_fault(value.levels, value.counts(), codes_allowed=False) if value.kind == "text" else None
+    fault = text_fault(value.levels) if value.kind == "text" else None
     found = "text" if value.kind == "text" else "a factor"
     raise Misuse(f"it holds {fault}" if fault else f"it is {found} ({listing(value.levels, 3)}), not numbers")
 

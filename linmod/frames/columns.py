@@ -1,5 +1,7 @@
 """One pandas column, however it is stored, as numbers or as a factor."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -34,16 +36,21 @@ def read_column(series: pd.Series, name: str) -> Column:
         content = "string" if isinstance(dtype, pd.StringDtype) else pd.api.types.infer_dtype(series)
     if content in ("mixed", "mixed-integer") and (blank := series.map(_is_blank).astype(bool)).any():
         return read_column(series.mask(blank), name)
+    if content in ("mixed", "mixed-integer") and all(isinstance(value, Real | Decimal) for value in series.dropna()):
+        content = "decimal"
     if content == "complex":
         raise DataError(f"Column {name!r} holds complex numbers. Use their real part or their modulus.")
     if content == "empty" or (content == "floating" and series.isna().all()):
         return Column(np.full(len(series), np.nan), "nothing")
     if content in NUMBERS:
-        return Column(series.to_numpy(object, na_value=np.nan).astype(float), "numbers")
+        try:
+            return Column(series.to_numpy(object, na_value=np.nan).astype(float), "numbers")
+        except OverflowError:
+            raise DataError(f"Column {name!r} holds numbers too large for a float. Change their unit.") from None
     if content == "boolean":
         return Column(logical(series.to_numpy(bool, na_value=False), series.isna().to_numpy()), "logicals")
     if content in DATES:
-        return Column(days(series.dt.start_time if isinstance(dtype, pd.PeriodDtype) else series), "dates")
+        return Column(days(pd.Series(pd.PeriodIndex(series).start_time) if content == "period" else series), "dates")
     if content in ("timedelta", "timedelta64"):
         return Column(pd.TimedeltaIndex(series).to_numpy() / np.timedelta64(1, "D"), "durations")
     return Column(read_factor(series, name, "text"), "text")

@@ -78,7 +78,8 @@ def level_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if value.is_integer() and abs(float(value)) <= 2**53:
             return str(int(value))
-        return format_number(float(str(value)), 15)  # through text, so that a float32 0.1 stays 0.1
+        number = value if isinstance(value, float) else float(str(value))  # so that a float32 0.1 stays 0.1
+        return f"{number:.15g}" if 0.001 <= abs(number) < 1e5 else format_number(number, 15)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -82,8 +82,10 @@ class Source:
         return wider
 
     def align(self, what: str, values: Any) -> pd.Series:
-        """One value for each row: a Series by its labels, anything else by position."""
-        if isinstance(values, pd.Series) and not values.index.equals(self.index):
+        """One value for each row: a Series by its labels where the table has any, anything else by position."""
+        values = pd.Series(values) if isinstance(values, Mapping) else values
+        labelled = isinstance(self._table, PandasTable) or not self.index.equals(pd.RangeIndex(self.n))
+        if labelled and isinstance(values, pd.Series) and not values.index.equals(self.index):
             if not values.index.is_unique or not self.index.isin(values.index).all():
                 raise DataError(
                     f"The index of {what} does not match that of the data, so its values cannot be aligned by "
@@ -100,7 +102,9 @@ class Source:
         read = {name: self.series(name).set_axis(self.index) for name in [*self._columns, *self._series]}
         frame = pd.DataFrame({name: read[name].array for name in self.names if name in read}, index=self.index)
         lost = self._unpickled_without | (set(self.names) - set(read))
-        special = {name: series for name, series in read.items() if name not in self._position or series.attrs}
+        special = {
+            name: series for name, series in read.items() if name not in self._position or "unsorted" in series.attrs
+        }
         return Source(frame).__dict__ | {"_series": special, "_unpickled_without": lost}
 
 

@@ -32,7 +32,12 @@ def as_table(data: Any) -> Table:
         return _DictTable(dict(data.items()))
     import narwhals
 
-    frame = narwhals.from_native(data, eager_only=True, pass_through=True)
+    try:
+        frame = narwhals.from_native(data, eager_only=True, pass_through=True)
+        if frame is data and hasattr(data, "schema") and hasattr(data, "num_rows"):  # an Arrow record batch
+            frame = narwhals.from_arrow(data, backend="pyarrow")
+    except narwhals.exceptions.DuplicateError as error:
+        raise DataError(f"The data has duplicate column names. Rename or drop them. {error}") from None
     if isinstance(frame, narwhals.DataFrame):
         return _NarwhalsTable(frame.clone())
     way_out = " Read a file with pd.read_csv first." if isinstance(data, str) else ""
@@ -62,6 +67,7 @@ class PandasTable:
 
 class _DictTable:
     def __init__(self, columns: dict[Any, Any]) -> None:
+        columns = {key: pd.Series(values) if isinstance(values, Mapping) else values for key, values in columns.items()}
         lengths = {key: len(values) for key, values in columns.items() if _is_sequence(values)}
         if len(set(lengths.values())) > 1:
             raise DataError(f"The columns have different lengths: {lengths}. Give each one value for each row.")
@@ -93,6 +99,9 @@ class _NarwhalsTable:
         if column.implementation.is_pyarrow():
             return column.to_pandas()
         if column.dtype not in (nw.String, nw.Categorical, nw.Enum):
+            if column.dtype.is_integer() and (column.null_count() or column.dtype == nw.Int128):
+                whole = column.fill_null(0).cast(nw.UInt64 if column.dtype == nw.UInt64 else nw.Int64).to_numpy()
+                return pd.Series(pd.arrays.IntegerArray(whole, column.is_null().to_numpy()))
             compound = column.dtype.is_nested() or column.dtype == nw.Decimal
             return pd.Series(column.to_list(), dtype=object) if compound else pd.Series(column.to_numpy(), copy=False)
         text = column.cast(nw.String)

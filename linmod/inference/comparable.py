@@ -1,13 +1,21 @@
 """Whether models can be compared: the same rows, response and weights, and for an F test one within the other."""
 
+import functools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from linmod.errors import LinmodError
 from linmod.fit import Fit
+from linmod.formula.blueprint import Blueprint
+from linmod.formula.frame import model_frame
 from linmod.sample import Sample
+from linmod.solve.problem import Problem
+from linmod.solve.routes import triangulate
+from linmod.solve.solution import Solution, solve
+from linmod.solve.triangle import Triangle
 
 
 def check_same_rows(fits: Sequence[Fit]) -> None:
@@ -32,17 +40,25 @@ def _difference(one: Fit, other: Fit) -> str | None:
             return response
         if not math.isclose(a.weight_sum, b.weight_sum, rel_tol=1e-9):
             return weights
+        if _offsets(one) != _offsets(other):  # the triangles hold the response less the offset
+            return None
         return None if math.isclose(a.y_sum, b.y_sum, rel_tol=1e-9, abs_tol=1e-9 * a.total_ss**0.5) else rows
     left, right = one.rows, other.rows
     if left.frame is right.frame:
         return None
     used = left.problem.used, right.problem.used
     if not _alike(left.response[used[0]], right.response[used[1]]):
-        return response if one.response_name != other.response_name or np.array_equal(*used) else rows
+        if one.response_name != other.response_name:
+            return response
+        return f"their rows hold other values of {one.response_name}, or are in another order. Fit both to one frame."
     if left.index.equals(right.index) and not np.array_equal(*used):
         return rows
     given = [np.ones(1) if s.frame.weights is None else s.frame.weights[u] for s, u in zip((left, right), used)]
     return None if _alike(*given) else weights
+
+
+def _offsets(fit: Fit) -> list[str]:
+    return [node.label for node in fit.blueprint.spec.offsets]
 
 
 def _alike(a: np.ndarray, b: np.ndarray) -> bool:
@@ -59,21 +75,34 @@ def check_nested(one: Fit, other: Fit) -> None:
 
 
 def _within(small: Fit, large: Fit) -> bool:
-    """Whether the larger design fits exactly a mixture of the smaller's columns, and the difference of the offsets."""
-    if not isinstance(small.rows, Sample) or not isinstance(large.rows, Sample):
-        offsets = [[node.label for node in fit.blueprint.spec.offsets] for fit in (small, large)]
-        inside = set(map(frozenset, small.terms.terms)) <= set(map(frozenset, large.terms.terms))
-        return inside and offsets[0] == offsets[1] and small.terms.intercept <= large.terms.intercept
-    inner, outer = small.rows.problem, large.rows.problem
-    mixture = small.solution.root @ np.cos(np.arange(small.rank) + 0.5)
-    target = np.zeros(outer.design.n)
-    target[outer.used] = inner.design.dot(mixture, small.solution.shift)[inner.used]
-    gap = inner.y[inner.used] - outer.y[outer.used]
-    weights = 1.0 if outer.weights is None else outer.weights[outer.used]
-    if (small.rows.frame.offset is not None or large.rows.frame.offset is not None) and gap.any():
-        target[outer.used] += gap / np.sqrt((weights * gap * gap).sum())
-    solution = large.solution
-    weighted = target if outer.row_weights is None else target * outer.row_weights
-    moments = sum(block @ weighted[rows] for rows, block in outer.blocks(outer.design, solution.shift))
-    left = (target - outer.design.dot(solution.root @ (moments @ solution.root), solution.shift))[outer.used]
-    return bool((weights * left * left).sum() <= 1e-10 * (weighted @ target))
+    """Whether the larger model keeps its RSS when given the smaller's offset and a mixture of its columns to absorb."""
+    triangle = large.triangle
+    noise = 1e-20 * triangle.total_ss + 1e-26 * triangle.y_sum**2 / triangle.weight_sum
+    mixture = small.solution.root @ np.cos(np.arange(small.rank) + 0.5) * (max(small.rss, 1e14 * noise) or 1.0) ** 0.5
+    if isinstance(small.rows, Sample) and isinstance(large.rows, Sample):
+        triangle = _mixed(small.rows.problem, large.rows.problem, mixture, small.solution)
+    else:
+        columns = [name for node in small.blueprint.spec.expressions for name in node.names()]
+        parts = list(large.over_rows(functools.partial(_probe, small.blueprint, small.solution, mixture), columns))
+        if not math.isclose(sum(rss for _, rss in parts), small.rss, rel_tol=1e-6, abs_tol=noise):
+            raise LinmodError("The models cannot be compared: they were fitted to different rows. Use one table.")
+        triangle = functools.reduce(Triangle.merge, (part for part, _ in parts))
+    return math.isclose(solve(triangle).rss, large.rss, rel_tol=1e-6, abs_tol=noise + 1e-12 * triangle.total_ss)
+
+
+def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Solution) -> Triangle:
+    y = np.zeros(large.design.n)
+    y[large.used] = (small.y + small.design.dot(mixture, solution.shift))[small.used]
+    return triangulate(replace(large, y=y))
+
+
+def _probe(blueprint: Blueprint, solution: Solution, mixture: np.ndarray, chunk: Sample) -> tuple[Triangle, float]:
+    """For one chunk of the larger model: that triangle, and the smaller's RSS, which shows if the rows are its own."""
+    small = Sample(
+        blueprint, model_frame(blueprint.spec, chunk.frame.source, blueprint.memory, blueprint.types)
+    ).problem
+    if not np.array_equal(small.used, chunk.problem.used):
+        return triangulate(chunk.problem), math.nan
+    squares = small.augmented.dot(np.append(-solution.beta, 1.0), solution.triangle.shift)[small.used] ** 2
+    rss = squares.sum() if small.weights is None else squares @ small.weights[small.used]
+    return _mixed(small, chunk.problem, mixture, solution), float(rss)

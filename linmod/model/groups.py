@@ -11,7 +11,7 @@ from linmod.formula.frame import specify
 from linmod.frames.source import as_source
 from linmod.groups import Groups, group_columns, number_groups
 from linmod.model.lm import Model
-from linmod.sample import learn, require_response
+from linmod.sample import require_response
 
 
 class GroupedModels(Mapping[Any, Model]):
@@ -73,4 +73,4 @@ def lm_by(
     options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
     spec, source = specify(formula, source, na_action=na_action, env=env, reserved=names, **options)
     require_response(spec)
-    return GroupedModels(Groups(learn(spec, source), keys, numbers))
+    return GroupedModels(Groups(spec, source, keys, numbers))

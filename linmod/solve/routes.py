@@ -9,7 +9,8 @@ import numpy as np
 
 from linmod.solve.problem import Problem
 from linmod.solve.products import cross_products
-from linmod.solve.triangle import DOUBLE, SINGLE, Triangle, invert, upper
+from linmod.solve.rounding import DOUBLE, data_precision
+from linmod.solve.triangle import Triangle, invert, upper
 
 MAX_INFLATION = 1e6  # the fast route then keeps ten digits, the most that any table prints
 RELATION_ERROR = 1e-12
@@ -33,18 +34,10 @@ def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
             y_sum = problem.y[rows].sum() if weights is None else weights @ problem.y[rows]
     log_weights = 0.0 if weights is None else np.log(weights).sum()
     tallies = float(weight_sum), float(log_weights), float(y_sum)
-    precision = _precision(problem)
+    precision = data_precision(problem, r)
     if squared:  # a dependency found this way is less exact, and must still show once triangles are merged
         precision[(r.diagonal() == 0) & r.any(axis=0) & (precision == DOUBLE)] = 10 * RELATION_ERROR
     return Triangle(r, problem.shift, precision, problem.intercept, problem.nobs, *tallies, squared)
-
-
-def _precision(problem: Problem) -> np.ndarray:
-    precision = np.full(problem.augmented.width, DOUBLE)
-    for column, vectors in problem.design.plain:
-        if len(vectors) == 1 and vectors[0].dtype.char in "ef":
-            precision[column] = SINGLE
-    return precision
 
 
 def careful(problem: Problem) -> np.ndarray:

@@ -11,13 +11,14 @@ from functools import cached_property
 import numpy as np
 
 from linmod.errors import DataError
+from linmod.record import Record
 from linmod.solve.triangle import Triangle, invert
 
 FACTORISATION_NOISE = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Record):
     """Arrays are in the triangle's shifted coordinates, except `coef`."""
 
     triangle: Triangle
@@ -79,31 +80,28 @@ def solve(triangle: Triangle) -> Solution:
     sizes = abs(r).sum(axis=0)
     if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
         raise DataError("Some values are too large or too small to square (beyond 1e±150). Change their unit.")
-    raw_sizes = (sizes + abs(r[0, 0] * triangle.shift))[:p]
+    noise = (FACTORISATION_NOISE * sizes + triangle.precision * (sizes + abs(r[0, 0] * triangle.shift)))[:p]
     kept = r.diagonal()[:p].nonzero()[0]
     if len(kept) == p or not np.delete(r[:p], kept, axis=0).any():
         rows = r[:p] if len(kept) == p else r[kept]
         with np.errstate(all="ignore"):
             inverse = invert(rows[:, kept])
-            noise = FACTORISATION_NOISE * sizes[kept] @ abs(inverse)
-            noise += raw_sizes[kept] @ abs(inverse) * triangle.precision[kept]
-        if (noise < 1).all():
+            clear = noise[kept] @ abs(inverse) < 1
+        if clear.all():
             return _solution(triangle, kept, rows, inverse, r[p, p] ** 2)
-    return _reduce(triangle, sizes[:p], raw_sizes)
+    return _reduce(triangle, noise)
 
 
-def _reduce(triangle: Triangle, sizes: np.ndarray, raw_sizes: np.ndarray) -> Solution:
+def _reduce(triangle: Triangle, noise: np.ndarray) -> Solution:
     """Take the columns one by one, and fold each aliased column's row into those that follow."""
-    r, p = triangle.r.copy(), len(sizes)
+    r, p = triangle.r.copy(), len(noise)
     square, inverse, kept = np.zeros((p, p)), np.zeros((p, p)), np.empty(p, dtype=np.intp)
     k = 0
     for j in range(p):
         below = r[k : j + 1, j]
         left, combination = np.linalg.norm(below), inverse[:k, :k] @ r[:k, j]
         combination += inverse[:k, :k] @ (r[:k, j] - square[:k, :k] @ combination)
-        noise = FACTORISATION_NOISE * (sizes[j] + abs(combination) @ sizes[kept[:k]])
-        noise += triangle.precision[j] * (raw_sizes[j] + abs(combination) @ raw_sizes[kept[:k]])
-        if left <= noise or k == triangle.nobs:
+        if left <= noise[j] + abs(combination) @ noise[kept[:k]] or k == triangle.nobs:
             below[:] = 0.0
             continue
         if j > k:

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-DOUBLE, SINGLE = 1e-14, 1e-7  # a little above the rounding of a float64 written with 15 digits, and of a float32
-
 
 @dataclass(frozen=True, eq=False)
 class Triangle:
