@@ -172,3 +172,11 @@ def test_degenerate_models_still_report(d, formula, rows, style):
         for report in [call(style=style) for call in (*calls, fit.effect_sizes)] + [fit.anova(type=3, style=style)]:
             assert str(pickle.loads(pickle.dumps(report))) == str(report)
         assert len(fit.influence(sigma=1)) == len(fit.dfbetas()) == rows
+
+
+def test_breusch_pagan_when_a_few_rows_hold_all_the_error():
+    d = simulated(3000)
+    d["y"] = d.x + d.z / 1000 + 30 * d.index.isin([1501, 2993])
+    fit = lm("y ~ x", d)
+    expected = len(d) * np.corrcoef(fit.residuals**2, d.x)[0, 1] ** 2
+    assert_allclose(fit.check().to_frame().loc["breusch_pagan", "statistic"], expected)

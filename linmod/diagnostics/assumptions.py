@@ -64,7 +64,8 @@ def breusch_pagan(sample: Sample, residuals: np.ndarray) -> Verdict:
     solution = solve(triangulate(Problem(design, squares, None, problem.used, problem.intercept)))
     if solution.rank < 2 or abs(centred).max() < 1e-10:
         return Verdict()
-    statistic = n * float(solution.effects @ solution.effects / (centred @ centred))
+    explained = solution.effects[problem.intercept :]  # the intercept's effect holds the triangle's shift
+    statistic = n * float(explained @ explained / (centred @ centred))
     return Verdict(statistic, float(special.chdtrc(solution.rank - 1, statistic)))
 
 
