@@ -119,3 +119,12 @@ def test_a_full_factorial():
 def test_bad_type(d):
     with pytest.raises(LinmodError, match="type must be one of 1, 2, 3"):
         lm("y ~ x", d).anova(type="III")
+
+
+@pytest.mark.parametrize("origin", [1e6, 1e7, 1.7e9])
+def test_timestamps_crossed_with_factors_that_have_an_empty_cell(origin):
+    d = simulated(150).query("a != 'p' or b != 'u'")
+    plain, moved = (lm("y ~ a * b * x", data) for data in (d, d.assign(x=d.x + origin)))
+    assert_allclose(moved.anova(type=2).f, plain.anova(type=2).f, rtol=1e-4)
+    assert_allclose(moved.alias().to_frame(), plain.alias().to_frame(), rtol=1e-4)
+    assert not np.isnan(moved.summary().glm.estimate).any()

@@ -105,7 +105,7 @@ def sequential(fit: Fit, view: View) -> AnovaTable:
 
 def partial(fit: Fit, full: Overparametrised, kind: int, view: View) -> AnovaTable:
     """Types II and III. Type II tests a term net of those that contain it, and type III on its own."""
-    value = estimate(fit, full.rows).value
+    value = estimate(fit, full.rows, check=False).value
     root = shifted(fit.solution, full.rows) @ (fit.covariance_root if fit.robust else fit.solution.root)
     count = len(fit.terms.terms)
     df, sum_sq, f = np.zeros(count, dtype=int), np.full(count, np.nan), np.full(count, np.nan)
@@ -153,4 +153,4 @@ def _wald_between(pair: tuple[Fit, Fit], covariances: set[str]) -> float:
             f"A robust test needs {small.terms.text} to be {large.terms.text} less some of its terms. "
             "Write the restriction as a hypothesis instead, with test() on the larger model."
         )
-    return wald_f(large, *estimate(large, rows)[:2])
+    return wald_f(large, *estimate(large, rows, check=False)[:2])

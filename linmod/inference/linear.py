@@ -44,11 +44,11 @@ def estimable(solution: Solution, rows: np.ndarray) -> np.ndarray:
         return ~(abs(rows @ null) > np.linalg.norm(rows / norms, axis=1)[:, None] * tolerance).any(axis=1)
 
 
-def estimate(fit: Fit, rows: np.ndarray) -> Estimates:
-    """Lβ for an L (k × columns) in the user's coordinates."""
+def estimate(fit: Fit, rows: np.ndarray, *, check: bool = True) -> Estimates:
+    """Lβ for an L (k × columns) in the user's coordinates. An L built to be estimable needs no `check`."""
     solution = fit.solution
     moved = shifted(solution, rows)
-    possible = estimable(solution, moved)
+    possible = estimable(solution, moved) if check else np.ones(len(rows), dtype=bool)
     value = moved @ solution.beta + (rows[:, 0] * fit.triangle.shift[-1] if fit.terms.intercept else 0.0)
     root = moved @ fit.covariance_root
     value[~possible], root[~possible] = np.nan, np.nan
@@ -117,20 +117,31 @@ def relation_noise(solution: Solution) -> float:
 
 def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
     """Each column as a combination of the kept ones (rank × columns), cleared of rounding noise; and their sizes."""
-    triangle, aliased = solution.triangle, solution.aliased
-    norms = np.linalg.norm(triangle.unshifted()[:, :-1], axis=0)
-    norms[norms == 0] = triangle.weight_sum**0.5
+    norms = np.linalg.norm(solution.triangle.unshifted()[:, :-1], axis=0)
+    norms[norms == 0] = solution.triangle.weight_sum**0.5
     relations = np.eye(len(norms))[solution.kept]
-    if aliased.any():
-        spread = np.linalg.norm(triangle.r[:, :-1], axis=0)
-        null = solution.null_space
-        null = np.where(abs(null) * spread[:, None] > relation_noise(solution) * (spread @ abs(null)), null, 0.0)
-        null[aliased] = solution.null_space[aliased]
-        moved = solution.to_user(null)
-        if triangle.intercept:
-            moved[0, abs(moved[0]) <= 1e-11 * (abs(solution.shift) @ abs(null))] = 0.0
-        relations[:, aliased] = -moved[solution.kept]
+    if solution.aliased.any():
+        relations[:, solution.aliased] = -_clean_null_space(solution, norms)[solution.kept]
     return relations, norms
+
+
+def _clean_null_space(solution: Solution, norms: np.ndarray) -> np.ndarray:
+    """In the user's coordinates. A weight is noise if its column adds next to nothing and rounding can explain it.
+
+    The first is not enough: a timestamp x is shifted and its products with a factor are not, so it is tiny beside them.
+    """
+    triangle, null = solution.triangle, solution.null_space
+    spread = np.linalg.norm(triangle.r[:, :-1], axis=0)
+    total, rounding = spread @ abs(null), 100 * (triangle.precision[:-1] * norms) @ abs(null)
+    small = abs(null) * spread[:, None] <= relation_noise(solution) * total
+    uncertain = abs(null) < np.linalg.norm(solution.root, axis=1)[:, None] * rounding
+    null = np.where(small & uncertain, 0.0, null)
+    moved = solution.to_user(null)
+    if triangle.intercept:
+        noise = 1e-11 * (abs(solution.shift) @ abs(null))
+        noise += 1e-14 * np.linalg.norm(solution.to_user(solution.root)[0]) * total * (noise > 0)
+        moved[0, abs(moved[0]) <= noise] = 0.0
+    return moved
 
 
 def independent(solution: Solution, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

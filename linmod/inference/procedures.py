@@ -29,7 +29,7 @@ class Glm(NamedTuple):
 def glm(fit: Fit) -> Glm:
     full = overparametrise(fit)
     tables = [*([] if fit.robust else [sequential(fit, View())]), partial(fit, full, 3, View())]
-    found = estimate(fit, full.rows)
+    found = estimate(fit, full.rows, check=False)
     errors, biased = np.full(len(full.rows), np.nan), np.ones(len(full.rows), dtype=bool)
     errors[full.pivots], biased[full.pivots] = found.std_error[full.pivots], np.count_nonzero(full.form, axis=1) > 1
     t, parameters = divide(found.value, errors), _parameters(full.blueprint)
