@@ -118,3 +118,17 @@ def test_correlations_of_unfit_columns(d):
         assert correlations(d.assign(same=0.1), ["x", "same"]).r["same"].isna().all()
     with pytest.raises(LinmodError, match="a, must be numeric"):
         correlations(d, ["x", "a"])
+
+
+@pytest.mark.parametrize(("origin", "unit"), [(1e9, 1), (0, 1e-6), (1, 1e-9)])
+def test_printed_values_are_finer_than_their_errors(d, origin, unit):
+    fit = lm("y ~ 0 + a", d.assign(y=origin + unit * d.y))
+    reports = fit.summary(style="sas"), fit.lsmeans("a", style="sas"), fit.predict({"a": "p"}, style="sas")
+    for report, start in zip(reports, ["a p", "p", "1 * ."]):
+        lines = [" ".join(line.split()) for line in str(report).splitlines()]
+        printed = next(line for line in lines if line.startswith(start + " ")).removeprefix(start).split()[0]
+        assert abs(float(printed) - fit.coef["ap"]) < 0.01 * fit.std_errors["ap"]
+
+
+def test_a_listing_names_its_adjustment(d):
+    assert "Scheffé" in str(lm("y ~ x", d).predict(interval="confidence", adjust="scheffe", style="sas"))

@@ -109,12 +109,8 @@ def _family(
     classes = _classes(fit, functions)
     # What the means have in common goes first, so that it costs their differences no digits.
     moved = shifted(fit.solution, np.nan_to_num(functions - functions[classes]))
-    values, root, known = (
-        moved @ fit.solution.beta + offset,
-        moved @ fit.covariance_root,
-        classes[first] == classes[second],
-    )
-    covariance = root @ root.T
+    values, root = moved @ fit.solution.beta + offset, moved @ fit.covariance_root
+    known, covariance = classes[first] == classes[second], root @ root.T
     variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
     value = np.where(known, values[first] - values[second], np.nan)
     errors = np.where(known, np.sqrt(np.maximum(variance, 0)), np.nan)
@@ -122,7 +118,7 @@ def _family(
     tested = ~np.isnan(t)
     plain = adjust not in ("tukey", "dunnett")
     if plain or tested.sum() < 2:
-        spanned = np.nan_to_num(functions - functions[0])
+        spanned = np.nan_to_num(functions - functions[0])  # as in emmeans, Scheffé's space counts every mean
         dimension = len(independent(fit.solution, spanned)[0]) if adjust == "scheffe" else 1
         p, half = multiplicity.simultaneous(t, df, level, adjust if plain else "none", dimension)
     elif adjust == "tukey":

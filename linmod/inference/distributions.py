@@ -15,7 +15,7 @@ def divide(top: Any, bottom: Any) -> np.ndarray:
 
 
 def t_tails(t: Any, df: Any) -> np.ndarray:
-    return 2 * special.stdtr(np.where(df, df, np.nan), -abs(t))
+    return 2 * special.stdtr(df, -abs(t))
 
 
 def f_tail(f: Any, df_top: Any, df_bottom: Any) -> np.ndarray:

@@ -132,13 +132,15 @@ class ConfidenceRegion(Report, Plottable):
     def rectangle(self) -> pd.DataFrame:
         """Bonferroni's intervals, `lwr` and `upr`, which hold together at the same level."""
         half = multiplier(self.level, self.fit.df_residual, "bonferroni", len(self.names))
-        spread = half * np.linalg.norm(self.root, axis=1)
-        return pd.DataFrame({"lwr": self.estimate - spread, "upr": self.estimate + spread}, self.names)
+        return self._intervals(half)[["lwr", "upr"]]
 
     def to_frame(self) -> pd.DataFrame:
         """The centre, and the shadow of the region on each axis."""
+        return self._intervals(self.radius)
+
+    def _intervals(self, half: float) -> pd.DataFrame:
         errors = np.linalg.norm(self.root, axis=1)
-        limits = {"lwr": self.estimate - self.radius * errors, "upr": self.estimate + self.radius * errors}
+        limits = {"lwr": self.estimate - half * errors, "upr": self.estimate + half * errors}
         return pd.DataFrame({"estimate": self.estimate, "std_error": errors, **limits}, self.names)
 
     def _document(self) -> Document:

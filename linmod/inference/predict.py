@@ -29,6 +29,7 @@ class Listing(Report):
     numbered: bool  # the data has pandas' default index
     interval: str | None
     level: float
+    adjust: str | None
 
     def to_frame(self) -> pd.DataFrame:
         return self.rows.copy()
@@ -106,7 +107,7 @@ def predictions_listing(fit: Fit, newdata: Any, view: View, **options: Any) -> L
     if chosen is not None:
         table, unused = table[chosen], unused[chosen]
     numbered = source.index.equals(pd.RangeIndex(source.n))
-    return Listing(fit, table, unused, numbered, options["interval"], options["level"], view=view)
+    return Listing(fit, table, unused, numbered, options["interval"], options["level"], options["adjust"], view=view)
 
 
 def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:

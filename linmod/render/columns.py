@@ -40,12 +40,12 @@ def table(title: str, labels: Sequence[str], columns: Sequence[Column], view: Vi
 def estimates(frame: pd.DataFrame, view: View, **headers: str) -> list[Column]:
     """A table of estimates, under the headers of emmeans or of SAS unless others are given."""
     both = {
-        "mean": ("emmean", "LSMEAN"),
+        "mean": (view("emmean"), "LSMEAN"),
         "estimate": (view("estimate"), view("Estimate")),
         "std_error": (view("SE"), view("Standard\nError")),
         "df": (view("df"), view("DF")),
-        "t": ("t.ratio", view("t Value")),
-        "p": ("p.value", "Pr > |t|"),
+        "t": (view("t.ratio"), view("t Value")),
+        "p": (view("p.value"), "Pr > |t|"),
         "lwr": (view("lower.CL"), view("Lower\nLimit")),
         "upr": (view("upper.CL"), view("Upper\nLimit")),
     }
@@ -68,7 +68,8 @@ def _to_errors(values: list[float], errors: np.ndarray, view: View) -> list[str]
     smallest = errors[errors > 0].min(initial=math.inf)
     largest = max(filter(math.isfinite, map(abs, values)), default=0)
     roomy = view.style == "sas" and largest < 1e6 * smallest  # SAS's nine digits are then enough
-    if roomy or not 1e-6 < smallest < 1e9 or np.nanmax(errors) > 1e6 * smallest:
+    finest = 1e-12 * max(largest, 1) if largest > 1e3 * smallest else 1e-6  # E notation would hide what varies
+    if roomy or not min(finest, 1e-6) < smallest < 1e9 or np.nanmax(errors) > 1e6 * smallest:
         return cells("value", values, view)
     decimals = max((view.digits or 5) - 1 - math.floor(math.log10(smallest)), 0)
     return [f"{value:z.{decimals}f}" if math.isfinite(value) else word(r.cells([value])[0]) for value in values]

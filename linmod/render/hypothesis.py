@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 def hypothesis(result: Hypothesis, view: View) -> Document:
     equations = result.equations
-    labels = [f"{left} = {format_number(right, 7)}" for left, right in zip(equations.labels, equations.values.tolist())]
+    values = [format_number(value, 7) for value in equations.values.tolist()]
+    labels = [f"{left} = {right}" for left, right in zip(equations.labels, values)]
     sides = {"less": "Pr < t", "greater": "Pr > t"} if view.style == "sas" else {"less": "Pr(<t)", "greater": "Pr(>t)"}
     p = sides.get(result.alternative, "Pr > |t|" if view.style == "sas" else "Pr(>|t|)")
     columns = estimates(result.rows, view, p=p, t=view("t Value") if view.style == "sas" else view("t value"))
@@ -27,7 +28,8 @@ def hypothesis(result: Hypothesis, view: View) -> Document:
             view("F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", f=f, top=top, bottom=bottom, p=p)
         )
     else:
-        other = labels[0][::-1].replace("=", {"less": "<", "greater": ">"}.get(result.alternative, "≠"), 1)[::-1]
+        sign = {"less": "<", "greater": ">"}.get(result.alternative, "≠")
+        other = f"{equations.labels[0]} {sign} {values[0]}"
         document.append(view("Student's test on {df} degrees of freedom, against {other}", df=result.df, other=other))
     document += [view("Confidence level used: {level}", level=result.level), *adjustment_notes(result.adjust, view)]
     if result.rows["estimate"].isna().any():

@@ -85,8 +85,8 @@ def sas_means(result: LSMeans, compared: Comparisons | None, view: View, *, limi
     """SAS numbers the means with the last factor fastest."""
     names = [*result.by, *result.effect]
     order = np.lexsort([result.positions[name] for name in reversed(names)])
-    values = [view("nonEst") if cell == "." else cell for cell in sas.significant(result.rows["mean"].iloc[order], 9)]
-    columns = [*_levels(result, names, order), (f"{result.fit.response_name} LSMEAN", values)]
+    means = estimates(result.rows[["mean", "std_error"]].iloc[order], view, mean=f"{result.fit.response_name} LSMEAN")
+    columns = [*_levels(result, names, order), means[0]]
     columns.append((view("LSMEAN\nNumber"), [str(i + 1) for i in range(len(order))]))
     document: Document = [Heading(view("Least Squares Means"), centred=True), ""]
     document += [sas.table(columns, "l" * len(names)), ""]

@@ -8,6 +8,7 @@ import numpy as np
 
 from linmod.render import sas
 from linmod.render.anova import sas_terms
+from linmod.render.columns import adjustment_notes
 from linmod.render.document import Document, Heading, Table, View
 from linmod.render.summary import notes, robust_note
 
@@ -33,9 +34,11 @@ def glm(result: Summary, view: View) -> Document:
 
 def _solution(solution: Glm, view: View) -> Table:
     names = [" ".join(["*".join(term), *filter(None, levels)]) for term, levels in solution.parameters]
+    estimates = sas.denoised(solution.estimate, solution.std_error)
+    error = solution.std_error[np.argmax(np.abs(estimates))] if estimates else 0.0
     columns = [
         (view("Parameter"), [name or view("Intercept") for name in names]),
-        (view("Estimate"), sas.significant(sas.denoised(solution.estimate, solution.std_error), noise=0)),
+        (view("Estimate"), sas.significant(estimates, noise=0, error=error)),
         ("", ["B" if flag else "" for flag in solution.biased]),
         (view("Standard\nError"), sas.significant(solution.std_error, noise=0)),
         (view("t Value"), sas.fixed(solution.t, 2)),
@@ -98,7 +101,7 @@ def listing(result: Listing, view: View) -> Document:
     rows, percent = result.rows, f"{100 * result.level:g}"
     headers = {"observed": view("Observed"), "fit": view("Predicted"), "residual": view("Residual")}
     headers |= {"se_fit": view("Std Error\nMean Predict"), "lwr": "", "upr": ""}
-    shown = sas.significant(rows.to_numpy().T.ravel().tolist())
+    shown = sas.significant(rows.to_numpy().T.ravel().tolist(), error=result.fit.sigma / result.fit.nobs**0.5)
     cells = {name: shown[i * len(rows) : (i + 1) * len(rows)] for i, name in enumerate(rows)}
     # SAS counts from 1, so pandas' default index is replaced.
     labels = rows.index + 1 if result.numbered else rows.index
@@ -111,7 +114,12 @@ def listing(result: Listing, view: View) -> Document:
         width = max(map(len, cells["upr"]), default=0)
         columns.append((header, [f"{low}   {high:>{width}}" for low, high in zip(cells["lwr"], cells["upr"])]))
     star = ["", view("* Observation was not used in this analysis")] if result.unused.any() else []
-    return [sas.table(columns, "rl"), *star, *robust_note(result.fit, view)]
+    return [
+        sas.table(columns, "rl"),
+        *star,
+        *adjustment_notes(result.adjust or "none", view),
+        *robust_note(result.fit, view),
+    ]
 
 
 def correlations(result: Correlations, view: View) -> Document:

@@ -33,15 +33,19 @@ def p_values(values: Iterable[Cell]) -> list[str]:
     return ["<.0001" if value is not None and value < 0.0001 else fixed([value], 4)[0] for value in values]
 
 
-def significant(values: Iterable[Cell], digits: int = 10, most: int | None = None, noise: float = 1e-14) -> list[str]:
-    """Common decimals that give the largest value its digits.
+def significant(values: Iterable[Cell], digits: int = 10, noise: float = 1e-14, error: float = 0.0) -> list[str]:
+    """Common decimals that give the largest value its digits, and its standard `error` at least three.
 
-    A value left with fewer than three goes to E notation, unless it is mere `noise` beside the largest.
+    A value left with fewer than three goes to E notation, as do all if all are tiny, unless it is mere `noise` beside
+    the largest.
     """
     values = list(values)
     largest = max((abs(value) for value in values if value and math.isfinite(value)), default=1.0)
     decimals = max(digits - 1 - max(math.floor(math.log10(largest)), 0), 0)
-    decimals = decimals if most is None else min(decimals, most)
+    if 1e-12 * largest < error < 1e-4 * largest:  # constant leading digits must not crowd out those that vary
+        decimals = max(decimals, 2 - math.floor(math.log10(error)))
+    elif largest < 1e-3:
+        decimals = 0
     shown = _each(values, f".{decimals}f")
     for i, value in enumerate(values):
         if value and abs(value) > largest * noise and not 10.0 ** (2 - decimals) <= abs(value) < 1e15:
