@@ -219,3 +219,18 @@ def test_nothing_to_choose(d, formula, style):
 def test_bad_arguments(d, call, message):
     with pytest.raises(LinmodError, match=message):
         call(lm("y ~ x + z + a", d))
+
+
+def test_a_search_that_the_data_make_hopeless_is_refused(monkeypatch):
+    monkeypatch.setattr(branch, "PATIENCE", 10**6)
+    with pytest.raises(LinmodError, match=r"quarter of an hour.*max_size.*step or lasso"):
+        lm("y ~ .", noise(64, 60)).best_subsets()
+
+
+@pytest.mark.parametrize("formula", ["y ~ .", "y ~ . + x1:x2 + poly(x3, 2)"])
+def test_sizing_up_a_search_does_not_change_its_answer(monkeypatch, formula):
+    fit = lm(formula, noise(40, 20))
+    expected = fit.best_subsets(nbest=2).to_frame()["rss"]
+    monkeypatch.setattr(branch, "PATIENCE", 1)
+    monkeypatch.setattr(branch, "LARGE", 10**4)
+    np.testing.assert_allclose(fit.best_subsets(nbest=2).to_frame()["rss"], expected)

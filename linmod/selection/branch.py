@@ -1,6 +1,6 @@
 """The best subsets, by branch and bound.
 
-Terms are decided one after another, in the order of forward selection. A node has kept some and dropped others, so
+Terms are decided one after another, the strongest first. A node has kept some and dropped others, so
 its models lie between two ends: the kept terms, and the pool of all terms not dropped. It holds a table for each end:
 
 - the undecided columns and the response, orthogonal to the kept terms. Sweeping a term there adds it to the model.
@@ -21,12 +21,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.errors import LinmodError
 from linmod.selection.progress import progress
 from linmod.selection.records import Records
-from linmod.selection.sweep import TOLERANCE, gather, pair_remainder, sweep, term_gains, term_remainders
+from linmod.selection.sweep import TOLERANCE, gather, pair_remainder, sweep, term_gains, term_remainders, unit_rows
 from linmod.solve.triangle import invert, upper
 
-BATCH = 2**16  # numbers in a batch's table: small enough for the cache
+BATCH = 2**17  # numbers in a batch's table: small enough for the cache
+LARGE = 2**21  # numbers in any other array
+PATIENCE = 10**8  # numbers scored before the whole search is sized up: under a second
+MAX_WORK = 2 * 10**11  # numbers to score in all: about a quarter of an hour
 # Gives a singular triangle an inverse. The RSS moves by the square of this ridge times the coefficients.
 RIDGE = 1e-11
 
@@ -40,6 +44,9 @@ class Nodes(NamedTuple):
     adding: np.ndarray
     dropping: np.ndarray
 
+    def take(self, which: np.ndarray) -> "Nodes":
+        return Nodes(*(field[which] for field in self))
+
 
 def search(table: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Records, bounded: bool = True) -> None:
     """Fill the records.
@@ -50,6 +57,8 @@ def search(table: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Rec
     records.offer(table[-1] @ table[-1], np.zeros(len(needs), bool))
     if records.max_size > 0:
         order, singular = _select_forward(table, edges, needs, records)
+        if bounded and not singular and not needs.any():
+            order = _blend(order, table, edges)
         columns, edges = gather([range(edges[t], edges[t + 1]) for t in order])
         Tree(order, edges, needs, records, bounded).explore(table[[*columns, -1]], singular)
 
@@ -76,6 +85,13 @@ def _select_forward(
     return np.array(order), singular
 
 
+def _blend(order: np.ndarray, table: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Move up the terms that are costly to drop from the whole pool, which saves a fifth of the nodes."""
+    triangle = upper(table.T)
+    costs = term_gains(np.vstack([unit_rows(invert(triangle[:-1, :-1])), triangle[:-1, -1]]), edges)[0]
+    return (order.argsort() + (-costs).argsort().argsort()).argsort(kind="stable")
+
+
 class Tree:
     def __init__(self, order: np.ndarray, edges: np.ndarray, needs: np.ndarray, records: Records, bounded: bool):
         self.order, self.edges, self.needs, self.records, self.bounded = order, edges, needs, records, bounded
@@ -84,28 +100,54 @@ class Tree:
 
     def explore(self, table: np.ndarray, singular: bool) -> None:
         # Once a large block has been freed, glibc stops handing each batch back to the system: a quarter of the time.
-        np.empty(32 * BATCH)
+        np.empty(LARGE)
         everything = np.ones((1, len(self.order)), bool)
         rss, dropping = self.whole_pool(table, singular) if self.bounded else (0.0, table[:, :0])
+        root = Nodes(~everything, everything, np.array([rss]), table[None], dropping[None])
         # Each batch answers for a share of the progress bar, which its parts inherit.
-        stack = [(0, 1.0, Nodes(~everything, everything, np.array([rss]), table[None], dropping[None]))]
+        stack, work = [(0, 1.0, root)], 0
         with progress("Best subsets") as advance:
             while stack:
                 level, share, nodes = stack.pop()
+                if work < PATIENCE <= work + nodes.adding.size:
+                    self.check_work(root)
+                work += nodes.adding.size
                 alive = self.score(level, nodes).nonzero()[0]
                 parts = min(len(alive), math.ceil(len(alive) * nodes.adding[0].size / BATCH))
                 for i in range(parts):
                     part = alive[i * len(alive) // parts : (i + 1) * len(alive) // parts]
-                    stack.append((level + 1, share / parts, self.branch(level, Nodes(*(a[part] for a in nodes)))))
+                    stack.append((level + 1, share / parts, self.branch(level, nodes.take(part))))
                 advance(0 if parts else share)
+
+    def check_work(self, root: Nodes) -> None:
+        """Refuse a hopeless search. The smaller of two estimates counts, as the first also improves the records."""
+        random = np.random.default_rng(0)
+        if all(self.estimate_work(root, random) > MAX_WORK for _ in range(2)):
+            raise LinmodError(
+                f"An exact search among these {len(self.order)} terms is out of reach: so many subsets fit almost "
+                "equally well that it would pass the limit of about a quarter of an hour. "
+                "Lower max_size or nbest, or use step or lasso."
+            )
+
+    def estimate_work(self, nodes: Nodes, random: np.random.Generator) -> float:
+        """The numbers that the whole search would score, from a random sample of the nodes at each level."""
+        work, weight = 0.0, 1.0
+        for level in range(len(self.order)):
+            work += weight * nodes.adding.size
+            alive = self.score(level, nodes).nonzero()[0]
+            if not len(alive):
+                break
+            sample = random.permutation(alive)[: math.ceil(LARGE / 4 / nodes.adding[0].size)]
+            weight *= len(alive) / len(sample)
+            nodes = self.branch(level, nodes.take(sample))
+        return work
 
     def whole_pool(self, table: np.ndarray, singular: bool) -> tuple[float, np.ndarray]:
         """The RSS of the whole pool and its table, with each term's rows made orthonormal."""
         p = len(table) - 1
         ridge = np.diag(RIDGE * np.maximum(np.linalg.norm(table, axis=1), TOLERANCE))[: p * singular]
         triangle = upper(np.vstack([table.T, ridge]))
-        rows = invert(triangle[:p, :p])
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        rows = unit_rows(invert(triangle[:p, :p]))
         for start, stop in itertools.pairwise(self.edges):
             for j in range(start + 1, stop):  # not by Householder, whose rounding the ridge would magnify
                 rows[j:stop] -= np.outer(rows[j:stop] @ rows[j - 1], rows[j - 1])
@@ -131,7 +173,7 @@ class Tree:
         largest = self.largest_hope(level, nodes, most) if self.bounded else np.minimum(most, records.max_size)
         room = (largest - least)[:, 0]
         last = (room == 2).nonzero()[0]
-        if edges[-1] == len(terms) and 0 < len(last) * len(terms) ** 2 <= 32 * BATCH:
+        if edges[-1] == len(terms) and 0 < len(last) * len(terms) ** 2 <= LARGE:
             bounds = pair_remainder(nodes.adding[last])[:, None]
             room[last] *= (bounds < records.bars(nodes.kept[last], least[last] + 2, 2))[:, 0]
         return room >= 2
@@ -161,7 +203,7 @@ class Tree:
         terms, edges = self.order[level:], self.edges[level:] - self.edges[level]
         width, count = edges[1], len(nodes.rss)
         leaving = [0, *np.flatnonzero(self.needs[terms, terms[0]])] if self.nested else [0]
-        keepers = Nodes(*(a[nodes.pool[:, terms[0]]] for a in nodes)) if self.nested else nodes
+        keepers = nodes.take(nodes.pool[:, terms[0]]) if self.nested else nodes
         larger, _ = sweep(keepers.adding, range(width))
         smaller, cost = sweep(nodes.dropping, [j for t in leaving for j in range(edges[t], edges[t + 1])])
         children = Nodes(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linmod.selection.sweep import TOLERANCE, gather, term_gains
+from linmod.selection.sweep import TOLERANCE, gather, term_gains, unit_rows
 from linmod.solve.triangle import invert
 
 Columns = Sequence[Sequence[int]]  # the columns of each term
@@ -83,8 +83,7 @@ class Span:
             return df.astype(int), costs, self.rss + costs
         columns, edges = gather(terms)
         place = {j: i for i, j in enumerate(self.basis)}
-        rows = self.inverse()[[place[j] for j in columns]]
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        rows = unit_rows(self.inverse()[[place[j] for j in columns]])
         costs = term_gains(np.vstack([rows, self.table[: self.rank, -1]]), edges)[0]
         return np.diff(edges), costs, self.rss + costs
 

@@ -24,7 +24,7 @@ from linmod.selection.sweep import gather
 M = TypeVar("M")
 CRITERIA = ("r_squared", "adj_r_squared", "cp", "aic", "bic", "sawa_bic")
 SORTS = ("size", "rss", *CRITERIA, "posterior")
-MAX_TERMS = 60  # that the bounds can be trusted to get through
+MAX_TERMS = 60  # that the bounds may get through; the search itself refuses data on which they will not
 MAX_TRIED = 1_000_000_000  # subsets, when they cannot
 MAX_LISTED = 200_000
 
@@ -84,9 +84,8 @@ class Subsets(Report, Plottable, Generic[M]):
     def repeat(self, origin: Fit) -> Fit:
         """The same search and choice, on another fit of the same formula."""
         assert self.pick is not None
-        return best_subsets(origin, self.keep, self.max_size, self.nbest, self.sort, self.wrap, self.view)._best(
-            *self.pick
-        )
+        again = best_subsets(origin, self.keep, self.max_size, self.nbest, self.sort, self.wrap, self.view)
+        return again._best(*self.pick)
 
     def _best(self, criterion: str, size: int | None) -> Fit:
         check_choice("criterion", criterion, SORTS[1:])

@@ -70,5 +70,9 @@ def gather(terms: Sequence[Sequence[int]]) -> tuple[list[int], np.ndarray]:
     return [column for term in terms for column in term], np.cumsum([0, *map(len, terms)])
 
 
+def unit_rows(table: np.ndarray) -> np.ndarray:
+    return table / np.linalg.norm(table, axis=1, keepdims=True)
+
+
 def _divisor(squared_lengths: np.ndarray) -> np.ndarray:
     return np.where(squared_lengths > TOLERANCE**2, squared_lengths, np.inf)
