@@ -241,3 +241,16 @@ def test_a_robust_covariance_survives_a_search_and_the_tables_say_that_they_igno
         assert list(chosen.std_errors) == approx(list(lm(chosen.formula, d).robust("HC3").std_errors))
         assert "no robust form" in str(chosen.selection)
     assert "no robust form" in str(fit.drop1())
+
+
+def test_a_model_serves_as_a_scope(cars):
+    start, full = lm("prix ~ 1", cars), lm("prix ~ cyl + puis + poids", cars)
+    assert start.step(scope=full, keep="").terms == ["puis", "poids"]
+    assert list(start.add1(full).to_frame().index[1:]) == full.terms
+
+
+def test_slips_in_a_scope_are_pointed_out(cars):
+    with pytest.raises(LinmodError, match="lower as keep"):
+        lm("prix ~ 1", cars).step(scope={"lower": "~ 1", "upper": "~ puis"})
+    with pytest.warns(LinmodWarning, match="offers no term"):
+        lm("prix ~ 1", cars).step("forward", scope="prix ~ .")

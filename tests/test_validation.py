@@ -114,7 +114,8 @@ def test_selection_does_not_leak_on_pure_noise(search):
 def test_a_held_out_response_does_not_move_its_prediction(d):
     def predictions(data):
         chosen = lm("y ~ ns(x, 2) + cut(z, 2)", data).step(scope="~ . + a + k", criterion="press")
-        return chosen.cross_validate(d.index % 4).predictions[::4]
+        with pytest.warns(LinmodWarning, match="Rows 27 "):  # outside the range that cut learned
+            return chosen.cross_validate(d.index % 4).predictions[::4]
 
     pd.testing.assert_series_equal(predictions(d), predictions(d.assign(y=d.y.mask(d.index % 4 == 0, 99))))
 
@@ -205,12 +206,12 @@ def test_compare_shows_aliased_and_empty_models(d):
         (lambda d: lm("y ~ x", d).cross_validate(1), "from 2 to 40"),
         (lambda d: lm("y ~ x", d).cross_validate(41), "from 2 to 40"),
         (lambda d: lm("y ~ x", d).cross_validate("a"), "one label for each row"),
-        (lambda d: lm("y ~ x", d).cross_validate([1, 2]), "each of the 40 rows"),
+        (lambda d: lm("y ~ x", d).cross_validate([1, 2]), "the data has 40 rows"),
         (lambda d: lm("y ~ x", d).cross_validate(d.m), "no label"),
         (lambda d: lm("y ~ x", d).cross_validate([1] * 40), "one fold"),
         (lambda d: lm("y ~ x", d).cross_validate(seed=-1), "seed"),
         (lambda d: lm("y ~ a", d).cross_validate(d.a), "No held-out row"),
-        (lambda d: lm("y ~ ns(x, 2) + b", d).cross_validate(d.b), "fold 1 of 2.*one level"),
+        (lambda d: lm("y ~ ns(x, 2) + b", d).cross_validate(d.b), "No held-out row.*b = u"),
         (lambda d: linmod.cross_validate(lm("y ~ x", d), d), "function from a frame"),
         (lambda d: linmod.cross_validate(lambda rows: lm("y ~ x", rows).best_subsets(), d), "must return a model"),
         (lambda d: linmod.split(d, [0.5, 0.4]), "sum to 1"),
@@ -225,3 +226,25 @@ def test_compare_shows_aliased_and_empty_models(d):
 def test_bad_arguments(d, call, message):
     with pytest.raises(LinmodError, match=message):
         call(d)
+
+
+def test_a_fold_may_leave_a_factor_with_one_level():
+    data = noise(40, 2).assign(g=["rare"] + ["common"] * 39)
+    fits = [lm("y ~ x1 + g", data), lm("y ~ I(x1 - mean(x1)) + g", data), lm("y ~ x1 + g", data).step(keep="x1 + g")]
+    with pytest.warns(LinmodWarning, match="Rows 0 .*: 'g = rare'\\. "):
+        closed_form, *refitted = (fit.cross_validate().predictions for fit in fits)
+    for predictions in refitted:
+        np.testing.assert_allclose(predictions, closed_form)
+
+
+def test_rows_outside_the_training_range_are_not_dropped_in_silence():
+    data = noise(40, 1)
+    with pytest.warns(LinmodWarning, match="cannot be predicted"):
+        assert lm("y ~ cut(x1, 3)", data).cross_validate().nobs == 38
+    with pytest.warns(LinmodWarning, match="cannot be predicted"):
+        assert linmod.cross_validate(lambda rows: lm("y ~ cut(x1, 3)", rows), data).nobs == 38
+
+
+def test_a_procedure_with_an_array_for_offset_is_refused(d):
+    with pytest.raises(LinmodError, match="offset is an array"):
+        linmod.cross_validate(lambda rows: lm("y ~ x", rows, offset=rows.z), d)

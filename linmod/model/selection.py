@@ -17,7 +17,7 @@ from linmod.selection import moves, stepwise, subsets, validation
 from linmod.selection.folds import SEED, fold_codes
 from linmod.selection.space import right_side
 
-Terms = str | Sequence[str] | None
+Terms = str | Sequence[str] | BaseModel | None
 
 
 class Selection(BaseModel):
@@ -43,7 +43,7 @@ class Selection(BaseModel):
     @public
     def add1(
         self,
-        scope: str | Sequence[str],
+        scope: Terms,
         *,
         test: str = "F",
         style: str | None = None,

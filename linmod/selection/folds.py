@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, check_count
+from linmod.frames.source import Source
 
 SEED = 0
 
@@ -36,15 +37,8 @@ def fold_codes(folds: Any, index: pd.Index, rows: np.ndarray | slice, seed: int 
 
 
 def _from_labels(labels: Any, index: pd.Index, rows: np.ndarray | slice) -> np.ndarray:
-    if np.ndim(labels) != 1 or len(labels) != len(index):
-        raise DataError(
-            f"folds must hold one label for each of the {len(index):,} rows; its shape is {np.shape(labels)}."
-        )
-    if isinstance(labels, pd.Series) and not labels.index.equals(index):
-        if not (labels.index.is_unique and index.isin(labels.index).all()):
-            raise DataError("The index of folds is not that of the data. Pass folds.to_numpy() to match by position.")
-        labels = labels.reindex(index)
-    codes, distinct = pd.factorize(pd.Series(labels).iloc[rows], sort=True)
+    aligned = Source(pd.DataFrame(index=index)).align("folds", labels)
+    codes, distinct = pd.factorize(aligned.iloc[rows], sort=True)
     if codes.min() < 0:
         raise DataError(f"folds has no label for {np.sum(codes < 0):,} rows. Give every row a fold.")
     if len(distinct) < 2:

@@ -1,7 +1,7 @@
 """The models that a search can reach: subsets of the terms of a largest model, all on its rows."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -135,9 +135,12 @@ def margins(terms: Sequence[Term]) -> np.ndarray:
 
 
 def right_side(argument: str, given: Any) -> str | None:
-    """A formula, a term or a list of terms, as the right side of a formula."""
+    """A formula, a model, a term or a list of terms, as the right side of a formula."""
+    given = getattr(given, "formula", given)
     if given is None or isinstance(given, str):
-        return given and re.sub(r"^(`[^`]*`|[^`~])*~", "", given)
+        return re.sub(r"^(`[^`]*`|[^`~])*~", "", given) if given else None
+    if isinstance(given, Mapping):
+        raise LinmodError(f"{argument} cannot be a dict. Pass the upper model as scope=, and the lower as keep=.")
     terms = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(term, str) for term in terms):
         raise LinmodError(f"{argument} must be a formula such as '~ a + b', or a list of terms; got {given!r:.80}.")

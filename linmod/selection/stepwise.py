@@ -95,6 +95,8 @@ def step(fit: Fit, rule: Rule, view: View) -> Fit:
     largest = fit
     if rule.scope is not None and rule.direction != "backward":
         terms = offered(fit, rule.scope)
+        if not terms.terms:
+            warn("The scope offers no term: `.` stands for the model's own. Use lm('y ~ .', data).step('forward').")
         largest = widened(fit, terms, terms.terms)
     space = Space.of(largest)
     forced = space.forced(rule.keep)

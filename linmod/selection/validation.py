@@ -10,9 +10,9 @@ import pandas as pd
 
 from linmod.errors import DataError, LinmodError, listing, warn
 from linmod.fit import Fit, fit_sample
-from linmod.formula.blueprint import Blueprint
+from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import model_frame
-from linmod.formula.memory import Levels
+from linmod.formula.memory import Levels, Memory
 from linmod.formula.values import categories
 from linmod.frames.source import Source
 from linmod.inference.linear import over_design
@@ -20,7 +20,7 @@ from linmod.render import validation as layout
 from linmod.render.document import Document, View
 from linmod.render.plottable import Plottable
 from linmod.render.report import Report
-from linmod.sample import Sample, learn
+from linmod.sample import Sample
 from linmod.selection.folds import fold_codes, fold_std_error, generator
 from linmod.selection.held_out import held_out_errors, leave_one_out_errors
 from linmod.selection.progress import progress
@@ -111,15 +111,15 @@ def validate_fit(fit: Fit, folds: Any, seed: int, repeat_search: bool, view: Vie
     rows = slice(None) if problem.nobs == source.n else problem.used
     codes[rows] = fold_codes(folds, source.index, rows, seed)
     searched = repeat_search and fit.selection is not None
+    lonely, levels = _confined(sample, codes)
     if searched or _learns_from_rows(fit.blueprint):
 
         def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
             trained = _fit_again(fit, source.take(rows), repeat_search)
             return trained.blueprint, lambda held: _predict(trained, source.take(held))
 
-        result = validate_procedure(train, source, codes, view)
+        result = validate_procedure(train, source, codes, view, levels)
         return result if searched else replace(result, formulas=None)
-    lonely, levels = _confined(sample, codes)
     if codes.max() + 1 == problem.nobs:
         errors = leave_one_out_errors(fit, sample)
     else:
@@ -130,12 +130,17 @@ def validate_fit(fit: Fit, folds: Any, seed: int, repeat_search: bool, view: Vie
     return CrossValidation(source.index, codes, sample.response, errors, problem.weights, view=view)
 
 
-def validate_procedure(train: Train, source: Source, codes: np.ndarray, view: View) -> CrossValidation:
-    """Train on each fold's complement. The model says what the response and the weights are."""
+def validate_procedure(
+    train: Train, source: Source, codes: np.ndarray, view: View, confined: Sequence[str] = ()
+) -> CrossValidation:
+    """Train on each fold's complement. The model says what the response and the weights are.
+
+    `confined` names any levels that are known to occur in one fold only.
+    """
     if (count := codes.max() + 1) > MAX_REFITS:
         raise LinmodError(f"This would take {count:,} fits, and the limit is {MAX_REFITS:,}. Use folds=10.")
     response, errors, weights = np.full(source.n, np.nan), np.full(source.n, np.nan), np.ones(source.n)
-    usable, formulas, lonely = np.zeros(source.n, bool), [], []
+    usable, formulas, lonely = np.zeros(source.n, bool), [], list(confined)
     with progress("Cross-validation") as advance:
         for code, rows in enumerate(_members(codes)):
             try:
@@ -144,15 +149,16 @@ def validate_procedure(train: Train, source: Source, codes: np.ndarray, view: Vi
             except LinmodError as error:
                 raise type(error)(f"With fold {code + 1} of {count} held out: {error}") from None
             known, levels = _known_levels(held)
-            response[rows], usable[rows] = held.response, held.frame.kept
+            response[rows] = held.response
             if held.frame.weights is not None:
-                weights[rows], usable[rows] = held.frame.weights, held.frame.kept & (held.frame.weights > 0)
+                weights[rows] = held.frame.weights
+            usable[rows] = _complete(held) & (weights[rows] > 0)
             if len(rows := rows[usable[rows] & known]):
                 errors[rows] = response[rows] - predict(rows)
             formulas.append(blueprint.terms.text)
             lonely += levels
             advance(1 / count)
-    _report_unknown(errors, source.index[usable & np.isnan(errors)], lonely)
+    _report_unknown(errors, source.index[usable & np.isnan(errors)], list(dict.fromkeys(lonely)))
     return CrossValidation(source.index, codes, response, errors, weights, formulas, view=view)
 
 
@@ -200,7 +206,14 @@ def _learns_from_rows(blueprint: Blueprint) -> bool:
 def _fit_again(fit: Fit, source: Source, repeat_search: bool) -> Fit:
     if repeat_search and fit.selection is not None:
         return fit.selection.repeat(_fit_again(fit.selection.origin, source, repeat_search))
-    return fit_sample(learn(replace(fit.blueprint.spec, subset=None), source, first=False))
+    spec, memory = replace(fit.blueprint.spec, subset=None), Memory()
+    frame = model_frame(spec, source, memory)
+    shapes = frame.shapes(spec.terms.predictors)
+    for label, shape in shapes.items():
+        # A factor left with one level cannot be coded. With all its levels it is merely aliased.
+        if isinstance(shape, Levels) and len(shape.present) < 2:
+            shapes[label] = fit.blueprint.shapes[label]
+    return fit_sample(Sample(plan(spec, memory, frame.types, shapes, first=False), frame))
 
 
 def _predict(fit: Fit, source: Source) -> np.ndarray:
@@ -213,7 +226,17 @@ def _held_out(blueprint: Blueprint, source: Source) -> Sample:
     spec = replace(blueprint.spec, subset=None)
     if spec.weights and spec.weights.value == "(weights)" and "(weights)" not in source:
         spec = replace(spec, weights=None)  # an array of weights was for the training rows only
+    if spec.offset and spec.offset.value == "(offset)" and "(offset)" not in source:
+        raise DataError("The offset is an array, so held-out rows have none. Use an expression, as in offset='z'.")
     return Sample(blueprint, model_frame(spec, source, blueprint.memory, blueprint.types))
+
+
+def _complete(held: Sample) -> np.ndarray:
+    """The rows that lack no data, though the formula may give them no value, as `cut` does past the training range."""
+    frame = held.frame
+    if frame.kept.all():
+        return frame.kept
+    return frame.kept | np.all([frame.source.series(name).notna() for name in frame.types], axis=0)
 
 
 def _known_levels(held: Sample) -> tuple[np.ndarray, list[str]]:
@@ -241,9 +264,9 @@ def _confined(sample: Sample, codes: np.ndarray) -> tuple[np.ndarray, list[str]]
 
 
 def _report_unknown(errors: np.ndarray, unknown: pd.Index, levels: list[str]) -> None:
-    cause = (
-        f"levels absent from the training rows: {listing(levels)}" if levels else "too few or collinear training rows"
-    )
+    cause = "too few or collinear training rows, or values that the formula cannot take"
+    if levels:
+        cause = f"levels absent from the training rows: {listing(levels)}"
     if np.isnan(errors).all():
         raise DataError(f"No held-out row can be predicted, for {cause}. Use a smaller model, or other folds.")
     if len(unknown):
