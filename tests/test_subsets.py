@@ -222,7 +222,7 @@ def test_bad_arguments(d, call, message):
 
 
 def test_a_search_that_the_data_make_hopeless_is_refused(monkeypatch):
-    monkeypatch.setattr(branch, "PATIENCE", 10**6)
+    monkeypatch.setattr(branch, "PATIENCE", 10**4)
     with pytest.raises(LinmodError, match=r"quarter of an hour.*max_size.*step or lasso"):
         lm("y ~ .", noise(64, 60)).best_subsets()
 

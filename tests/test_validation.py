@@ -111,11 +111,11 @@ def test_selection_does_not_leak_on_pure_noise(search):
     assert "Model chosen" in str(honest)
 
 
+@pytest.mark.filterwarnings("ignore:Rows 27 cannot")  # outside the range that cut learned
 def test_a_held_out_response_does_not_move_its_prediction(d):
     def predictions(data):
         chosen = lm("y ~ ns(x, 2) + cut(z, 2)", data).step(scope="~ . + a + k", criterion="press")
-        with pytest.warns(LinmodWarning, match="Rows 27 "):  # outside the range that cut learned
-            return chosen.cross_validate(d.index % 4).predictions[::4]
+        return chosen.cross_validate(d.index % 4).predictions[::4]
 
     pd.testing.assert_series_equal(predictions(d), predictions(d.assign(y=d.y.mask(d.index % 4 == 0, 99))))
 

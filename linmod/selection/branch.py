@@ -29,7 +29,7 @@ from linmod.solve.triangle import invert, upper
 
 BATCH = 2**17  # numbers in a batch's table: small enough for the cache
 LARGE = 2**21  # numbers in any other array
-PATIENCE = 10**8  # numbers scored before the whole search is sized up: under a second
+PATIENCE = 2 * 10**6  # numbers scored for each term before the search is sized up: under a second for 60 terms
 MAX_WORK = 2 * 10**11  # numbers to score in all: about a quarter of an hour
 # Gives a singular triangle an inverse. The RSS moves by the square of this ridge times the coefficients.
 RIDGE = 1e-11
@@ -109,7 +109,7 @@ class Tree:
         with progress("Best subsets") as advance:
             while stack:
                 level, share, nodes = stack.pop()
-                if work < PATIENCE <= work + nodes.adding.size:
+                if work < PATIENCE * len(self.order) <= work + nodes.adding.size:
                     self.check_work(root)
                 work += nodes.adding.size
                 alive = self.score(level, nodes).nonzero()[0]
