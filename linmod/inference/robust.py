@@ -3,12 +3,14 @@
 import contextlib
 import copy
 import functools
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from linmod.design import Rows
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice, listing, warn
 from linmod.fit import Covariance, Fit, ratio
 from linmod.formula.evaluate import Evaluator
@@ -52,15 +54,18 @@ def like(model: Fit, fit: Fit) -> Fit:
     return robust(fit, model.robust.name.partition(",")[0], model.robust.cluster) if model.robust else fit
 
 
-def _residuals(fit: Fit, sample: Sample) -> np.ndarray:
-    """Times the root of the weights, and zero in the rows that are not used."""
-    return sample.problem.weigh(slice(None), np.where(sample.problem.used, fit.residuals_of(sample), 0.0))
+def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarray, np.ndarray]]:
+    """Rows, their columns and their residuals, times the root of the weights, and zero where they are not used."""
+    problem = sample.problem
+    for rows, block in problem.blocks(problem.augmented, fit.triangle.shift):
+        block = problem.weigh(rows, block)
+        yield rows, block[:-1], block[-1] - fit.solution.beta @ block[:-1]
 
 
 def _meat(fit: Fit, power: int, sample: Sample) -> np.ndarray:
-    problem, residuals, meat = sample.problem, _residuals(fit, sample), np.zeros((fit.rank, fit.rank))
-    for rows, block in problem.blocks(sample.design, fit.solution.shift):
-        scores, size = fit.solution.root.T @ problem.weigh(rows, block), residuals[rows]
+    meat = np.zeros((fit.rank, fit.rank))
+    for _, block, size in _weighted_blocks(fit, sample):
+        scores = fit.solution.root.T @ block
         if power:
             hat = np.einsum("ij,ij->j", scores, scores)
             size = size / np.where(hat > FULL_LEVERAGE, np.nan, 1 - hat) ** (power / 2)
@@ -88,10 +93,10 @@ def _sums_by_cluster(fit: Fit, cluster: Any, sample: Sample) -> pd.DataFrame:
         raise DataError(
             f"The cluster is missing in rows {listing(sample.index[unknown], 3)}. Fill it, or fit without those rows."
         )
-    weighted, codes = problem.weigh(slice(None), _residuals(fit, sample)), np.maximum(groups.codes, 0, dtype=np.intp)
+    codes = np.maximum(groups.codes, 0, dtype=np.intp)
     sums = np.zeros((sample.design.width, max(len(groups.levels), 1)))
-    for rows, block in problem.blocks(sample.design, fit.solution.shift):
-        block *= weighted[rows]
+    for rows, block, residuals in _weighted_blocks(fit, sample):
+        block *= residuals
         for total, column in zip(sums, block):
             np.add.at(total, codes[rows], column)
     present = groups.counts(problem.used).nonzero()[0]
