@@ -51,15 +51,17 @@ def folds_row(name, n, p, goal=1):
         return np.mean((y - cross_val_predict(LinearRegression(), x, y, cv=PredefinedSplit(frame["fold"]))) ** 2)
 
     loop = "sum(sapply(0:9, function(k) {{ t <- d[d$fold == k, ]; sum((t$y - predict({}, t))^2) }})) / nrow(d)"
-    peers = {"scikit-learn": scikit_learn, "pyfixest": refits(lambda rows: pyfixest.feols(formula, rows, vcov="iid"))}
-    if n < 10**6:
+    peers, in_r = {"scikit-learn": scikit_learn}, ["feols"]
+    if n < 10**6:  # on a million rows these take ten seconds each, and are not the fastest
+        in_r.append("lm")
+        peers["pyfixest"] = refits(lambda rows: pyfixest.feols(formula, rows, vcov="iid"))
         peers["statsmodels"] = refits(lambda rows: smf.ols(formula, rows).fit())
     return Row(
         name,
         lambda: numeric_frame(n, p).assign(fold=np.random.default_rng(0).permutation(np.arange(n) % 10)),
         lambda frame: lm(formula, frame).cross_validate(folds=frame["fold"]).mse,
         peers,
-        {fit: loop.format(f"{fit}({formula}, d[d$fold != k, ])") for fit in ("lm", "feols")},
+        {fit: loop.format(f"{fit}({formula}, d[d$fold != k, ])") for fit in in_r},
         FIXEST,
         goal,
     )
@@ -114,6 +116,7 @@ def rows():
     yield subsets_row("The same, 30 candidates", 30, candidates(30))
     yield subsets_row("The same, 30 candidates, pure noise", 30, candidates(30, 0))
     yield subsets_row("The same, 50 candidates (leaps takes minutes)", 50, candidates(50), leaps=False)
+    yield subsets_row("The same, 50 candidates, pure noise", 50, candidates(50, 0), leaps=False)
     name = "The same, 30 candidates, 10 of them factors (leaps splits them)"
     yield subsets_row(name, 30, lambda: with_factors(candidates(30)(), 10), leaps=False)
     yield folds_row("10-fold validation, 1 million × 15", 1_000_000, 15, 10)
