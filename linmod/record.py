@@ -1,4 +1,4 @@
-"""A base for frozen dataclasses that cache what they compute."""
+"""A base for dataclasses that cache what they compute."""
 
 import dataclasses
 from typing import Any

@@ -1,7 +1,6 @@
 """`lm_by`: a model for each group."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -20,14 +19,11 @@ class GroupedModels(Mapping[Any, Model]):
     def __init__(self, groups: Groups) -> None:
         self._groups = groups
         self._table = groups.table()
+        self._numbers = {key: number for number, key in enumerate(groups.keys)}
 
     def to_frame(self) -> pd.DataFrame:
         """`estimate, std_error, t, p`, indexed by group and coefficient."""
         return self._table.copy()
-
-    @cached_property
-    def _numbers(self) -> dict[Any, int]:
-        return {key: number for number, key in enumerate(self._groups.keys)}
 
     def __getitem__(self, key: Any) -> Model:
         try:

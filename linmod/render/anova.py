@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 def by_term(result: AnovaTable, view: View) -> Document:
     fit, digits, numeral = result.fit, view.digits or 5, "I" * result.type
     if view.style == "sas":
-        return [*sas.titles(view("The GLM Procedure"), fit, view), *sas_terms([result], view), *robust_note(fit, view)]
+        return [
+            *sas.titles(view("The GLM Procedure"), fit.blueprint.spec, view),
+            *sas_terms([result], view),
+            *robust_note(fit, view),
+        ]
     df = (view("Df"), r.sums([*result.df.tolist(), fit.df_residual], digits))
     sum_sq = (view("Sum Sq"), r.sums([*r.cells(result.sum_sq), fit.rss], digits))
     if result.type == 1:

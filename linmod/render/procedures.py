@@ -27,7 +27,7 @@ def glm(result: Summary, view: View) -> Document:
         (view("Root MSE"), sas.significant([fit.sigma], 7)),
         (view("{name} Mean", name=fit.response_name), sas.significant([result.mean], 7)),
     ]
-    document = [*sas.titles(view("The GLM Procedure"), fit, view), _overall(result, view, glm=True), ""]
+    document = [*sas.titles(view("The GLM Procedure"), fit.blueprint.spec, view), _overall(result, view, glm=True), ""]
     document += [sas.table(line, "r"), "", *sas_terms(result.glm.tables, view), "", _solution(result.glm, view)]
     return document + _notes(result, view, singular=bool(result.glm.biased.any()))
 
@@ -66,7 +66,10 @@ def reg(result: Summary, view: View) -> Document:
         ("Pr > |t|", sas.p_values(result.p)),
         (view("Variance\nInflation"), [sas.plain([value])[0] if value else "0" for value in result.inflation]),
     ]
-    document = [*sas.titles(view("The REG Procedure"), fit, view), Heading(view("Analysis of Variance"), centred=True)]
+    document = [
+        *sas.titles(view("The REG Procedure"), fit.blueprint.spec, view),
+        Heading(view("Analysis of Variance"), centred=True),
+    ]
     document += ["", _overall(result, view, glm=False), "", sas.table([("", cells) for cells in statistics], "lrlr")]
     document += ["", Heading(view("Parameter Estimates"), centred=True), "", sas.table(columns)]
     return document + _notes(result, view, singular=bool(aliased.any()))

@@ -7,6 +7,7 @@ from typing import Self
 import pandas as pd
 
 from linmod.errors import public
+from linmod.record import Record
 from linmod.render.document import Document, View
 from linmod.render.html import as_html
 from linmod.render.latex import as_latex
@@ -41,7 +42,7 @@ class Displayable(ABC):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Displayable):
+class Report(Displayable, Record):
     """A result that prints itself. Subclasses hold unrounded numbers, and hand their layout to `render`."""
 
     view: View = field(default_factory=make_view, kw_only=True)

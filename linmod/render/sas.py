@@ -10,7 +10,7 @@ from linmod.digits import Cell
 from linmod.render.document import Document, Heading, Table, View
 
 if TYPE_CHECKING:
-    from linmod.fit import Fit
+    from linmod.formula.frame import Spec
 
 
 def _each(values: Iterable[Cell], spec: str) -> list[str]:
@@ -74,10 +74,10 @@ def table(columns: Sequence[tuple[str, Sequence[str]]], align: str = "l", rules:
     return Table(headers, cells, align.ljust(len(columns), "r"), "sas", rules)
 
 
-def titles(procedure: str, fit: Fit, view: View) -> Document:
-    lines = [procedure, view("Dependent Variable: {name}", name=fit.response_name)]
-    if weights := fit.blueprint.spec.weights:
-        lines.append(view("Weight: {name}", name=weights.label))
+def titles(procedure: str, spec: Spec, view: View) -> Document:
+    lines = [procedure, view("Dependent Variable: {name}", name=spec.terms.response_name)]
+    if spec.weights:
+        lines.append(view("Weight: {name}", name=spec.weights.label))
     return [block for line in lines for block in (Heading(line, centred=True), "")]
 
 

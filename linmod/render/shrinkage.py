@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from linmod.digits import format_number, format_numbers
-from linmod.render import r, sas
+from linmod.render import r, sas, summary
 from linmod.render.columns import Column
-from linmod.render.document import Document, Heading, Table, Verbatim, View
+from linmod.render.document import Document, Heading, Table, View
 
 if TYPE_CHECKING:
     from linmod.shrinkage.choice import Choice
@@ -55,15 +55,8 @@ def _title(trace: Trace, view: View) -> str:
 def _opening(trace: Trace, view: View) -> Document:
     spec = trace.sample.blueprint.spec
     if view.style == "sas":
-        lines = [_title(trace, view), view("Dependent Variable: {name}", name=spec.terms.response_name)]
-        if spec.weights:
-            lines.append(view("Weight: {name}", name=spec.weights.label))
-        return [block for line in lines for block in (Heading(line, centred=True), "")]
-    given = {"subset": spec.subset, "weights": spec.weights, "offset": spec.offset}
-    options = {name: node.label for name, node in given.items() if node} | vars(trace.method)
-    written = "".join(f", {name} = {value}" for name, value in options.items())
-    call = r.wrapped(f"{trace.method.name}(formula = {spec.terms.written}{written})")
-    return ["", Heading(view("Call:")), Verbatim(call), ""]
+        return sas.titles(_title(trace, view), spec, view)
+    return summary.call(spec, view, trace.method.name, vars(trace.method))
 
 
 def _tuning(trace: Trace, view: View) -> Column:

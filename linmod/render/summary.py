@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from linmod.digits import Cell, format_number, format_numbers
 from linmod.render import r
@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from linmod.inference.summary import Summary
 
 
-def call(spec: Spec, view: View) -> Document:
+def call(spec: Spec, view: View, function: str = "lm", settings: dict[str, Any] | None = None) -> Document:
     given = {"subset": spec.subset, "weights": spec.weights, "offset": spec.offset}
-    options = "".join(f", {name} = {node.label}" for name, node in given.items() if node)
-    return ["", Heading(view("Call:")), Verbatim(r.wrapped(f"lm(formula = {spec.terms.written}{options})")), ""]
+    shown = {name: node.label for name, node in given.items() if node} | (settings or {})
+    options = "".join(f", {name} = {value}" for name, value in shown.items())
+    return ["", Heading(view("Call:")), Verbatim(r.wrapped(f"{function}(formula = {spec.terms.written}{options})")), ""]
 
 
 def model(spec: Spec, names: list[str], coef: list[Cell], view: View) -> Document:

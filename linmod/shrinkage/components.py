@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
+from linmod.record import Record
 from linmod.sample import Sample
 from linmod.selection.criteria import ratio
 from linmod.shrinkage import krylov
@@ -18,7 +19,7 @@ from linmod.shrinkage.trace import Trace
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
+class Components(Record):
     """Arrays have a row for each component, as in `krylov.Factors`."""
 
     trace: Trace

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.design import Design, Plain, slices, subtract
+from linmod.record import Record
 from linmod.shrinkage.samples import Samples, standardise
 from linmod.solve.problem import Problem
 from linmod.solve.routes import fast, triangulate
@@ -36,7 +37,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(eq=False)
-class Reader:
+class Reader(Record):
     """Nothing is read until it is needed, so that one pass can serve the folds and the whole."""
 
     problem: Problem  # its first column is all ones, even when the model has no intercept

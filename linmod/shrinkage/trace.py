@@ -9,6 +9,7 @@ import pandas as pd
 
 from linmod.errors import LinmodError
 from linmod.formula.blueprint import NewRows
+from linmod.record import Record
 from linmod.sample import Sample
 from linmod.selection import criteria
 from linmod.shrinkage import homotopy
@@ -18,7 +19,7 @@ from linmod.shrinkage.spectral import Spectrum, spectrum
 
 
 @dataclass(eq=False)
-class Trace:
+class Trace(Record):
     """Everything is computed when first asked for. Arrays have a row for each value of the grid."""
 
     sample: Sample

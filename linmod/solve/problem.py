@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from linmod.design import Design, Rows, block_length, slices, subtract
+from linmod.record import Record
 
 SAMPLE = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(Record):
     design: Design
     y: np.ndarray
     weights: np.ndarray | None
