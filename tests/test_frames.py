@@ -128,6 +128,16 @@ def test_the_frame_and_the_model_leave_each_other_alone(d, as_dict):
     assert str(fit.summary()) == str(lm(FORMULA, before, weights=before.z.to_numpy()).summary())
 
 
+def test_rows_of_an_arrow_table_from_polars(d):
+    table = pa.table(pl.from_pandas(d.drop(columns="o")))
+    assert sum(lm("y ~ a", part).nobs for part in linmod.split(table, [0.5, 0.5])) == len(d)
+
+
+def test_a_level_is_not_taken_for_a_header(d):
+    with pytest.raises(DataError, match="Columns: 'x'"):
+        lm("y ~ q", d)
+
+
 def test_duplicate_names_matter_only_when_used(d):
     frame = pd.concat([d, d[["z"]]], axis=1)
     assert lm("y ~ x", frame).rank == 2

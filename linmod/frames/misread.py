@@ -24,7 +24,9 @@ def no_such_column(name: str, names: Sequence[str], top: pd.DataFrame) -> DataEr
             )
         if other.encode("latin-1", "replace").decode("utf-8-sig", "replace") == name:
             return DataError(f"{start} The data has {other!r}: read the file with read_csv(..., encoding='utf-8-sig').")
-    for row, (label, cells) in enumerate(zip(top.index, top.to_numpy(object)), 1):
+    # A header read as data leaves every column as text, so beside a column of numbers the name is only a value.
+    rows = top[:0] if top.select_dtypes("number").notna().all().any() else top
+    for row, (label, cells) in enumerate(zip(rows.index, rows.to_numpy(object)), 1):
         texts = [cell for cell in (*(label if isinstance(label, tuple) else [label]), *cells) if isinstance(cell, str)]
         separator = _separator(name, texts, ";\t|,")
         if separator or _squeezed(name) in map(_squeezed, texts):

@@ -34,7 +34,7 @@ def as_table(data: Any) -> Table:
 
     try:
         frame = narwhals.from_native(data, eager_only=True, pass_through=True)
-        if frame is data and hasattr(data, "schema") and hasattr(data, "num_rows"):  # an Arrow record batch
+        if frame is data and hasattr(data, "num_rows"):  # an Arrow record batch
             frame = narwhals.from_arrow(data, backend="pyarrow")
     except narwhals.exceptions.DuplicateError as error:
         raise DataError(f"The data has duplicate column names. Rename or drop them. {error}") from None
@@ -115,7 +115,13 @@ class _NarwhalsTable:
         return series
 
     def take(self, rows: np.ndarray) -> Any:
-        return self.frame[rows].to_native()
+        if not self.frame.implementation.is_pyarrow():
+            return self.frame[rows].to_native()
+        import pyarrow as pa
+
+        table = self.frame.to_native()  # Arrow cannot take rows of the string views that polars exports
+        fields = [f.with_type(pa.large_string()) if f.type == pa.string_view() else f for f in table.schema]
+        return table.cast(pa.schema(fields, table.schema.metadata)).take(rows)
 
     def top(self) -> pd.DataFrame:
         return pd.DataFrame(self.frame.head(20).rows())

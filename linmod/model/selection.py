@@ -16,6 +16,7 @@ from linmod.selection import compare as comparing
 from linmod.selection import moves, stepwise, subsets, validation
 from linmod.selection.folds import SEED, fold_codes
 from linmod.selection.space import right_side
+from linmod.shrinkage.path import PathModel
 
 Terms = str | Sequence[str] | BaseModel | None
 
@@ -180,8 +181,6 @@ def compare(
 
 
 def _blueprint(model: Any) -> Blueprint:
-    from linmod.shrinkage.path import PathModel
-
     if isinstance(model, BaseModel):
         return model._fit.blueprint
     if isinstance(model, PathModel):
