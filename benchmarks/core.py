@@ -1,15 +1,18 @@
 """Fitting, summarising and predicting."""
 
+import compileall
 import contextlib
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyfixest
 import statsmodels.formula.api as smf
 
+import linmod
 from benchmarks.harness import Row, numeric_frame, sum_formula
 from linmod import lm
 
@@ -75,6 +78,8 @@ def prediction_row():
 
 
 def import_row():
+    compileall.compile_dir(Path(linmod.__file__).parent, quiet=1)  # as pip does for both packages on installing
+
     def started(imports, fit):
         frame = "pd.DataFrame({'y': [1, 3, 2, 5, 4.5] * 5, 'x': range(25), 'g': list('ababc') * 5})"
         code = f"import pandas as pd; {imports}; fit = {fit}('y ~ x + g', {frame})"

@@ -7,6 +7,7 @@ import pickle
 import subprocess
 import sys
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import polars as pl
@@ -46,7 +47,7 @@ def dask_row(stack):
         return stack.enter_context(Client(stack.enter_context(local), set_as_default=False))
 
     def fit(workers, _):
-        with client(workers).as_current():
+        with dask.config.set(scheduler=client(workers)):
             return lm(TEN, frame).coef
 
     def started():
