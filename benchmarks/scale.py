@@ -43,7 +43,7 @@ def dask_row(stack):
 
     @functools.cache
     def client(workers):
-        local = LocalCluster(workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        local = LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
         return stack.enter_context(Client(stack.enter_context(local), set_as_default=False))
 
     def fit(workers, _):
