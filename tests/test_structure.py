@@ -37,7 +37,8 @@ def test_imports_point_one_way(part):
 
 
 def test_every_part_has_its_place():
-    assert {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")} == set(ORDER)
+    parts = {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")}
+    assert parts - {"datasets"} == set(ORDER)  # a wheel carries the data, with the script that simulated some
 
 
 def test_a_first_summary_loads_nothing_heavy():
