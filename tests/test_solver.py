@@ -66,6 +66,12 @@ def test_hard_problems_keep_their_digits(name, copies):
     assert fit.rss == pytest.approx(copies * rss, rel=1e-10)
 
 
+@pytest.mark.parametrize("formula", ["~ 0 + poly(x, 5, raw = TRUE)", "~ 0 + x + I(x^2) + I(x^3) + I(x^4) + I(x^5)"])
+def test_powers_of_whole_numbers_are_exact(formula):
+    x = np.arange(-500, 500)
+    np.testing.assert_array_equal(model_matrix(formula, {"x": x}), x[:, None] ** np.arange(1, 6))
+
+
 @pytest.mark.parametrize("n", [30, 30_000])
 @pytest.mark.parametrize(
     "last",

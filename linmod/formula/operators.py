@@ -26,6 +26,15 @@ from linmod.frames.factor import Factor, logical, sort_levels
 from linmod.frames.text import text_fault
 
 MAX_SEQUENCE = 1_000_000
+
+
+def power(base: np.ndarray, exponent: np.ndarray | int) -> np.ndarray:
+    """By the C library's pow, as in R: the vectorised `**` can miss the last bit, even of a whole number's cube."""
+    if np.size(exponent) == 1 and exponent == 2:
+        return np.square(base)
+    return np.float_power(base, exponent)
+
+
 ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
     "+": np.add,
     "-": np.subtract,
@@ -33,7 +42,7 @@ ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
     "/": np.divide,
     "%%": np.mod,
     "%/%": np.floor_divide,
-    "^": lambda base, power: base ** (power.item() if power.size == 1 else power),  # NumPy squares a scalar 2 quickly
+    "^": power,
 }
 COMPARISONS = {
     "==": np.equal,

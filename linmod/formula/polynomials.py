@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linmod.formula.memory import Learn, finite
+from linmod.formula.operators import power
 from linmod.formula.values import Matrix, Misuse, Value, common_length, flag, numbered, numbers, whole
 
 MAX_DEGREE = 100
@@ -89,13 +90,13 @@ def poly(learn: Learn, x: Value, *more: Value, degree: Value | int = 1, raw: Val
         raise Misuse("it has too many columns; lower the degree")
     powers = [p[::-1] for p in itertools.product(range(top + 1), repeat=len(bases)) if 0 < sum(p) <= top]
     columns = np.ones((len(powers), common_length(x, *more)))
-    for column, power in zip(columns, powers):
-        for basis, k in zip(bases, power):
+    for column, degrees in zip(columns, powers):
+        for basis, k in zip(bases, degrees):
             column *= basis[k - 1] if k else 1.0
-    return Matrix(columns, [".".join(map(str, power)) for power in powers])
+    return Matrix(columns, [".".join(map(str, degrees)) for degrees in powers])
 
 
 def _powers(learn: Learn, x: np.ndarray, degree: int, raw: bool) -> np.ndarray:
     if raw:
-        return np.array([x**k for k in range(1, degree + 1)])
+        return np.array([x, *(power(x, k) for k in range(2, degree + 1))])
     return learn(lambda: Recurrence.of(x, degree)).at(x)
