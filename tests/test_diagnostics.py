@@ -146,6 +146,13 @@ def test_checks_see_the_weighted_residuals(d):
     assert_allclose(found.loc["reset"], anova(weighted, powers).to_frame().iloc[1, -2:])
 
 
+@pytest.mark.parametrize("right", ["x + m + offset(3 * x)", "m + offset(x)", "offset(x)", "0 + m + offset(x)"])
+def test_reset_raises_the_whole_fit_to_its_powers(d, right):
+    fit = lm(f"y ~ {right}", d, weights="w")
+    powers = lm(f"y ~ {right} + I(f^2) + I(f^3)", d.assign(f=fit.fitted), weights="w")
+    assert_allclose(fit.check().to_frame().loc["reset"], anova(fit, powers).to_frame().iloc[1, -2:])
+
+
 @pytest.mark.parametrize("n", [6, 30, 400])
 def test_lilliefors_p_values_are_uniform(n):
     p = np.array([assumptions.lilliefors(row).p for row in np.random.default_rng(0).normal(3, 2, (4000, n))])

@@ -71,13 +71,16 @@ def breusch_pagan(sample: Sample, residuals: np.ndarray) -> Verdict:
 
 def reset(fit: Fit, sample: Sample) -> Verdict:
     """Ramsey's F for the square and the cube of the fit."""
-    problem, solution = sample.problem, fit.solution
-    fitted = np.where(problem.used, sample.design.dot(solution.beta, solution.shift), 0.0)
-    if problem.intercept:  # the same span, far better conditioned
-        fitted -= fitted.sum() / fit.nobs
-    if not fit.df_model or fit.model_ss <= 1e-24 * fit.rss:
+    problem, solution, offset = sample.problem, fit.solution, sample.frame.offset
+    if offset is not None and offset[problem.used].any():
+        fitted = np.where(problem.used, sample.response - fit.residuals_of(sample), 0.0)
+    elif not fit.df_model or fit.model_ss <= 1e-24 * fit.rss:
         return Verdict()
-    fitted /= abs(fitted[problem.used]).max()
+    else:
+        fitted = np.where(problem.used, sample.design.dot(solution.beta, solution.shift), 0.0)
+        if problem.intercept:  # the same span, far better conditioned
+            fitted[problem.used] -= fitted.sum() / fit.nobs
+    fitted /= abs(fitted).max() or 1.0
     square = fitted * fitted
     wider = solve(triangulate(replace(problem, design=problem.design.beside(square).beside(square * fitted))))
     gain, df = wider.effects[wider.kept >= problem.design.width], fit.nobs - wider.rank
