@@ -153,3 +153,27 @@ def test_hypotheses_as_a_student_reads_them(d):
     assert "Wald's F(2, 34) uses the HC1 covariance" in str(fit.robust("HC1").anova(type=3).explain())
     table = anova(lm("y ~ a", d), lm("y ~ 1", d), fit).explain().to_frame()
     assert table.loc[2].tolist() == ["y ~ 1", "y ~ a", 2, "y ~ a * b", 34]
+
+
+@pytest.mark.parametrize(("curve", "column"), [("x + I(x^2)", "x"), ("poly(x, 2)", "poly(x, 2)1")])
+def test_a_column_of_a_curve_is_not_called_its_slope(d, curve, column):
+    fit = lm(f"y ~ b * ({curve}) + z", d)
+    assert fit.explain().to_frame().formula[[column, "z"]].tolist() == [f"∂μ/∂{{{column}}}[b=u]", "∂μ/∂z"]
+    for report in (fit.explain(), fit.anova(type=3).explain()):
+        assert f"∂μ/∂{{{column}}}" in str(report)
+        assert "A column in braces" in str(report)
+
+
+def test_the_unit_of_a_date_is_stated(d):
+    data = d.assign(when=pd.date_range("2020-01-01", periods=len(d)))
+    assert ["1970" in str(lm(f"y ~ {x}", data).explain()) for x in ("when", "x")] == [True, False]
+
+
+def test_hypotheses_keep_the_offset_and_the_rows(d):
+    unit_slope = anova(lm("y ~ 1", d, offset="x"), lm("y ~ x", d)).explain()
+    assert unit_slope.to_frame().loc[2, ["h0", "h1"]].tolist() == ["y ~ 1 + offset(x)", "y ~ x"]
+    table = lm("y ~ a + x", d, offset="z / 2").anova(type=2)
+    for row in table.explain().to_frame().itertuples():
+        assert lm(row.h0, d).rss - lm(row.h1, d).rss == approx(table.to_frame().sum_sq[row.Index])
+    assert "the same rows" not in str(table.explain())
+    assert "the same rows" in str(lm("y ~ x + m", d).anova().explain())

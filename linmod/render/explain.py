@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from linmod.fit import Fit
     from linmod.formula.contrasts import Coding
     from linmod.inference.explain.coefficients import Explanation, Meaning, Part
-    from linmod.inference.explain.means import Sum
+    from linmod.inference.explain.means import Column, Sum
 
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -42,14 +42,22 @@ def _fraction(value: float) -> str:
     return str(near) if abs(near - value) <= 1e-9 * value else format_number(value, 4)
 
 
-def mean_sum(means: Sum, slopes: Sequence[str]) -> str:
+def mean_sum(means: Sum, slopes: Sequence[Column]) -> str:
     order = str(len(slopes)).translate(SUPERSCRIPTS) if len(slopes) > 1 else ""
-    symbol = f"∂{order}μ/{''.join('∂' + name for name in slopes)}" if slopes else "μ"
+    below = "".join(f"∂{{{x.name}}}" if x.curve else f"∂{x.name}" for x in slopes)
+    symbol = f"∂{order}μ/{below}" if slopes else "μ"
     pieces = []
     for weight, cell in means[:MOST_PIECES]:
         where = ", ".join(f"{factor}={'·' if level is None else level}" for factor, level in cell.items())
         pieces.append((weight, f"{symbol}[{where}]" if where else symbol))
     return signed_sum(pieces) + " …" * (len(means) > MOST_PIECES)
+
+
+def curve_note(slopes: Iterable[Column], view: View) -> list[str]:
+    note = view(
+        "A column in braces is varied as if the other columns could stay fixed, so its ∂ is not the curve's slope."
+    )
+    return [note] * any(x.curve for x in slopes)
 
 
 def in_symbols(meaning: Meaning, j: int) -> str:
@@ -82,12 +90,13 @@ def in_words(meaning: Meaning, fit: Fit, view: View) -> str:
 
 
 def _quantity(meaning: Meaning, y: str, view: View) -> str:
-    if not meaning.slopes:
+    names = [x.name for x in meaning.slopes]
+    if not names:
         return view("the mean of {y}", y=y)
-    if meaning.curve:
-        return view("the weight of the column {x} in the curve of {y}", x=" × ".join(meaning.slopes), y=y)
-    text = view("the slope of {y} on {x}", y=y, x=meaning.slopes[0])
-    for name in meaning.slopes[1:]:
+    if any(x.curve for x in meaning.slopes):
+        return view("the weight of the column {x} in the curve of {y}", x=" × ".join(names), y=y)
+    text = view("the slope of {y} on {x}", y=y, x=names[0])
+    for name in names[1:]:
         text = view("the change, for one more unit of {x}, in {what}", x=name, what=text)
     return text
 
@@ -207,4 +216,6 @@ def _notes(result: Explanation, view: View) -> list[str]:
     if result.tied:
         names = ", ".join(result.tied)
         notes.append(view("These come from shared data, so read their coefficients together: {names}.", names=names))
-    return notes
+    if {"dates", "durations"} & {fit.blueprint.types.get(name) for name in (fit.response_name, *fit.terms.predictors)}:
+        notes.append(view("A duration counts in days, and a date in days since 1 January 1970."))
+    return notes + curve_note((x for meaning in result.meanings for x in meaning.slopes), view)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
 from linmod.render.document import Document, Heading, Verbatim, View
-from linmod.render.explain import equation, mean_sum, prose, signed_sum
+from linmod.render.explain import curve_note, equation, mean_sum, prose, signed_sum
 
 if TYPE_CHECKING:
     from linmod.inference.explain.hypotheses import Comparison, Hypotheses
@@ -33,6 +33,11 @@ def hypotheses(result: Hypotheses, view: View) -> Document:
         document += ["", Heading(label), *_comparison(row, view)]
     if any(row.means for row in result.rows):
         document += ["", prose(view("μ is the mean of the response. A dot is the unweighted mean over the levels."))]
+    document += map(prose, curve_note((x for row in result.rows for _, slopes in row.means for x in slopes), view))
+    if any(
+        row.error.dropped or row.error.blueprint.spec.weights or row.error.blueprint.spec.subset for row in result.rows
+    ):
+        document += ["", prose(view("Every model here is fitted to the same rows, with the same weights."))]
     if any(row.df and not row.error.robust and not row.own_error for row in result.rows):
         note = view("Where H1 is not the model that gives the error, F differs from that of anova(H0, H1).")
         document += ["", prose(note)]
@@ -54,7 +59,7 @@ def _comparison(row: Comparison, view: View) -> Document:
     listed, error = constraints(row), row.error
     listed = listed if len(listed) <= MOST_CONSTRAINTS else [*listed[: MOST_CONSTRAINTS - 1], "…"]
     h0 = view("H0: {formula} with", formula=row.null) if listed else view("H0: {formula}", formula=row.null)
-    values = {"top": row.df, "bottom": error.df_residual, "formula": error.terms.text}
+    values = {"top": row.df, "bottom": error.df_residual, "formula": row.error_model}
     if error.robust:
         f = view("Wald's F({top}, {bottom}) uses the {name} covariance of {formula}.", name=error.robust.name, **values)
     else:

@@ -8,7 +8,6 @@ that fails too, it has no meaning of its own, and we say which aliased coefficie
 
 import itertools
 import math
-from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,9 +17,8 @@ import pandas as pd
 from linmod.errors import LinmodError
 from linmod.fit import Fit
 from linmod.formula.blueprint import Layout
-from linmod.formula.contrasts import SCHEMES, Coding
-from linmod.formula.functions import CONSTANTS
-from linmod.inference.explain.means import Means, Slopes, Sum, Weights, total, unit
+from linmod.formula.contrasts import Coding
+from linmod.inference.explain.means import Column, Means, Slopes, Sum, Weights, total, unit
 from linmod.inference.linear import estimable, shifted
 from linmod.render import explain as layout
 from linmod.render.document import Document, View
@@ -40,11 +38,10 @@ class Part(NamedTuple):
 
 class Meaning(NamedTuple):
     kind: Literal["coded", "cells", "confounded", "aliased"]
-    slopes: list[str]  # numeric columns
+    slopes: list[Column]
     parts: list[Part]
     at_zero: list[str]  # the numeric variables whose value matters
     means: Sum  # its first MAX_PIECES + 1 pieces
-    curve: bool = False  # a slope's column cannot change alone
     absorbed: tuple[tuple[float, int], ...] = ()  # aliased coefficients, with their weights
 
 
@@ -79,7 +76,7 @@ def explain(fit: Fit, view: View) -> Explanation:
     columns = list(reader.means.columns())
     products = [[reader.piece(term, label, pick) for label, pick in picks.items()] for term, picks in columns]
     meanings = [reader.meaning(j, term, picks) for j, (term, picks) in enumerate(columns)]
-    return Explanation(fit, products, meanings, reader.tied, view=view)
+    return Explanation(fit, products, meanings, reader.means.tied, view=view)
 
 
 class _Reader:
@@ -87,11 +84,6 @@ class _Reader:
         self.fit, self.means, self.codings = fit, Means(fit.blueprint), fit.blueprint.codings
         self.duals = {label: _dual(coding) for label, coding in self.codings.items()}
         self.baseline = {label: dual[0] for label, dual in self.duals.items()}
-        constants = {*CONSTANTS, *SCHEMES, *(f"contr.{name}" for name in SCHEMES), *fit.blueprint.spec.env}
-        constants -= fit.blueprint.types.keys()
-        reads = {label: set(fit.terms.variables[label].names()) - constants for label in fit.terms.predictors}
-        uses = Counter(itertools.chain.from_iterable(reads.values()))
-        self.tied = [label for label, names in reads.items() if any(uses[name] > 1 for name in names)]
         self._solved: dict[tuple[tuple[str, int], ...], dict[int, Sum]] = {}
 
     def piece(self, term: Layout, label: str, pick: int) -> tuple[str, str | None]:
@@ -112,13 +104,13 @@ class _Reader:
             weights[label] = unit(dual.shape[1], picks[label]) if label in term.indicators else dual[picks[label] + 1]
         if self._isolates(self.means.row(weights, slopes), j):
             varied = {label for label in picks if label in slopes or not total(weights[label])}
-            return self._described(term, picks, weights, self.means.involved(varied), [(1.0, {})])
+            return self._described(picks, weights, self.means.involved(varied), [(1.0, {})])
         if cells := self._among_cells(slopes).get(j):
             factors = set(cells[0][1])
             changes = [set(slopes)] if total(np.array([w for w, _ in cells])) else [{*slopes, f} for f in factors]
             involved = dict.fromkeys(itertools.chain.from_iterable(map(self.means.involved, changes)))
             others = sorted(involved.keys() - factors, key=self.fit.terms.predictors.index)
-            return self._described(term, picks, weights, others, cells)._replace(kind="cells")
+            return self._described(picks, weights, others, cells)._replace(kind="cells")
         return Meaning("confounded", [], [], [], [], absorbed=self._absorbed(j))
 
     def _isolates(self, row: np.ndarray, j: int) -> bool:
@@ -128,9 +120,7 @@ class _Reader:
     def _estimable(self, rows: np.ndarray) -> np.ndarray:
         return estimable(self.fit.solution, shifted(self.fit.solution, rows))
 
-    def _described(
-        self, term: Layout, picks: dict[str, int], weights: Weights, involved: list[str], cells: Sum
-    ) -> Meaning:
+    def _described(self, picks: dict[str, int], weights: Weights, involved: list[str], cells: Sum) -> Meaning:
         parts = [_part(f, self.codings[f], weights[f], picks.get(f, 0) + 1) for f in involved if f in self.codings]
         at_zero = [label for label in involved if label not in self.codings and label not in picks]
         products = itertools.product(*(part.pieces for part in reversed(parts)))
@@ -138,10 +128,8 @@ class _Reader:
         for (weight, cell), pieces in itertools.islice(((c, p) for p in products for c in cells), MAX_PIECES + 1):
             levels = {part.factor: level for part, (_, level) in zip(parts, reversed(pieces))}
             means.append((weight * math.prod(w for w, _ in pieces), cell | levels | dict.fromkeys(at_zero, "0")))
-        numeric = [label for label in picks if label not in self.codings]
-        slopes = [self.piece(term, label, picks[label])[0] for label in numeric]
-        curve = any(label in self.tied or len(self.fit.blueprint.suffixes(term, label)) > 1 for label in numeric)
-        return Meaning("coded", slopes, parts, at_zero, means, curve)
+        slopes = self.means.along({label: pick for label, pick in picks.items() if label not in self.codings})
+        return Meaning("coded", slopes, parts, at_zero, means)
 
     def _among_cells(self, slopes: Slopes) -> dict[int, Sum]:
         key = tuple(sorted(slopes.items()))

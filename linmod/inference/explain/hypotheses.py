@@ -18,7 +18,7 @@ import pandas as pd
 from linmod.errors import LinmodError
 from linmod.fit import Fit
 from linmod.formula.terms import Term
-from linmod.inference.explain.means import Means, Sum, unit
+from linmod.inference.explain.means import Column, Means, Sum, unit
 from linmod.inference.linear import estimate, shifted, whiten
 from linmod.inference.overparametrised import Overparametrised, echelon, overparametrise
 from linmod.render import hypotheses as layout
@@ -39,12 +39,16 @@ class Comparison(NamedTuple):
     null: str
     alternative: str
     error: Fit
-    means: tuple[tuple[Sum, list[str]], ...] = ()  # each with the columns whose slope it takes
+    means: tuple[tuple[Sum, list[Column]], ...] = ()  # each with the columns whose slope it takes
     coefficients: np.ndarray | None = None
 
     @property
+    def error_model(self) -> str:
+        return _written(self.error)
+
+    @property
     def own_error(self) -> bool:
-        return self.alternative == self.error.terms.text
+        return self.alternative == self.error_model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +60,7 @@ class Hypotheses(Report):
 
     def to_frame(self) -> pd.DataFrame:
         rows = [
-            (layout.null(row, self.view), row.alternative, row.df, row.error.terms.text, row.error.df_residual)
+            (layout.null(row, self.view), row.alternative, row.df, row.error_model, row.error.df_residual)
             for row in self.rows
         ]
         return pd.DataFrame(rows, [row.label for row in self.rows], ["h0", "h1", "df", "error", "df_error"])
@@ -65,12 +69,18 @@ class Hypotheses(Report):
         return layout.hypotheses(self, self.view)
 
 
+def _written(fit: Fit, text: str | None = None) -> str:
+    """An `offset` argument is part of the hypothesis, so it is written into the formula."""
+    offset = fit.blueprint.spec.offset
+    return (text or fit.terms.text).replace("~ 1 - 1", "~ 0") + (f" + offset({offset.label})" if offset else "")
+
+
 def between_models(table: NestedAnova) -> Hypotheses:
     largest, rows = min(table.fits, key=lambda fit: fit.df_residual), []
     for number, pair in enumerate(itertools.pairwise(table.fits), 2):
         small, large = sorted(pair, key=lambda fit: fit.rank)
         error = large if table.covariance else largest
-        rows.append(Comparison(number, large.rank - small.rank, small.terms.text, large.terms.text, error))
+        rows.append(Comparison(number, large.rank - small.rank, _written(small), _written(large), error))
     return Hypotheses(None, rows, view=table.view)
 
 
@@ -99,7 +109,7 @@ class _Reader:
         formulas = Comparison(label, df, self._text(smaller), self._text(larger), fit)
         if kind == 1 or not df or not fit.blueprint.codings:
             return formulas
-        tested, whole = self._tested(position), fit.terms.text
+        tested, whole = self._tested(position), _written(fit)
         if self._gives(tested, smaller, larger):
             return formulas
         rows, means = _equal_means(Means(fit.blueprint), term)
@@ -110,8 +120,8 @@ class _Reader:
         return Comparison(label, df, whole, whole, fit, coefficients=reduced)
 
     def _text(self, terms: list[Term]) -> str:
-        whole = self.table.fit.terms
-        return whole.text if len(terms) == len(whole.terms) else whole.keep(terms).text.replace("~ 1 - 1", "~ 0")
+        fit = self.table.fit
+        return _written(fit, None if len(terms) == len(fit.terms.terms) else fit.terms.keep(terms).text)
 
     def _gives(self, tested: np.ndarray, smaller: list[Term], larger: list[Term]) -> bool:
         """Dropping a term from a formula can recode another, so the two models are fitted to be sure."""
@@ -130,7 +140,7 @@ class _Reader:
         return own - self._spread(own) @ np.linalg.pinv(self._spread(given)) @ given if len(given) else own
 
 
-def _equal_means(means: Means, term: Term) -> tuple[np.ndarray, tuple[tuple[Sum, list[str]], ...]]:
+def _equal_means(means: Means, term: Term) -> tuple[np.ndarray, tuple[tuple[Sum, list[Column]], ...]]:
     """That a term has no effect on average: each level against the first, with other factors averaged over."""
     codings, shapes = means.codings, means.blueprint.shapes
     factors, numeric = [label for label in term if label in codings], [label for label in term if label not in codings]
@@ -147,5 +157,5 @@ def _equal_means(means: Means, term: Term) -> tuple[np.ndarray, tuple[tuple[Sum,
         for corner in itertools.product(*([i, 0] for i in levels.values())):
             cell = {label: codings[label].levels[i] for label, i in zip(factors, corner)}
             pieces.append((math.prod(1 if i else -1 for i in corner), cell | elsewhere))
-        sums.append((pieces, [label + suffixes[label][pick] for label, pick in slopes.items()]))
+        sums.append((pieces, means.along(slopes)))
     return np.array(rows), tuple(sums)

@@ -6,17 +6,28 @@ product of one piece for each variable, so its part of L is the Kronecker produc
 """
 
 import functools
+import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from linmod.formula.blueprint import Blueprint, Layout
+from linmod.formula.contrasts import SCHEMES
+from linmod.formula.functions import CONSTANTS
 
 Weights = Mapping[str, np.ndarray]  # on the levels, by factor
 Slopes = Mapping[str, int]  # the column taken, by numeric variable
 Sum = list[tuple[float, dict[str, str | None]]]  # Σ weight × μ[factor = level]; None averages over the levels
+
+
+class Column(NamedTuple):
+    """A numeric column whose slope is taken."""
+
+    name: str
+    curve: bool  # it cannot change alone, as x beside I(x^2)
 
 
 class Means:
@@ -26,6 +37,20 @@ class Means:
         self._families: dict[frozenset[str], list[Layout]] = defaultdict(list)
         for layout in self.layouts:
             self._families[frozenset(layout.term).difference(self.codings)].append(layout)
+
+    @functools.cached_property
+    def tied(self) -> list[str]:
+        """The variables that are computed from the same data, and so cannot change alone."""
+        terms = self.blueprint.terms
+        constants = {*CONSTANTS, *SCHEMES, *(f"contr.{name}" for name in SCHEMES), *self.blueprint.spec.env}
+        constants -= self.blueprint.types.keys()
+        reads = {label: set(terms.variables[label].names()) - constants for label in terms.predictors}
+        uses = Counter(itertools.chain.from_iterable(reads.values()))
+        return [label for label, names in reads.items() if any(uses[name] > 1 for name in names)]
+
+    def along(self, slopes: Slopes) -> list[Column]:
+        shapes = {label: shape for label in slopes if isinstance(shape := self.blueprint.shapes[label], list)}
+        return [Column(x + shape[slopes[x]], len(shape) > 1 or x in self.tied) for x, shape in shapes.items()]
 
     def family(self, slopes: Slopes) -> list[Layout]:
         """The terms that have exactly these numeric variables."""
