@@ -1,6 +1,7 @@
 """The demos agree with theory and with lm itself, and simulate() has the model's law."""
 
 import io
+import math
 import runpy
 from pathlib import Path
 
@@ -91,7 +92,10 @@ def test_plots_show_the_numbers():
         lambda: demos.ridge(k=-1),
         lambda: demos.bias_variance(degrees=[1.5]),
         lambda: demos.bias_variance(3),
-        lambda: demos.train_test(n=5),
+        lambda: demos.bias_variance(math.sin),
+        lambda: demos.bias_variance(lambda x: x * np.nan),
+        lambda: demos.train_test(n=5, degrees=range(16)),
+        lambda: demos.train_test(sigma=[1, 2]),
         lambda: demos.collinearity([1]),
         lambda: demos.noise_selection(keep=49),
     ],
@@ -119,3 +123,19 @@ def test_simulated_data_sets_come_from_their_script():
     for name, make in runpy.run_path(Path(__file__).parents[1] / "datasets" / "simulate.py")["SETS"].items():
         made = pd.read_csv(io.StringIO(make().to_csv(index=False)))
         pd.testing.assert_frame_equal(linmod.dataset(name), made)
+
+
+def test_a_small_n_cuts_the_default_degrees():
+    for demo in (demos.bias_variance, demos.train_test):
+        assert list(demo(lambda x: 2, n=5, replications=10).to_frame().index) == [0, 1, 2, 3, 4]
+
+
+def test_training_error_is_that_of_lm_however_large_the_curve():
+    x, noise = np.linspace(0, 1, 20), 0.5 * np.random.default_rng(0).standard_normal(20)
+    errors = demos.train_test(lambda x: 1e8 * x + np.sin(6 * x), degrees=2, replications=2).draws["train", 2]
+    assert errors[0] == pytest.approx(lm("y ~ poly(x, 2)", {"x": x, "y": np.sin(6 * x) + noise}).rss / 20)
+
+
+def test_an_unbounded_density_does_not_flatten_the_histograms():
+    ax = demos.noise_selection(keep=1).plot("r_squared")
+    assert ax.get_ylim()[1] < 1.5 * max(bar.get_height() for bar in ax.patches)

@@ -1,5 +1,6 @@
 """Demos that make their own fixed design. All replications are solved at once, on an orthonormal basis."""
 
+import numbers
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,47 +16,54 @@ from linmod.render.options import make_view
 
 MAX_ROWS, MAX_DEGREE = 10_000, 50
 CORRELATIONS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
+FEW_DEGREES, MANY_DEGREES = range(11), range(16)  # the defaults, which a small n cuts short
 Truth = Callable[[np.ndarray], Any]
 
 
 class Curve(NamedTuple):
     """A true curve at n even places in [0, 1], and the polynomials that are fitted to it."""
 
-    mean: np.ndarray
+    bias: np.ndarray  # n × degrees
     sigma: float
     basis: np.ndarray  # n × (largest degree + 1), orthonormal
     degrees: pd.Index
     bias2: np.ndarray  # this and the variance are averaged over the places
     variance: np.ndarray
 
-    def draw(self, random: np.random.Generator, replications: int) -> np.ndarray:
-        return self.mean + self.sigma * random.standard_normal((replications, len(self.mean)))
+    def noise(self, random: np.random.Generator, replications: int) -> np.ndarray:
+        """Kept apart from the curve, whose size would swamp it in a sum of squares."""
+        return self.sigma * random.standard_normal((replications, len(self.basis)))
 
     def up_to(self, values: np.ndarray) -> np.ndarray:
         """Sums over the columns that each degree uses, divided by n."""
-        return values.cumsum(axis=-1)[..., self.degrees] / len(self.mean)
+        return values.cumsum(axis=-1)[..., self.degrees] / len(self.basis)
 
 
 def _curve(truth: Truth | None, degrees: Any, n: int, sigma: float) -> Curve:
     check_count("n", n, 2, MAX_ROWS)
-    degrees, sigma = grid("degrees", degrees, 0, min(n - 1, MAX_DEGREE)), grid("sigma", [sigma], 1e-12, 1e12)[0]
+    if not isinstance(sigma, numbers.Real) or not 1e-12 <= sigma <= 1e12:
+        raise LinmodError(f"sigma must be a number from 1e-12 to 1e12; got {sigma!r}.")
+    degrees = degrees[:n] if degrees is FEW_DEGREES or degrees is MANY_DEGREES else degrees
+    degrees = grid("degrees", degrees, 0, min(n - 1, MAX_DEGREE))
     if (degrees % 1).any():
         raise LinmodError(f"degrees must be whole numbers; got {degrees.tolist()}.")
     degrees, x = pd.Index(degrees.astype(int), name="degree"), np.linspace(0, 1, n)
-    mean = np.sin(2 * np.pi * x) if truth is None else np.asarray(truth(x.copy()) if callable(truth) else None, float)
-    if mean.shape != x.shape or not np.isfinite(mean).all():
-        raise LinmodError("truth must be a function that gives a finite number for each of an array of x in [0, 1].")
+    try:
+        mean = np.sin(2 * np.pi * x) if truth is None else np.full(n, np.asarray_chkfinite(truth(x.copy()), float))
+    except (TypeError, ValueError) as error:
+        raise LinmodError(
+            "truth must be a function that gives a finite number for each of an array of x in [0, 1], such as np.exp."
+        ) from error
     basis = orthonormal(x - 0.5, np.ones(n), degrees[-1] + 1)[0].T
-    fits = (basis * (mean @ basis)).cumsum(axis=1)[:, degrees]
-    bias2 = ((fits - mean[:, None]) ** 2).mean(axis=0)
-    return Curve(mean, sigma, basis, degrees, bias2, sigma**2 * (degrees.to_numpy() + 1) / n)
+    bias = (basis * (mean @ basis)).cumsum(axis=1)[:, degrees] - mean[:, None]
+    return Curve(bias, float(sigma), basis, degrees, (bias**2).mean(axis=0), sigma**2 * (degrees.to_numpy() + 1) / n)
 
 
 @public
 def bias_variance(
     truth: Truth | None = None,
     *,
-    degrees: Any = range(11),
+    degrees: Any = FEW_DEGREES,
     n: int = 20,
     sigma: float = 0.5,
     replications: int = 10_000,
@@ -66,7 +74,7 @@ def bias_variance(
 ) -> Demo:
     """The squared bias and the variance of a fitted polynomial, by degree. `truth` is sin(2πx) by default."""
     curve, view = _curve(truth, degrees, n, sigma), make_view(style, lang, digits)
-    errors = (curve.draw(start(replications, n, seed), replications) - curve.mean) @ curve.basis
+    errors = curve.noise(start(replications, n, seed), replications) @ curve.basis
     simulated = (curve.bias2 + curve.up_to(errors.mean(axis=0) ** 2), curve.up_to(errors.var(axis=0)))
     table = decomposition(curve.degrees, simulated, (curve.bias2, curve.variance))
     draws = pd.DataFrame(curve.bias2 + curve.up_to(errors**2), columns=curve.degrees)
@@ -77,7 +85,7 @@ def bias_variance(
 def train_test(
     truth: Truth | None = None,
     *,
-    degrees: Any = range(16),
+    degrees: Any = MANY_DEGREES,
     n: int = 20,
     sigma: float = 0.5,
     replications: int = 10_000,
@@ -92,11 +100,12 @@ def train_test(
         start(replications, 2 * n, seed),
         make_view(style, lang, digits),
     )
-    samples = {name: curve.draw(random, replications) for name in ("train", "test")}
+    samples = {name: curve.noise(random, replications) for name in ("train", "test")}
     effects, errors = samples["train"] @ curve.basis, {}
     columns: dict[str, Any] = {}
-    for (name, y), sign in zip(samples.items(), (-1, 1)):
-        error = (y**2).mean(axis=1)[:, None] + curve.up_to(effects * (effects - 2 * y @ curve.basis))
+    for (name, noise), sign in zip(samples.items(), (-1, 1)):
+        error = curve.bias2 - 2 * noise @ curve.bias / n + (noise**2).mean(axis=1)[:, None]
+        error += curve.up_to(effects * (effects - 2 * noise @ curve.basis))
         errors[name] = pd.DataFrame(error.clip(0), columns=curve.degrees)
         columns |= {name: errors[name].mean(), f"{name}_theory": curve.sigma**2 + curve.bias2 + sign * curve.variance}
     settings = {"n": n, "sigma": curve.sigma}

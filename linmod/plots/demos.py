@@ -103,6 +103,7 @@ def _histograms(
     for model, colour, hatch in (("fixed", BLUE, None), ("selected", RED, "//")):
         values = demo.draws[model, column]
         ax.hist(values, bins.tolist(), density=True, color=colour, alpha=0.5, hatch=hatch, label=names[model])
+    ax.set_ylim(0, 1.1 * ax.get_ylim()[1])  # the density of R² is unbounded for one predictor
     ax.plot(*theory, color=marks.ink(), linewidth=1.2, label=names["theory"])
     marks.legend(ax)
     marks.describe(ax, title(demo.name, view), x, view("Density"))
