@@ -65,6 +65,12 @@ def test_html_sets_no_colour(d):
     assert not re.search(r"background|color:(?!inherit)|#[0-9a-f]{3}", lm("y ~ x", d).summary().to_html())
 
 
+def test_html_keeps_a_number_on_one_line(d):
+    page = lm("y ~ x + z + I(2 * y + k)", d).summary().to_html()
+    assert "td:not([style]){white-space:nowrap}" in page
+    assert re.search(r"<td>&lt; ?2e-16</td>", page)
+
+
 def test_latex_is_booktabs_with_escaped_names(d):
     latex = lm("y ~ 0 + a", d.replace({"a": AWKWARD})).summary().to_latex()
     assert all(rule in latex for rule in (r"\toprule", r"\midrule", r"\bottomrule"))

@@ -1,6 +1,8 @@
 """A model's plots hold the right numbers."""
 
 import io
+import itertools
+import re
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -173,3 +175,56 @@ def test_errors_say_what_applies_and_leave_no_figure(d, fit):
     with pytest.raises(LinmodError, match="cannot vary"):
         lm("y ~ x + twin", d.assign(twin=d.x)).plot("fit")
     assert not plt.get_fignums()
+
+
+def test_nested_factors_lose_no_point_unannounced(d):
+    data = d.assign(cell=d.a + d.b)
+    fit = lm("y ~ x + a + cell", data)
+    ax = fit.plot("fit", by="a")
+    assert f"not shown: {len(d) - len(points(ax))}" in ax.get_title()
+    assert len(points(fit.plot("fit"))) == len(d)
+    # The commonest region, p, does not hold the commonest town, q.
+    data = d.assign(a=["p"] * 24 + ["q"] * 16, town=list("ABCDEFGH") * 3 + ["q"] * 16)
+    assert len(points(lm("y ~ x + b + a + town", data).plot("fit"))) == len(d)
+
+
+def test_a_column_that_the_formula_fills_in_may_have_holes(d):
+    data = d.assign(a=d.a.mask(d.m.isna()))
+    assert len(points(lm("y ~ x + is.na(a)", data).plot("fit"))) == len(d)
+    ax = lm("y ~ ifelse(is.na(m), 0, m)", data).plot("fit")
+    assert_allclose(ax.lines[0].get_xdata()[[0, -1]], [d.m.min(), d.m.max()])
+    assert f"not shown: {d.m.isna().sum()}" in ax.get_title()
+
+
+def test_labels_of_several_levels(d):
+    data = d.assign(day=pd.Timestamp("2020-01-31")).set_index(["day", "a"])
+    fit = lm("y ~ x", data)
+    assert names(fit.plot("residuals", labels=1)) == [f"2020-01-31, {d.a.iloc[fit.residuals.abs().argmax()]}"]
+
+
+def test_a_figure_without_a_layout_engine_stays_legible(fit):
+    ax = fit.plot("fit", ax=plt.subplots()[1])
+    assert ax.get_legend().get_window_extent().x1 <= ax.bbox.x1
+    boxes = [one.get_tightbbox() for one in fit.plot(ax=plt.subplots()[1])]
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("height", [1.6, 5])
+def test_the_legend_of_cooks_contours_hides_no_point(d, height):
+    ax = lm("y ~ x + a", d.head(12)).plot("leverage", ax=plt.subplots(figsize=(4, height))[1])
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().y0 > ax.transData.transform(points(ax))[:, 1].max()
+
+
+def test_figures_tell_the_ends_of_an_interval_apart(d):
+    fit = lm("I(y + 1e5 * x) ~ x", d)
+    text = fit.plot("coefficients").child_axes[0].get_yticklabels()[0].get_text()
+    assert_allclose(np.array(re.findall(r"[\d.]+", text), float)[1:], fit.confint().loc["x"], rtol=0, atol=0.01)
+
+
+def test_a_long_name_leaves_room_for_a_power_of_ten(d):
+    name = "a long name " * 6
+    ax = lm("y ~ .", {"y": d.y, name.strip(): d.x * 1e7}).plot("covariate")
+    ax.figure.draw_without_rendering()
+    assert ax.xaxis.offsetText.get_text() == "1e8"
+    assert ax.xaxis.label.get_window_extent().x1 < ax.xaxis.offsetText.get_window_extent().x0

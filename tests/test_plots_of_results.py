@@ -103,3 +103,13 @@ def test_interaction_plot_and_differences():
     assert_allclose(np.array(ax.collections[1].get_segments())[:, :, 1], table[["lwr", "upr"]][3:])
     assert legend(means.plot(x="wool")) == ["L", "M", "H"]
     assert_allclose(means.pairs().plot().lines[0].get_xdata(), means.pairs().to_frame().estimate)
+
+
+def test_means_at_numbers_are_drawn_to_scale(cars):
+    fit = lm("prix ~ puis", cars)
+    x, y = fit.lsmeans("puis", at={"puis": [120, 60, 70]}).plot().lines[0].get_data()
+    assert_allclose(x, [60, 70, 120])
+    assert_allclose(y, fit.predict({"puis": x}))
+    data = cars.assign(day=np.datetime64("2020-01-01") + np.arange(18) * 30)
+    ax = lm("prix ~ day", data).lsmeans("day", at={"day": ["2020-01-01", "2021-01-01"]}).plot()
+    assert "2021" in [label.get_text() for label in ax.get_xticklabels()]

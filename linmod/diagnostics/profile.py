@@ -69,18 +69,25 @@ def profile(fit: Fit, x: str | None, by: str | None, level: float) -> Profile:
     x = next((name for name in columns if name not in coded), columns[0]) if x is None else x
     check_choice("x", x, columns)
     along, groups = _along(sample, x, coded), _groups(sample, [name for name in coded if name != x], by)
-    by = groups.name if groups else None
     offsets = data_columns(sample, blueprint.spec.offsets)
     rows = np.flatnonzero(sample.problem.used)
     data = {name: sample.frame.source.series(name).iloc[rows] for name in dict.fromkeys([*columns, *offsets])}
     smooth = {name for name in data if name not in coded and blueprint.types.get(name) == "numbers"}
-    held = {
-        name: pd.Series([data[name].mean()]) if name in smooth else data[name].iloc[[_typical(sample, name, coded)]]
-        for name in data
-        if name not in (x, by)
-    }
+
+    def hold(varying: Variable | None) -> tuple[dict[str, pd.Series], np.ndarray]:
+        names = [name for name in data if name != x and not (varying and name == varying.name)]
+        typical = _typical(fit, [_along(sample, name, coded) for name in names if name not in smooth])
+        held = {
+            name: pd.Series([data[name].mean()]) if name in smooth else data[name].iloc[[typical[name]]]
+            for name in names
+        }
+        return held, _predicted(fit, data | held).to_numpy() + fit.residuals[rows] if held else sample.response[rows]
+
+    held, y = hold(groups)
+    if groups and by is None and np.isnan(y).any():  # as when a held factor is nested in it
+        held, y = hold(groups := None)
     if x in smooth:
-        grid = np.linspace(along.values.min(), along.values.max(), GRID_POINTS)
+        grid = np.linspace(np.nanmin(along.values), np.nanmax(along.values), GRID_POINTS)
         steps = pd.Series(grid)
     else:
         picked = _spread(along)
@@ -92,9 +99,6 @@ def profile(fit: Fit, x: str | None, by: str | None, level: float) -> Profile:
         raise DataError(
             f"{x} cannot vary while {', '.join(held)} stay fixed: they are aliased. Drop one from the model."
         )
-    y = sample.response[rows]
-    if held:
-        y = _predicted(fit, data | held).to_numpy() + fit.residuals[rows]
     return Profile(along, groups, list(held), y, grid, bands)
 
 
@@ -111,24 +115,31 @@ def _groups(sample: Sample, factors: list[str], by: str | None) -> Variable | No
         check_choice("by", by, factors or [None])
     for name in factors if by is None else [by]:
         groups = variable(sample, name, as_factor=True)
-        if len(groups.levels or ()) <= MOST_GROUPS:
+        if len(groups.levels or ()) <= MOST_GROUPS and not np.isnan(groups.values).any():
             return groups
     if by is not None:
-        raise LinmodError(f"{by} has more than {MOST_GROUPS} levels, too many to tell apart. Choose another by=.")
+        raise LinmodError(f"{by} has missing values, or more than {MOST_GROUPS} levels. Choose another by=.")
     return None
 
 
-def _typical(sample: Sample, name: str, coded: list[str]) -> int:
-    """A row at the commonest level, or at the median."""
-    column = _along(sample, name, coded)
-    if column.levels:
-        return int((column.values == np.bincount(column.values.astype(int)).argmax()).argmax())
-    return int(np.argsort(column.values)[len(column.values) // 2])
+def _typical(fit: Fit, columns: list[Variable]) -> dict[str, int]:
+    """For each column, a row at its commonest level or its median. With aliasing, the levels must occur together."""
+    rows, found = np.arange(fit.nobs), {}
+    for column in columns:
+        values = column.values[rows]
+        if column.levels:
+            codes = np.nan_to_num(values, nan=len(column.levels)).astype(int)
+            commonest = rows[codes == np.bincount(codes).argmax()]
+            found[column.name], rows = commonest[0], commonest if fit.solution.aliased.any() else rows
+        else:
+            found[column.name] = rows[np.argsort(values)[np.isfinite(values).sum() // 2]]
+    return found
 
 
 def _spread(column: Variable) -> np.ndarray:
     """A row for each distinct value, in order; or for some of them, evenly spread."""
     distinct, rows = np.unique(column.values, return_index=True)
+    distinct, rows = distinct[~np.isnan(distinct)], rows[~np.isnan(distinct)]
     if column.levels or len(rows) <= GRID_POINTS:
         return rows
     return rows[np.unique(distinct.searchsorted(np.linspace(distinct[0], distinct[-1], GRID_POINTS)))]

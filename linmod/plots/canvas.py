@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from linmod.errors import LinmodError
+from linmod.plots.marks import makes_room
 from linmod.render.document import View
 
 Kinds = dict[str, Callable[..., None]]  # each takes a result, a canvas and its options
@@ -58,7 +59,8 @@ class Canvas:
             axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
             self.drawn = axes[0] if count == 1 else figure
         elif len(self.given) == 1 and (place := self.given[0].get_subplotspec()):
-            grid, figure = place.subgridspec(rows, columns), self.given[0].figure
+            gaps: dict[str, Any] = {} if makes_room(self.given[0]) else {"wspace": 0.45, "hspace": 0.9}
+            grid, figure = place.subgridspec(rows, columns, **gaps), self.given[0].figure
             self.given[0].remove()
             axes = [figure.add_subplot(grid[i]) for i in range(count)]
             self.drawn = np.array(axes)

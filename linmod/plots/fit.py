@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from linmod.errors import check_count
 from linmod.plots import marks
@@ -98,7 +97,7 @@ def qq(picture: Picture, canvas: Canvas, *, level: float = 0.95, labels: int = 3
 def scale_location(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view, spread = canvas.one(), canvas.view, np.sqrt(abs(picture.standardized))
     _smoothed(ax, picture, picture.fitted, spread)
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(0, 1.08 * np.nanmax(spread))
     marks.describe(ax, view("Scale–location"), view("Fitted value"), view("√|Standardised residual|"))
     _notable(ax, picture, picture.fitted, spread, labels)
 
@@ -116,7 +115,7 @@ def leverage(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
         label = view("Cook's distance {distance}", distance=distance)
         ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
     if picture.cooks_contour(0.5, hat[-1]) < top:
-        marks.legend(ax)
+        marks.legend_above(ax)
     title, alone = view("Residuals against leverage"), int(np.count_nonzero(picture.hat == 1))
     x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")
     marks.describe(ax, title, x, view("Standardised residual"))
@@ -164,7 +163,7 @@ def fit(
             ax.plot(grid, band["fit"], "_", color=colour, markersize=20, markeredgewidth=2)
         else:
             ax.fill_between(grid, band["lwr"], band["upr"], color=colour, alpha=0.18, linewidth=0, zorder=2)
-            ax.plot(grid, band["fit"], color=colour, path_effects=marks.halo())
+            ax.plot(grid, band["fit"], color=colour, path_effects=marks.halo() if len(place) > 1000 else [])
             ax.plot(grid, band[["new_lwr", "new_upr"]].to_numpy(), ":", color=colour, linewidth=1)
         marks.cloud(ax, place[group == i], profile.y[group == i], colour, marks.marker(i))
         if profile.by and profile.by.levels:
@@ -178,7 +177,11 @@ def fit(
     _scale(ax, profile.x)
     y = picture.fit.response_name
     adjusted = view("{y}, all else held fixed", y=marks.shortened(y, 30))
-    marks.describe(ax, view("The fit and its bands"), profile.x.name, adjusted if profile.held else y)
+    lost = int(np.count_nonzero(np.isnan(place + profile.y)))
+    title = (
+        view("The fit and its bands (rows not shown: {count})", count=lost) if lost else view("The fit and its bands")
+    )
+    marks.describe(ax, title, profile.x.name, adjusted if profile.held else y)
     _notable(ax, picture, place, profile.y, labels, abs(picture.residuals))
 
 
@@ -226,8 +229,7 @@ def _scale(ax: Axes, variable: Variable) -> None:
     if variable.levels:
         marks.categories(ax, variable.levels)
     elif variable.dates:
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        marks.dates(ax)
 
 
 def _notable(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -59,29 +58,30 @@ def interaction(means: LSMeans, canvas: Canvas, *, x: str | None = None) -> None
     check_choice("x", x := names[0] if x is None else x, names)
     others, table = [name for name in names if name != x], means.to_frame()
     levels = dict(sorted(zip(means.positions[x].tolist(), means.labels[x])))
-    places = np.searchsorted(list(levels), means.positions[x])
+    values = table.index.get_level_values(x)
+    numeric = values.dtype.kind in "iuf" and len(levels) > 1  # even spacing would bend a straight line
+    places = values.to_numpy(float) if numeric else np.searchsorted(list(levels), means.positions[x])
+    gap = np.diff(np.unique(places)).min() if numeric else 1
     keys = np.array([", ".join(means.labels[name][i] for name in others) for i in range(len(table))])
     lines = list(dict.fromkeys(keys.tolist()))
     if len(lines) > MOST_LINES:
         raise LinmodError(f"This plot would have {len(lines)} lines, too many to tell apart. Choose another x=.")
     ax = canvas.one((7.4 if others else 6.4, 4.4))
     for i, key in enumerate(lines):
-        rows, style = table[keys == key], marks.series(i)
-        place = places[keys == key] + (i - (len(lines) - 1) / 2) * min(0.06, 0.5 / len(lines))
+        line = np.flatnonzero(keys == key)[np.argsort(places[keys == key])]
+        rows, style = table.iloc[line], marks.series(i)
+        place = places[line] + (i - (len(lines) - 1) / 2) * min(0.06, 0.5 / len(lines)) * gap
         ax.vlines(place, rows["lwr"], rows["upr"], style["color"], linewidth=1)
         ax.plot(place, rows["mean"], marker=marks.marker(i), label=marks.entry(key), **style)
     if others:
         marks.legend(ax, ", ".join(others), place="outside")
-    marks.categories(ax, list(levels.values()))
+    if not numeric:
+        marks.categories(ax, list(levels.values()))
+    elif means.fit.blueprint.types.get(x) == "dates":
+        marks.dates(ax)
     title = view("Least-squares means, with {level}% intervals", level=f"{100 * means.level:g}")
     marks.describe(ax, title, x, means.fit.response_name)
 
 
 def differences(result: Comparisons, canvas: Canvas) -> None:
-    table = result.to_frame()
-    table.index = [_joined(label) for label in table.index]
-    intervals(canvas, table, canvas.view("Differences of least-squares means"), result.level)
-
-
-def _joined(label: Sequence[object]) -> str:
-    return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+    intervals(canvas, result.to_frame(), canvas.view("Differences of least-squares means"), result.level)

@@ -24,11 +24,19 @@ def intervals(canvas: Canvas, table: pd.DataFrame, title: str, level: float) -> 
     ax.plot(table["estimate"], places, "o", color=BLUE)
     ax.set_yticks(places, names)
     ax.set_ylim(len(table) - 0.5, -0.5)
-    # Slopes in different units can be too small to see, so the figures are written too.
-    figures = ["{}  [{}, {}]".format(*format_numbers(row, 3)).replace("-", "−") for row in table.to_numpy().tolist()]
-    right = ax.secondary_yaxis("right")
-    right.set_ticks(places, figures)
-    right.tick_params(length=0, labelsize=marks.SMALL)
-    right.spines[:].set_visible(False)
+    if marks.makes_room(ax):  # slopes in different units can be too small to see, so the figures are written too
+        right = ax.secondary_yaxis("right")
+        right.set_ticks(places, [_figures(*row) for row in table.to_numpy().tolist()])
+        right.tick_params(length=0, labelsize=marks.SMALL)
+        right.spines[:].set_visible(False)
     marks.guide(ax, x=0)
     marks.describe(ax, title, view("Estimate and {level}% interval", level=f"{100 * level:g}"), "")
+
+
+def _figures(estimate: float, lower: float, upper: float) -> str:
+    """To three digits of the interval's width, so that its ends differ."""
+    if not 0 < upper - lower < np.inf:
+        return format_numbers([estimate], 4)[0].replace("-", "−")
+    decimals = 2 - int(np.floor(np.log10(upper - lower)))
+    rounded = [round(value, decimals) for value in (estimate, lower, upper)]
+    return "{}  [{}, {}]".format(*format_numbers(rounded, 12)).replace("-", "−")

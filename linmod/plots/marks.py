@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
@@ -34,7 +35,8 @@ def marker(i: int) -> str:
 
 def shortened(name: Any, width: int) -> str:
     """Cut in the middle, as long names often differ at one end only."""
-    text = " ".join(str(name).removesuffix(" 00:00:00").split())
+    parts = name if isinstance(name, tuple) else [name]  # the label of a MultiIndex
+    text = ", ".join(" ".join(str(part).removesuffix(" 00:00:00").split()) for part in parts)
     return text if len(text) <= width else text[: width // 2] + "…" + text[len(text) - (width - 1) // 2 :]
 
 
@@ -47,17 +49,30 @@ def plain(name: Any, width: int = 30, lines: int = 1) -> str:
 def describe(ax: Axes, title: str, x: str, y: str) -> None:
     across, up = (max(int(size / 5.6), 24) for size in _size(ax))
     ax.set_title(plain(title, across, 2), fontsize=11)
-    ax.set_xlabel(plain(x, across, 2))
+    ax.get_xticklabels()  # which settles whether a power of ten stands on the label's right
+    ax.set_xlabel(plain(x, across * 3 // 4, 3) if ax.xaxis.get_major_formatter().get_offset() else plain(x, across, 2))
     ax.set_ylabel(plain(y, up, 2))
     if across < 56 and isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
         locator.set_params(nbins=across // 8)  # long numbers would touch in a narrow panel
 
 
+def makes_room(ax: Axes) -> bool:
+    """Without a layout engine, what stands beside the axes is cut off or covers their neighbour."""
+    return ax.figure.figure.get_layout_engine() is not None
+
+
 def legend(ax: Axes, title: str | None = None, *, place: str = "best") -> None:
-    where: dict[str, Any] = {"loc": place}
-    if place == "outside":
+    where: dict[str, Any] = {"loc": place.replace("outside", "best")}
+    if place == "outside" and makes_room(ax):
         where = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     ax.legend(title=title and plain(title, 20, 2), fontsize=SMALL, title_fontsize=SMALL, **where)
+
+
+def legend_above(ax: Axes) -> None:
+    """A legend of two lines, in room that is added above every point."""
+    low, high = ax.get_ylim()
+    ax.set_ylim(top=low + (high - low) / max(1 - 34 / _size(ax)[1], 0.5))
+    legend(ax, place="upper left")
 
 
 def entry(name: Any) -> str:
@@ -74,6 +89,11 @@ def guide(ax: Axes, *, x: float | None = None, y: float | None = None) -> None:
 
 def whole_numbers(ax: Axes) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def dates(ax: Axes) -> None:
+    ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def penalty_axis(ax: Axes, values: np.ndarray) -> None:

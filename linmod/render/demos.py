@@ -53,7 +53,7 @@ def title(name: str, view: View) -> str:
 def _theory(name: str, view: View) -> str:
     return {
         "sampling": view(
-            "The estimates are normal about the true coefficients, with covariance σ²(X'X)⁻¹, or σ²(X'WX)⁻¹ with weights."
+            "The estimates are normal about the true coefficients, with covariance σ²(X'X)⁻¹ (X'WX with weights)."
         ),
         "bias_variance": view("With p coefficients, the variance of the fit averages σ²p/n over the rows."),
         "train_test": view("With p coefficients, the two errors are σ² + bias², less and plus σ²p/n."),

@@ -13,6 +13,7 @@ STYLE = (
     "div.linmod table{border-collapse:collapse;margin:.4em 0 .9em;width:auto;table-layout:auto;color:inherit;"
     "border-block:1.5px solid;font-variant-numeric:tabular-nums}"
     ".linmod td,.linmod th{padding:.2em .7em;text-align:right;vertical-align:bottom}"
+    ".linmod td:not([style]){white-space:nowrap}"
     ".linmod thead,.linmod .rule{border-bottom:1px solid}"
     "</style>"
 )
