@@ -94,6 +94,9 @@ def test_dates(d):
     d = d.assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(d.k, "D"))
     found = lm("y ~ a * day", d).lsmeans("a", at={"day": "2020-01-03"})
     assert_allclose(found.to_frame(), lm("y ~ a * k", d).lsmeans("a", at={"k": 2}).to_frame())
+    assert "computed at: day = 2020-01-03" in str(found)
+    means = lm("y ~ a * day", d).lsmeans("day", at={"day": ["2020-01-03", "2020-01-04 06:30"]})
+    assert means.versus("2020-01-03").to_frame().index.tolist() == ["(2020-01-04 06:30:00) - (2020-01-03)"]
 
 
 def test_the_grid_is_never_built_whole():

@@ -85,6 +85,12 @@ class Variables:
             given = [given] if whole else re.findall(r"(?:`[^`]*`|\((?:[^()]|\([^()]*\))*\)|[^:*])+", given)
         return [self.resolve(name) for name in given]
 
+    def shown(self, name: str, value: Any) -> Any:
+        """A date as users write it, rather than as its count of days."""
+        if self.types.get(name) != "dates" or isinstance(value, str) or abs(value) > 700_000:  # about the year 1
+            return value
+        return level_text(pd.Timestamp(np.datetime64(round(value * 86_400), "s")))
+
     def axes(self, shown: list[str], at: Mapping[Any, Any]) -> Axes:
         blueprint, asked = self.fit.blueprint, {self.resolve(name): values for name, values in at.items()}
         names = {label: name for label, name in self.factors.items() if self._is_axis(label, [*shown, *asked])}

@@ -142,7 +142,7 @@ def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -
     index = (
         pd.MultiIndex.from_arrays(levels, names=list(cells)) if len(cells) > 1 else pd.Index(levels[0], name=effect[0])
     )
-    labels = {name: [level_text(value) for value in values] for name, values in zip(cells, levels)}
+    labels = {name: [level_text(variables.shown(name, value)) for value in values] for name, values in zip(cells, levels)}
     warn_if_perfect(fit)
     found = estimate(fit, functions)
     mean, errors = found.value + offset, found.std_error
@@ -156,5 +156,5 @@ def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -
     hidden = {name: axis for name, axis in varying.items() if name not in cells}
     averaged = [name for name, axis in hidden.items() if len(axis.values) > 1]
     at = grid.axes.fixed | {name: axis.values[0] for name, axis in hidden.items() if name not in averaged}
-    notes = averaged, at, grid.parents
+    notes = averaged, {name: variables.shown(name, value) for name, value in at.items()}, grid.parents
     return LSMeans(fit, effect, by, cells, labels, functions, offset, rows, level, *notes, view=view)
