@@ -142,7 +142,9 @@ def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -
     index = (
         pd.MultiIndex.from_arrays(levels, names=list(cells)) if len(cells) > 1 else pd.Index(levels[0], name=effect[0])
     )
-    labels = {name: [level_text(variables.shown(name, value)) for value in values] for name, values in zip(cells, levels)}
+    labels = {
+        name: [level_text(variables.shown(name, value)) for value in values] for name, values in zip(cells, levels)
+    }
     warn_if_perfect(fit)
     found = estimate(fit, functions)
     mean, errors = found.value + offset, found.std_error
