@@ -36,6 +36,9 @@ STORAGES = {
     "polars": pl.from_pandas,
     "polars categorical": lambda d: pl.from_pandas(d).cast({"a": pl.Categorical}),
     "polars enum": lambda d: pl.from_pandas(d).cast({"a": pl.Enum(["p", "q", "r"]), "k": pl.Int8}),
+    "polars lazy": lambda d: pl.from_pandas(d).lazy(),
+    "dict of polars series": lambda d: pl.from_pandas(d).to_dict(),
+    "dict of arrow arrays": lambda d: {name: pa.array(d[name]) for name in d},
     "arrow": pa.table,
     "arrow batch": pa.RecordBatch.from_pandas,
     "dict of dicts": lambda d: d.to_dict(),
@@ -103,6 +106,39 @@ def test_levels_sort_as_in_a_dictionary():
 
 def test_large_identifiers_stay_distinct(d):
     assert lm("y ~ factor(id)", d.assign(id=2**60 + d.k)).rank == 4
+
+
+def columns(table):
+    return {name: table[name] for name in table.schema.names} if isinstance(table, pa.Table) else table.to_dict()
+
+
+FOREIGN = [pa.table, pl.from_pandas, lambda d: columns(pa.table(d)), lambda d: columns(pl.from_pandas(d))]
+
+
+@pytest.mark.parametrize("store", FOREIGN)
+def test_zones_and_large_identifiers_with_gaps_survive(d, store):
+    d["day"] = pd.date_range("2019-12-22", periods=len(d), tz="Europe/Paris")
+    d["id"] = (2**60 + d.k).astype("Int64").mask(d.m.isna())
+    assert_same(store(d), d, "y ~ factor(id) + I(day >= '2020-01-01')")
+
+
+def test_categories_keep_their_order(d):
+    d["a"] = pd.Categorical(d.a, ["r", "p", "q"])
+    table = pa.concat_tables([pa.table(d[:9]), pa.table(d[9:])])
+    enums = pl.from_pandas(d.astype({"a": str})).cast({"a": pl.Enum(["r", "p", "q"])})
+    for frame in (table, columns(table), table.combine_chunks().to_batches()[0]):
+        assert_same(frame, d, "y ~ a + o + I(x * (o > 'low'))")
+    assert_same(columns(enums), d, "y ~ a")
+
+
+def test_arrow_dictionaries_that_differ_repeat_or_hold_nulls():
+    parts = [
+        pa.DictionaryArray.from_arrays([0, 1, 2, 3, None], ["b", None, "a", "b"]),
+        pa.array(["c", "a"]).dictionary_encode(),
+    ]
+    table = pa.table({"g": pa.chunked_array([part.cast(parts[0].type) for part in parts])})
+    expected = pd.DataFrame({"g": pd.Categorical(["b", None, "a", "b", None, "c", "a"], ["b", "a", "c"])})
+    pd.testing.assert_frame_equal(linmod.model_matrix("~ g", table), linmod.model_matrix("~ g", expected))
 
 
 def test_a_series_of_weights_goes_by_label(d):
@@ -251,7 +287,7 @@ def test_empty_rows_and_a_trailing_separator(cars):
     assert_same(read(cars.to_csv(index=False).replace("\n", ",\n") + ",,\n"), cars, "prix ~ .")
 
 
-@pytest.mark.parametrize("data", [None, "cars.csv", [1, 2], np.ones((3, 2)), iter([]), pl.LazyFrame({"y": [1]})])
+@pytest.mark.parametrize("data", [None, "cars.csv", [1, 2], np.ones((3, 2)), iter([])])
 def test_what_is_not_a_table(data):
     with pytest.raises(DataError, match="data must be"):
         lm("y ~ 1", data)

@@ -1,5 +1,6 @@
 """The kinds of table that users bring, each able to hand over one column as pandas."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, Protocol
 
@@ -32,6 +33,8 @@ def as_table(data: Any) -> Table:
         return _DictTable(dict(data.items()))
     import narwhals
 
+    if narwhals.dependencies.is_polars_lazyframe(data):
+        data = data.collect()  # at once: columns collected one by one may not have their rows in the same order
     try:
         frame = narwhals.from_native(data, eager_only=True, pass_through=True)
         if frame is data and hasattr(data, "num_rows"):  # an Arrow record batch
@@ -42,8 +45,10 @@ def as_table(data: Any) -> Table:
         return _NarwhalsTable(frame.clone())
     way_out = " Read a file with pd.read_csv first." if isinstance(data, str) else ""
     if hasattr(data, "collect") or hasattr(data, "compute"):
-        way_out = " Collect a lazy frame first; only lm takes a Dask frame."
-    elif hasattr(data, "__next__") or callable(data):
+        way_out = " Only lm takes a Dask frame. Bring the rows into memory first, with .compute() or .collect()."
+    elif (
+        hasattr(data, "__next__") or callable(data) or (isinstance(data, list) and data and hasattr(data[0], "columns"))
+    ):
         way_out = " Only lm takes chunks, from a function that returns a fresh iterator of frames at each call."
     raise DataError(
         f"data must be a pandas, polars or Arrow table, or a dict of columns; got {type(data).__name__}.{way_out}"
@@ -75,10 +80,13 @@ class _DictTable:
         if not all(index.equals(indexes[0]) for index in indexes):
             raise DataError("The Series in the dict have different indexes. Build a DataFrame from them first.")
         self.columns, self.keys = columns, list(columns)
+        self._read: dict[Any, pd.Series] = {}
         self.index = indexes[0] if indexes else pd.RangeIndex(max(lengths.values(), default=1 if columns else 0))
 
     def series(self, key: Any) -> pd.Series:
-        return as_series(f"Column {key!r}", self.columns[key], len(self.index))
+        if key not in self._read:
+            self._read[key] = as_series(f"Column {key!r}", self.columns[key], len(self.index))
+        return self._read[key]
 
     def take(self, rows: np.ndarray) -> Any:
         return pd.DataFrame({key: self.series(key).take(rows).set_axis(self.index[rows]) for key in self.keys})
@@ -92,27 +100,7 @@ class _NarwhalsTable:
         self.frame, self.keys, self.index = frame, list(frame.columns), pd.RangeIndex(len(frame))
 
     def series(self, key: Any) -> pd.Series:
-        """Through NumPy, so that polars needs no pyarrow, and with text as codes, so that no string is copied."""
-        import narwhals as nw
-
-        column = self.frame.get_column(key)
-        if column.implementation.is_pyarrow():
-            return column.to_pandas()
-        if column.dtype not in (nw.String, nw.Categorical, nw.Enum):
-            if column.dtype.is_integer() and (column.null_count() or column.dtype == nw.Int128):
-                whole = column.fill_null(0).cast(nw.UInt64 if column.dtype == nw.UInt64 else nw.Int64).to_numpy()
-                return pd.Series(pd.arrays.IntegerArray(whole, column.is_null().to_numpy()))
-            compound = column.dtype.is_nested() or column.dtype == nw.Decimal
-            return pd.Series(column.to_list(), dtype=object) if compound else pd.Series(column.to_numpy(), copy=False)
-        text = column.cast(nw.String)
-        levels = list(column.dtype.categories) if column.dtype == nw.Enum else text.drop_nulls().unique().to_list()
-        codes = np.full(len(text), -1)
-        if levels:
-            codes = text.replace_strict(levels, range(len(levels)), return_dtype=nw.Int32).fill_null(-1).to_numpy()
-        series = pd.Series(pd.Categorical.from_codes(codes, levels, validate=False))
-        if column.dtype != nw.Enum:
-            series.attrs["unsorted"] = "text" if column.dtype == nw.String else "factor"
-        return series
+        return _from_narwhals(self.frame.get_column(key))
 
     def take(self, rows: np.ndarray) -> Any:
         if not self.frame.implementation.is_pyarrow():
@@ -127,6 +115,45 @@ class _NarwhalsTable:
         return pd.DataFrame(self.frame.head(20).rows())
 
 
+def _from_narwhals(column: Any) -> pd.Series:
+    """Through NumPy, so that polars needs no pyarrow, and with text as codes, so that no string is copied."""
+    import narwhals as nw
+
+    dtype, zone = column.dtype, getattr(column.dtype, "time_zone", None)
+    if dtype.is_integer() and (column.null_count() or dtype == nw.Int128):  # floats would merge large identifiers
+        whole = column.fill_null(0).cast(nw.UInt64 if dtype == nw.UInt64 else nw.Int64).to_numpy()
+        return pd.Series(pd.arrays.IntegerArray(whole, column.is_null().to_numpy()))
+    if column.implementation.is_pyarrow():
+        if dtype == nw.Categorical:
+            return from_dictionary(column.to_native())
+        return column.to_native().to_pandas() if zone else column.to_pandas()
+    if dtype.is_nested() or dtype == nw.Decimal:
+        return pd.Series(column.to_list(), dtype=object)
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+        series = pd.Series(column.to_numpy(), copy=False)
+        return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
+    text = column.cast(nw.String)
+    levels = list(dtype.categories) if dtype == nw.Enum else text.drop_nulls().unique().to_list()
+    codes = np.full(len(text), -1)
+    if levels:
+        codes = text.replace_strict(levels, range(len(levels)), return_dtype=nw.Int32).fill_null(-1).to_numpy()
+    series = pd.Series(pd.Categorical.from_codes(codes, levels, validate=False))
+    if dtype != nw.Enum:
+        series.attrs["unsorted"] = "text" if dtype == nw.String else "factor"
+    return series
+
+
+def from_dictionary(array: Any) -> pd.Series:
+    """An Arrow dictionary as a categorical. `to_pandas` fails on string views, and on null or repeated entries."""
+    position: dict[Any, int] = {}
+    parts = [np.empty(0, np.intp)]
+    for chunk in array.chunks:
+        entries = chunk.dictionary.to_pylist()
+        codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in entries]
+        parts.append(np.array([*codes, -1])[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
+    return pd.Series(pd.Categorical.from_codes(np.concatenate(parts), list(position), array.type.ordered))
+
+
 def _is_sequence(values: Any) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
 
@@ -135,6 +162,12 @@ def as_series(what: str, values: Any, n: int) -> pd.Series:
     """A copy of some values, or one value repeated."""
     if not _is_sequence(values) and not hasattr(values, "__next__"):
         return pd.Series([values.item() if isinstance(values, np.ndarray) else values]).repeat(n)
+    if type(values).__module__.startswith(("polars", "pyarrow")) and not hasattr(values, "columns"):
+        import narwhals
+
+        native = sys.modules["pyarrow"].chunked_array([values]) if hasattr(values, "buffers") else values
+        series = _from_narwhals(narwhals.from_native(native, series_only=True))
+        values = series.to_numpy() if series.attrs else series  # text goes back from codes, whose order means nothing
     try:
         return pd.Series(values, copy=True)
     except (TypeError, ValueError):
