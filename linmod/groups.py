@@ -1,7 +1,7 @@
 """One regression for each group of rows, each as if fitted alone."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,9 +14,10 @@ from linmod.fit import Fit, fit_sample
 from linmod.formula.blueprint import plan, question
 from linmod.formula.frame import Spec
 from linmod.formula.values import Value
-from linmod.frames.columns import read_factor
+from linmod.frames.columns import Column, read_factor
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
+from linmod.frames.tables import from_dictionary
 from linmod.inference.distributions import divide, t_tails
 from linmod.record import Record
 from linmod.sample import Sample, complete_frame, learn
@@ -33,6 +34,26 @@ class _Part(NamedTuple):
     df_residual: np.ndarray
 
 
+class _View(Source):
+    """Some rows, cut from columns that are already converted. Taking them from the frame costs as much as a fit."""
+
+    def __init__(self, whole: Source, rows: np.ndarray) -> None:
+        self.__dict__.update(whole.__dict__)
+        self._whole, self._chosen, self.index, self.n = whole, rows, whole.index[rows], len(rows)
+
+    def preload(self, names: Sequence[str]) -> None:
+        """The whole table has done it."""
+
+    def series(self, name: str) -> pd.Series:
+        return self._whole.series(name).take(self._chosen)
+
+    def column(self, name: str) -> Column:
+        values, found = self._whole.column(name)
+        if isinstance(values, Factor):
+            return Column(replace(values, codes=values.codes[self._chosen]), found)
+        return Column(values[self._chosen], found)
+
+
 @dataclass(frozen=True, eq=False)
 class Groups(Record):
     spec: Spec
@@ -44,9 +65,12 @@ class Groups(Record):
     def _rows(self) -> tuple[np.ndarray, np.ndarray]:
         return np.argsort(self.numbers, kind="stable"), np.cumsum(np.bincount(self.numbers + 1))
 
-    def fit(self, number: int) -> Fit:
+    def rows(self, number: int) -> np.ndarray:
         order, ends = self._rows
-        return fit_sample(learn(self.spec, self.source.take(order[ends[number] : ends[number + 1]]), first=False))
+        return order[ends[number] : ends[number + 1]]
+
+    def fit(self, source: Source) -> Fit:
+        return fit_sample(learn(self.spec, source, first=False))
 
     def table(self) -> pd.DataFrame:
         parts = list(self._batched())
@@ -103,7 +127,7 @@ class Groups(Record):
         parts, failures = [], {}
         for number in numbers.tolist():
             try:
-                fit = self.fit(number)
+                fit = self.fit(_View(self.source, self.rows(number)))
             except LinmodError as error:
                 failures[number] = error
                 continue
@@ -132,6 +156,8 @@ def number_groups(source: Source, names: list[str]) -> tuple[pd.Index, np.ndarra
     columns = {}
     for name in names:
         series = source.series(name).reset_index(drop=True)
+        if str(series.dtype).startswith("dictionary"):  # pandas would sort it by its values
+            series = from_dictionary(series.array.__arrow_array__())
         if "unsorted" in series.attrs:  # text that arrived as codes
             series = series.cat.reorder_categories(sorted(series.cat.categories))
         columns[name] = series if series.dtype.kind != "O" else series.where(read_factor(series, name).codes >= 0)

@@ -1,11 +1,13 @@
 """`lm_by` equals `lm` on each group."""
 
+import datetime
 import pickle
 import warnings
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -25,6 +27,7 @@ FORMULAS = [
     "y ~ 0 + flag + z",
     "y ~ poly(x, 2)",
     "y ~ k + I(1e9 + z) + offset(x)",
+    "y ~ scale(z) + relevel(a, 'q') + I(2 * z)",
     "y ~ 1",
 ]
 
@@ -71,3 +74,30 @@ def test_rows_without_a_group_are_left_out(d):
     expected = lm_by("y ~ x", d[4:], by="a").to_frame()
     pd.testing.assert_frame_equal(lm_by("y ~ x", d, by="a").to_frame(), expected)
     np.testing.assert_allclose(lm_by("y ~ x", pl.from_pandas(d), by="a").to_frame(), expected)
+
+
+@pytest.mark.parametrize("store", [pa.table, lambda d: pa.table(d).to_pandas(types_mapper=pd.ArrowDtype)])
+def test_arrow_categories_keep_their_order(d, store):
+    assert list(lm_by("y ~ x", store(d), by="o")) == ["low", "mid", "high"]
+
+
+@pytest.mark.parametrize("store", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_a_date_finds_its_group(d, store):
+    fits = lm_by("y ~ x", store(d.assign(day=[datetime.date(2024, 1, k) for k in d.k])), by="day")
+    assert fits[datetime.date(2024, 1, 2)].nobs == fits[pd.Timestamp("2024-01-02")].nobs == (d.k == 2).sum()
+    with pytest.raises(KeyError, match=r"no group 'x'.*2024"):
+        fits["x"]
+
+
+def test_values_too_small_to_square_are_refused_as_by_lm(d):
+    with pytest.raises(LinmodError, match="too small"):
+        lm_by("y ~ I(x * 1e-170)", d, by="a")
+
+
+def test_an_export_has_every_group():
+    frame = simulated(400).assign(t=[f"<{i % 40}>_" for i in range(400)])
+    fits = lm_by("y ~ x", frame, by="t")
+    assert fits.to_html().count("(Intercept)") == fits.to_markdown().count("(Intercept)") == 40
+    assert "&lt;39&gt;_" in fits.to_html()
+    assert r"\_" in fits.to_latex()
+    assert 0 < fits._repr_html_().count("(Intercept)") < 40
