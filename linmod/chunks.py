@@ -11,14 +11,16 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from linmod.errors import DataError, LinmodError
 from linmod.fit import Fit
 from linmod.formula.blueprint import Blueprint, check_term_count, plan
 from linmod.formula.evaluate import COMPATIBLE, Evaluator
-from linmod.formula.frame import Shape, Spec, model_frame, specify
+from linmod.formula.frame import Shape, Spec, is_missing, model_frame, specify
 from linmod.formula.memory import Levels, Memory
 from linmod.frames.columns import ColumnType
-from linmod.frames.partitions import Partitions
+from linmod.frames.partitions import HEAD_ROWS, Partitions
 from linmod.frames.source import Source
 from linmod.sample import Sample, require_response
 from linmod.solve.routes import triangulate
@@ -58,23 +60,20 @@ class _Findings(NamedTuple):
     facts: dict[Hashable, Any]
     shapes: dict[str, Shape]
     types: dict[str, ColumnType]
-    stored: dict[
-        str, ColumnType
-    ]  # also of the columns that only `factor()` reads, where "01" and 1 would be two levels
+    stored: dict[str, ColumnType]  # also of what only `factor()` reads, where "01" and 1 would be two levels
 
     def merge(self, other: "_Findings") -> "_Findings":
+        stored = other.stored | self.stored
         for name, found in other.stored.items():
-            if (first := self.stored.get(name, found)) != found and not {(first, found), (found, first)} & COMPATIBLE:
+            if (first := stored[name]) == "nothing":
+                stored[name] = found
+            elif found not in (first, "nothing") and not {(first, found), (found, first)} & COMPATIBLE:
                 raise DataError(
                     f"Column {name!r} holds {first} in one chunk and {found} in another. Read every chunk with the "
                     "same dtype=, and with na_values= if a stray mark turned numbers into text."
                 )
-        return _Findings(
-            _merged(self.facts, other.facts),
-            _merged(self.shapes, other.shapes),
-            other.types | self.types,
-            other.stored | self.stored,
-        )
+        types = {name: stored[name] for name in self.types | other.types}
+        return _Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), types, stored)
 
 
 def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
@@ -93,11 +92,17 @@ def _survey(spec: Spec, memory: Memory, source: Source) -> _Findings:
     if survey.found:
         return _Findings(survey.found, {}, {}, {})
     frame = model_frame(spec, source, memory)
-    if source.n and not frame.kept.any():  # it may hold a blank column, whose type says nothing
+    if source.n and not frame.kept.any():  # a blank column would give its variable the shape of a number
         return _Findings({}, {}, {}, {})
     names = {name for node in spec.expressions for name in node.names() if name in source}
-    stored = {name: source.column(name).type for name in names}
-    return _Findings({}, frame.shapes(spec.terms.predictors), frame.types, stored)
+    stored = {name: _stored(source, name) for name in names}
+    return _Findings({}, frame.shapes(spec.terms.predictors), {name: stored[name] for name in frame.types}, stored)
+
+
+def _stored(source: Source, name: str) -> ColumnType:
+    """A column that is blank in one chunk is read as numbers there, whatever it holds in the others."""
+    values, found = source.column(name)
+    return "nothing" if source.n and is_missing(values).all() else found
 
 
 def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_Findings]]) -> tuple[Memory, _Findings]:
@@ -109,29 +114,50 @@ def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_
         memory = Memory(memory.facts | found.facts)
 
 
-def _on_sample(blueprint: Blueprint, function: Callable[[Sample], T], source: Source) -> T:
-    frame = model_frame(blueprint.spec, source, Memory(dict(blueprint.memory.facts)), blueprint.types)
+def _on_sample(spec: Spec, blueprint: Blueprint, function: Callable[[Sample], T], source: Source) -> T:
+    frame = model_frame(spec, source, Memory(dict(blueprint.memory.facts)), blueprint.types)
     blueprint.conform(frame.values, frame.kept)  # a level that the earlier passes did not see is an error
     return function(Sample(blueprint, frame))
 
 
+def _check_row_by_row(sample: Sample) -> None:
+    """A user's function such as x − x.mean() would learn from each chunk alone. Calling it on fewer rows shows that."""
+    source = sample.frame.source
+    rows = np.arange(min(source.n // 2, HEAD_ROWS))
+    few = _on_sample(sample.blueprint.spec, sample.blueprint, lambda part: part, source.take(rows))
+    a, b = (p.weigh(rows, np.where(p.used[rows], p.augmented.block(rows), 0.0)) for p in (few.problem, sample.problem))
+    if (abs(a - b) > 1e-9 * abs(b).max(axis=1, keepdims=True)).any():
+        raise NotMergeable(
+            "A function in env, or %in% with a column on its right, makes a row depend on the other rows, so the fit "
+            "would depend on the split. Use the formula's own mean, sd or scale, or compute the column beforehand."
+        )
+
+
 def _triangle(sample: Sample) -> tuple[Triangle, int]:
+    spec = sample.blueprint.spec
+    unsure = any(map(callable, spec.env.values())) or any("%in%" in node.label for node in spec.expressions)
+    if unsure and sample.frame.source.n > 3:
+        _check_row_by_row(sample)
     return triangulate(sample.problem), sample.frame.dropped
 
 
 @dataclass(frozen=True, eq=False)
 class Chunks:
     partitions: Partitions
+    spec: Spec  # it decides which rows count, also for a submodel that has dropped an incomplete variable
 
     def map(self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterator[T]:
-        return self._run(blueprint.spec, functools.partial(_on_sample, blueprint, function), columns)
+        return self._run(functools.partial(_on_sample, self.spec, blueprint, function), columns)
 
-    def _run(self, spec: Spec, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
-        return self.partitions.map(function, {name for node in spec.expressions for name in node.names()} | {*columns})
+    def _run(self, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
+        names = {name for node in self.spec.expressions for name in node.names()}
+        return self.partitions.map(function, names.union(columns))
 
     def fit(self, spec: Spec, *, first: bool) -> Fit:
+        if spec is not self.spec:
+            return Chunks(self.partitions, spec).fit(spec, first=first)
         check_term_count(spec.terms)
-        memory, found = self._first_look(spec) or _learn(spec, functools.partial(self._run, spec))
+        memory, found = self._first_look() or _learn(spec, self._run)
         if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
         blueprint = plan(spec, memory, found.types, found.shapes, first=first)
@@ -141,11 +167,11 @@ class Chunks:
             raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
         return Fit(blueprint, solve(triangle), self, dropped)
 
-    def _first_look(self, spec: Spec) -> tuple[Memory, _Findings] | None:
+    def _first_look(self) -> tuple[Memory, _Findings] | None:
         """The first rows may show that there is nothing to learn, or that the formula must be refused."""
         head = self.partitions.head()
         try:
-            memory, found = _learn(spec, lambda survey: [survey(head)])
+            memory, found = _learn(self.spec, lambda survey: [survey(head)])
         except NotMergeable:
             raise
         except LinmodError:
@@ -161,4 +187,4 @@ def fit_chunks(formula: str, partitions: Partitions, **options: Any) -> Fit:
             raise LinmodError(f"With chunks, {name} must be an expression over the columns, not an array.")
     spec, _ = specify(formula, partitions.head(), **options)
     require_response(spec)
-    return Chunks(partitions).fit(spec, first=True)
+    return Chunks(partitions, spec).fit(spec, first=True)

@@ -3,6 +3,7 @@
 import itertools
 import os
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import dask.dataframe as dd
 import numpy as np
@@ -182,3 +183,89 @@ def test_dask_survives_a_lost_worker_and_reports_a_failing_partition(d, tmp_path
         assert_same(fit, lm("y ~ poly(x, 2) + a", d))
         with pytest.raises(OSError, match="bad block"):
             lm("y ~ x", frame.map_partitions(fails, meta=frame))
+
+
+@pytest.mark.parametrize("split", [lambda d: chunks(d, [7, 20]), lambda d: dd.from_pandas(d, npartitions=3)])
+def test_a_submodel_keeps_the_rows_of_its_search(d, split):
+    found, expected = (lm("y ~ x + z + a + m", data).step() for data in (split(d), d))
+    assert "m" not in found.terms
+    assert_same(found, expected)
+    pd.testing.assert_series_equal(found.robust().std_errors, expected.robust().std_errors, rtol=1e-9)
+    pd.testing.assert_frame_equal(found.lsmeans("a").to_frame(), expected.lsmeans("a").to_frame(), rtol=1e-9)
+    assert found.update(". ~ .").nobs == len(d)
+
+
+@pytest.mark.parametrize("term", ["a", "as.numeric(a)", "ordered(a)"])
+@pytest.mark.parametrize("levels", [["b", "Z", "a"], [10, 2, -1e-7]])
+@pytest.mark.parametrize("size", [1, 9])
+def test_categories_inferred_in_each_chunk(d, term, levels, size):
+    d = d.assign(a=d.a.map(dict(zip("pqr", levels)))).sort_values("a", ascending=False)
+    parts = [part.astype({"a": "category"}) for part in chunks(d, range(0, len(d), size))()]
+    assert_same(lm(f"y ~ {term}", lambda: parts), lm(f"y ~ {term}", d.astype({"a": "category"})))
+
+
+def test_an_order_that_no_chunk_gives_is_not_guessed(d):
+    parts = [part.assign(o=part.o.cat.remove_unused_categories()) for part in (d[d.o < "high"], d[d.o > "low"], d)]
+    assert_same(lm("y ~ o", lambda: parts), lm("y ~ o", pd.concat(parts).astype({"o": d.o.dtype})))
+    with pytest.raises(DataError, match="CategoricalDtype"):
+        lm("y ~ o", lambda: parts[:2])
+
+
+@pytest.mark.parametrize("term", ["is.na(a)", "ifelse(is.na(a), 0, x)", "ifelse(is.na(a), 'none', a)", "is.na(flag)"])
+@pytest.mark.parametrize("blank", [slice(0, 9), slice(10, 19)])
+def test_a_blank_column_in_rows_that_count(d, tmp_path, term, blank):
+    d = d.astype({"flag": object})
+    d.loc[blank, ["a", "flag"]] = None
+    d.to_csv(tmp_path / "d.csv")
+    assert_same(lm(f"y ~ {term}", lambda: pd.read_csv(tmp_path / "d.csv", chunksize=10)), lm(f"y ~ {term}", d))
+
+
+def test_a_function_that_learns_from_its_chunk_is_refused(d):
+    d["r"] = np.roll(d.x, 10)
+    env = {"centre": lambda x: x - x.mean(), "above": lambda x: (x - 5).clip(0)}
+    assert_same(lm("y ~ above(x) + m", chunks(d, [20]), env=env), lm("y ~ above(x) + m", d, env=env))
+    for formula, weights in (
+        ("y ~ centre(x)", None),
+        ("centre(y) ~ x", None),
+        ("y ~ x", "9 + centre(z)"),
+        ("y ~ I(x %in% r)", None),
+    ):
+        with pytest.raises(LinmodError, match="other rows"):
+            lm(formula, chunks(d, [20]), weights=weights, env=env)
+
+
+def test_an_iterator_left_by_a_failed_call_gives_no_partial_model(d):
+    once = chunks(d, [10, 20])()
+    with pytest.raises(DataError, match="no column"):
+        lm("y ~ typo", lambda: once)
+    with pytest.raises(DataError, match="fresh iterator"):
+        lm("y ~ x", lambda: once)
+
+
+def test_empty_chunks_count_in_the_number_of_a_bad_one(d):
+    with pytest.raises(DataError, match="chunk 3"):
+        lm("y ~ x", lambda: [d[:0], d, d.drop(columns="x")])
+
+
+def test_editing_a_dask_frame_does_not_change_the_model(d):
+    frame = dd.from_pandas(d, npartitions=3)
+    fit = lm("y ~ x", frame)
+    frame["y"] = frame.y * 2
+    assert fit.press == pytest.approx(lm("y ~ x", d).press)
+
+
+def test_dask_mistakes_are_explained(d):
+    frame = dd.from_pandas(d, npartitions=3)
+    with pytest.raises(DataError, match="Did you mean 'flag'"):
+        lm("y ~ flags", frame)
+    with pytest.raises(DataError, match="compute"):
+        lm("y ~ x", frame.x)
+    with pytest.raises(DataError, match="from a function"):
+        lm("y ~ x", [d, d])
+
+
+def test_threads_share_a_model(d):
+    fit = lm("y ~ poly(x, 2) + a", chunks(d, [7, 20]))
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: fit.update(". ~ . + z").press, range(8)))
+    assert found == pytest.approx([lm("y ~ poly(x, 2) + a + z", d).press] * 8)

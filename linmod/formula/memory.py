@@ -1,5 +1,6 @@
 """What a formula learns from the data: stored at the fit, replayed for new rows, and merged over chunks."""
 
+import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from linmod.errors import DataError, listing
 from linmod.frames.factor import Factor, Kind, Order, sort_levels
 from linmod.record import Record
 
@@ -38,6 +40,7 @@ class Levels(Record):
     kind: Kind
     order: Order
     contrasts: Any = None
+    declared: dict[tuple[str, ...], None] = field(default_factory=dict)  # once merged: each chunk's categories
 
     @classmethod
     def of(cls, factor: Factor, rows: np.ndarray | None = None) -> "Levels":
@@ -45,28 +48,54 @@ class Levels(Record):
 
     @cached_property
     def all(self) -> list[str]:
-        return list(self.names) if self.order == "given" else self.present
+        return self._arranged if self.order == "given" else self.present
 
     @cached_property
     def present(self) -> list[str]:
-        return sort_levels([self.names[i] for i in self.counts.nonzero()[0].tolist()], self.order)
+        found = [self.names[i] for i in self.counts.nonzero()[0].tolist()]
+        return (
+            list(filter(set(found).__contains__, self._arranged)) if self.declared else sort_levels(found, self.order)
+        )
+
+    @cached_property
+    def _arranged(self) -> list[str]:
+        """An order that agrees with every chunk's: one has them all, or pandas sorted each chunk's own."""
+        if len(self.declared) < 2:
+            return list(self.names)
+        longest = max(self.declared, key=len)
+        candidates = [list(longest), sorted(self.names)]
+        with contextlib.suppress(ValueError):
+            candidates.insert(1, sort_levels(self.names, "number"))
+        for names in candidates:
+            if all(_in_order(part, names) for part in self.declared):
+                return names
+        if self.kind == "ordered":
+            raise DataError(
+                f"The chunks do not agree on the order of the levels {listing(self.names)}. "
+                "Give the column the same pd.CategoricalDtype([...], ordered=True) in every chunk."
+            )
+        same = all(len(part) == len(self.names) for part in self.declared)
+        return candidates[0] if same else sort_levels(self.names, "text")  # as after pd.concat
 
     def unreduced(self) -> "Levels":
         """As if every level had rows."""
         return replace(self, counts=self.counts + (self.order == "given"))
 
     def merge(self, other: "Levels") -> "Levels":
-        longer, shorter = sorted([self, other], key=lambda levels: -len(levels.names))
-        counts = dict(zip(longer.names, longer.counts.tolist()))
-        for name, count in zip(shorter.names, shorter.counts.tolist()):
+        if not self.names or not other.names:  # a blank chunk cannot tell the kind, and calls it text
+            return max(self, other, key=lambda levels: (len(levels.names), levels.kind != "text"))
+        counts = dict(zip(self.names, self.counts.tolist()))
+        for name, count in zip(other.names, other.counts.tolist()):
             counts[name] = counts.get(name, 0) + count
-        order = longer.order
-        if self.names and other.names and "number" in {self.order, other.order} != {"number"}:
-            order = "text"
-        elif len(counts) > len(longer.names) and order in ("given", "present"):
-            # Categories inferred chunk by chunk have no common order, so they sort as they would together.
-            order = "number" if all(name.lstrip("-").replace(".", "", 1).isdigit() for name in counts) else "text"
-        return replace(longer, names=list(counts), counts=np.array(list(counts.values()), dtype=int), order=order)
+        order = self.order if self.order == other.order else "text"
+        first, second = (side.declared or {tuple(side.names): None} for side in (self, other))
+        declared = first | second if order in ("given", "present") else {}
+        return replace(self, names=list(counts), counts=np.array(list(counts.values())), order=order, declared=declared)
+
+
+def _in_order(part: Sequence[str], names: Sequence[str]) -> bool:
+    rest = iter(names)
+    return all(name in rest for name in part)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Tables that come in parts: a function that returns an iterator of frames, or a Dask frame."""
 
+import contextlib
 import itertools
-import threading
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
@@ -15,6 +16,9 @@ from linmod.frames.source import Source
 T = TypeVar("T")
 HEAD_ROWS = 1000
 PROGRESS: dict[str, Any] = {"desc": "linmod: reading", "delay": 2, "leave": False}
+FRESH = "The function must return a fresh iterator over the same rows at each call."
+# After a failed call, such as one with a misspelt column, the same iterator would give a model of the remaining chunks.
+_UNFINISHED: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 class Partitions(ABC):
@@ -40,10 +44,7 @@ class Partitions(ABC):
             if count:
                 yield result
         if self.rows not in (None, rows):
-            raise DataError(
-                f"The chunks had {self.rows:,} rows when first read and {rows:,} when read again. "
-                "The function must return a fresh iterator over the same rows at each call."
-            )
+            raise DataError(f"The chunks had {self.rows:,} rows when first read and {rows:,} when read again. {FRESH}")
         if not rows:
             raise DataError("The data has no rows.")
         self.rows = rows
@@ -72,27 +73,31 @@ class _Iterated(Partitions):
     def __init__(self, data: Any) -> None:
         super().__init__(data)
         self._head: Source | None = None
-        self._begun: Iterator[Any] | None = None  # by `head`; the first pass goes on with it, so no chunk is read twice
-        self._lock = threading.Lock()
+        # By `head`. The first pass goes on with it, so that no chunk is read twice.
+        self._begun: Iterator[tuple[int, Any]] | None = None
 
-    def _open(self) -> Iterator[Any]:
-        with self._lock:
-            begun, self._begun = self._begun, None
-        if begun is not None:
-            return begun
+    def _open(self) -> Iterator[tuple[int, Any]]:
+        """The parts, numbered."""
         parts = self.data()
         if isinstance(parts, Mapping | str) or hasattr(parts, "columns") or not isinstance(parts, Iterable):
             raise DataError(f"The function must return an iterator of frames; it gave {type(parts).__name__}.")
-        return iter(parts)
+        parts = iter(parts)
+        with contextlib.suppress(TypeError):  # not every iterator can be weakly referenced
+            if parts in _UNFINISHED:
+                raise DataError(f"An earlier call has read some of these chunks. {FRESH}")
+            _UNFINISHED.add(parts)
+        yield from map(lambda *pair: pair, itertools.count(1), parts)  # `enumerate` would keep the last chunk alive
+        with contextlib.suppress(TypeError):
+            _UNFINISHED.discard(parts)
 
     def head(self) -> Source:
         self.check_available()
         if self._head is None:
             parts = self._open()
-            first = next((part for part in parts if Source(part).n), None)
+            first = next((pair for pair in parts if Source(pair[1]).n), None)
             if first is None:
-                raise DataError("The data has no rows.")
-            source = Source(first)
+                raise DataError(f"The data has no rows. {FRESH}")
+            source = Source(first[1])
             self._head = source.take(np.arange(min(source.n, HEAD_ROWS)))
             self._begun = itertools.chain(iter([first]), parts)
         return self._head
@@ -100,8 +105,12 @@ class _Iterated(Partitions):
     def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
         from tqdm import tqdm
 
+        parts, self._begun = (
+            self._begun or self._open(),
+            None,
+        )  # only `lm` finds it begun, before any thread can share it
         with tqdm(total=self.rows, unit=" rows", unit_scale=True, **PROGRESS) as progress:
-            for count, result in map(task, itertools.count(1), self._open()):
+            for count, result in itertools.starmap(task, parts):
                 progress.update(count)
                 yield count, result
 
@@ -110,6 +119,15 @@ class _Dask(Partitions):
     def head(self) -> Source:
         self.check_available()
         return Source(self.data._meta)
+
+    def map(self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
+        every = self.head().names
+
+        def knowing_every_name(source: Source) -> T:
+            source.names = every  # so that a misspelt name is matched against the columns that were not read
+            return function(source)
+
+        return super().map(knowing_every_name, names)
 
     def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
         import dask
@@ -137,6 +155,6 @@ def as_partitions(data: Any) -> Partitions | None:
     """None for a table that is in memory."""
     if isinstance(data, pd.DataFrame):
         return None
-    if hasattr(data, "to_delayed") and hasattr(data, "columns"):
-        return _Dask(data)
+    if hasattr(data, "to_delayed") and hasattr(data, "columns") and data.ndim == 2:
+        return _Dask(data.copy())  # assigning a column changes a Dask frame in place
     return _Iterated(data) if callable(data) else None
