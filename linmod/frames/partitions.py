@@ -105,10 +105,8 @@ class _Iterated(Partitions):
     def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
         from tqdm import tqdm
 
-        parts, self._begun = (
-            self._begun or self._open(),
-            None,
-        )  # only `lm` finds it begun, before any thread can share it
+        # No lock: only `lm` finds it begun, before any thread can share it.
+        parts, self._begun = self._begun or self._open(), None
         with tqdm(total=self.rows, unit=" rows", unit_scale=True, **PROGRESS) as progress:
             for count, result in itertools.starmap(task, parts):
                 progress.update(count)
