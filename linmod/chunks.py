@@ -7,6 +7,7 @@ pass gets further. A formula of plain numbers learns nothing, and reads the data
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -15,9 +16,10 @@ import numpy as np
 
 from linmod.errors import DataError, LinmodError
 from linmod.fit import Fit
-from linmod.formula.blueprint import Blueprint, check_term_count, plan
+from linmod.formula.blueprint import Blueprint, plan, question
 from linmod.formula.evaluate import COMPATIBLE, Evaluator
 from linmod.formula.frame import Shape, Spec, is_missing, model_frame, specify
+from linmod.formula.limits import check_formula, check_width
 from linmod.formula.memory import Levels, Memory
 from linmod.frames.columns import ColumnType
 from linmod.frames.partitions import HEAD_ROWS, Partitions
@@ -108,7 +110,12 @@ def _stored(source: Source, name: str) -> ColumnType:
 def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_Findings]]) -> tuple[Memory, _Findings]:
     memory = Memory()
     while True:
-        found = functools.reduce(_Findings.merge, run(functools.partial(_survey, spec, memory)))
+        for found in itertools.accumulate(run(functools.partial(_survey, spec, memory)), _Findings.merge):
+            try:
+                check_width(spec.terms, found.shapes)  # now, or an identifier would gather a level for every row
+            except DataError:
+                question(spec, found.shapes)  # numbers left as text are the likelier cause
+                raise
         if not found.facts:
             return memory, found
         memory = Memory(memory.facts | found.facts)
@@ -156,7 +163,7 @@ class Chunks:
     def fit(self, spec: Spec, *, first: bool) -> Fit:
         if spec is not self.spec:
             return Chunks(self.partitions, spec).fit(spec, first=first)
-        check_term_count(spec.terms)
+        check_formula(spec)
         memory, found = self._first_look() or _learn(spec, self._run)
         if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")

@@ -9,8 +9,9 @@ import pandas as pd
 
 from linmod.design import Design
 from linmod.errors import DataError, FormulaError
-from linmod.formula.blueprint import MAX_COLUMNS, Blueprint, NewRows, check_term_count, plan
+from linmod.formula.blueprint import Blueprint, NewRows, plan
 from linmod.formula.frame import ModelFrame, Spec, is_missing, model_frame, specify
+from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.values import Value
 from linmod.frames.factor import Factor
@@ -99,7 +100,7 @@ def describe(spec: Spec, source: Source) -> Sample:
 
 
 def complete_frame(spec: Spec, source: Source, max_columns: int = MAX_COLUMNS) -> tuple[ModelFrame, Memory]:
-    check_term_count(spec.terms, max_columns)
+    check_formula(spec, max_columns)
     memory = Memory()
     frame = model_frame(spec, source, memory)
     if not frame.kept.any():

@@ -269,3 +269,21 @@ def test_threads_share_a_model(d):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda _: fit.update(". ~ . + z").press, range(8)))
     assert found == pytest.approx([lm("y ~ poly(x, 2) + a + z", d).press] * 8)
+
+
+@pytest.mark.parametrize(
+    ("term", "cause"), [("name", "at least 25,000 levels"), ("factor(number)", "identifier"), ("comma", "decimal=")]
+)
+def test_too_many_levels_are_refused_without_reading_on(term, cause):
+    read = []
+
+    def parts():
+        for start in range(0, 500_000, 5_000):
+            read.append(start)
+            number = np.arange(start, start + 5_000)
+            text = {"name": [f"id{k}" for k in number], "comma": [f"{k},5" for k in number]}
+            yield pd.DataFrame({"y": np.sin(number), "number": number, **text})
+
+    with pytest.raises(DataError, match=cause):
+        lm(f"y ~ {term}", parts)
+    assert len(read) == 5

@@ -1,6 +1,7 @@
 """The formula language against R's recorded answers, and its errors."""
 
 import random
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -205,6 +206,20 @@ def test_limits(right, words):
     )
     with pytest.raises(LinmodError, match=words):
         lm(f"y ~ {right}", frame)
+
+
+@pytest.mark.parametrize(
+    "right", ["bs(x, df = 900):splines::ns(z, 800)", "poly(x, 90) * poly(z, degree = 80) * ns(x, 3)"]
+)
+def test_bases_too_wide_together_are_never_computed(right):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30_000, 3)), columns=["x", "y", "z"])
+    tracemalloc.start()
+    try:
+        with pytest.raises(LinmodError, match=r"limit is 20,000.*Lower a degree"):
+            lm(f"y ~ {right}", frame)
+        assert tracemalloc.get_traced_memory()[1] < 5e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_deep_and_long_formulas_within_the_limits(d):

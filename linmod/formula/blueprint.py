@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.design import Coded, Design, Plain
-from linmod.errors import DataError, FormulaError, listing
+from linmod.errors import DataError, listing
 from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Shape, Spec, complete_rows, total_offset
+from linmod.formula.limits import MAX_COLUMNS, check_width
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.terms import Term, Terms
 from linmod.formula.values import Matrix, Value, categories, numbers
@@ -24,7 +25,6 @@ from linmod.frames.source import Source
 from linmod.frames.text import check_text, warn_of_twins
 from linmod.record import Record
 
-MAX_COLUMNS = 20_000
 INTERCEPT = "(Intercept)"
 
 
@@ -198,9 +198,14 @@ def plan(
     factors = {label: shape for label in spec.terms.predictors if isinstance(shape := shapes[label], Levels)}
     if first:
         question(spec, shapes)
-    sizes = {label: _count_levels(label, levels) for label, levels in factors.items()}
+    for label, levels in factors.items():
+        if levels.count < 2:
+            raise DataError(
+                f"The factor {label} has only one level, {listing(levels.present)}, in the rows of the fit, "
+                "and a factor needs two or more. Remove it from the formula."
+            )
     indicators = _indicators(spec.terms, set(factors))
-    _check_width(spec.terms, indicators, shapes, sizes, max_columns)
+    check_width(spec.terms, shapes, max_columns, indicators)
     requests = requested(spec.contrasts, list(factors), strict=False)
     codings = {}
     for label, levels in factors.items():
@@ -229,24 +234,6 @@ def question(spec: Spec, shapes: dict[str, Shape]) -> None:
             warn_of_twins(label, levels.present)
 
 
-def check_term_count(terms: Terms, max_columns: int = MAX_COLUMNS) -> None:
-    if len(terms.terms) > max_columns:
-        raise FormulaError(
-            f"The formula has {len(terms.terms):,} terms, so more than the limit of {max_columns:,} columns, "
-            f"which it passes at {':'.join(terms.terms[max_columns])}. Lower its power, or use lasso or ridge."
-        )
-
-
-def _count_levels(label: str, levels: Levels) -> int:
-    count = 2 if levels.kind == "logical" else int(np.count_nonzero(levels.counts))
-    if count < 2:
-        raise DataError(
-            f"The factor {label} has only one level, {listing(levels.present)}, in the rows of the fit, "
-            "and a factor needs two or more. Remove it from the formula."
-        )
-    return count
-
-
 def _indicators(terms: Terms, factors: set[str]) -> list[frozenset[str]]:
     """R's rule: a factor gets contrasts if the rest of its term is empty, or lies within an earlier term."""
     if not factors:
@@ -267,18 +254,3 @@ def _indicators(terms: Terms, factors: set[str]) -> list[frozenset[str]]:
         for label in term:
             holding[label].append(members)
     return found
-
-
-def _check_width(
-    terms: Terms, indicators: list[frozenset[str]], shapes: dict[str, Shape], levels: dict[str, int], limit: int
-) -> None:
-    sizes = {label: len(shape) for label, shape in shapes.items() if isinstance(shape, list)}
-    sizes |= {label: count - 1 for label, count in levels.items()}
-    widths = [math.prod([sizes[v] + (v in full) for v in term]) for term, full in zip(terms.terms, indicators)]
-    if widths and (sum(widths) > limit or max(widths) > MAX_COLUMNS):
-        widest = terms.terms[widths.index(max(widths))]
-        counts = "".join(f" {label} has {levels[label]:,} levels." for label in widest if label in levels)
-        raise DataError(
-            f"The design would have {sum(widths):,} columns, and the limit is {min(limit, MAX_COLUMNS):,}. The term "
-            f"{':'.join(widest)} alone has {max(widths):,}.{counts} If it is an identifier, take it out of the formula."
-        )

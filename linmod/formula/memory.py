@@ -46,6 +46,11 @@ class Levels(Record):
     def of(cls, factor: Factor, rows: np.ndarray | None = None) -> "Levels":
         return cls(factor.levels, factor.counts(rows), factor.kind, factor.order, factor.contrasts)
 
+    @property
+    def count(self) -> int:
+        """Of the levels that get coded. As in R, a logical always has both."""
+        return 2 if self.kind == "logical" else int(np.count_nonzero(self.counts))
+
     @cached_property
     def all(self) -> list[str]:
         return self._arranged if self.order == "given" else self.present
