@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from linmod.errors import DataError, FormulaError
+from linmod.formula.evaluate import MODULE
 from linmod.formula.frame import Shape, Spec
 from linmod.formula.memory import Levels
 from linmod.formula.polynomials import MAX_DEGREE
@@ -27,7 +28,7 @@ def check_formula(spec: Spec, limit: int = MAX_COLUMNS) -> None:
     bases: dict[str, Shape] = {
         label: [""] * _stated_width(node)
         for label, node in terms.variables.items()
-        if node.kind == "call" and node.value not in spec.env and node.value.split("::")[-1] in SIZE_ARGUMENTS
+        if node.kind == "call" and node.value not in spec.env and MODULE.sub("", node.value) in SIZE_ARGUMENTS
     }
     if bases:
         check_width(terms, bases, limit)
@@ -35,7 +36,7 @@ def check_formula(spec: Spec, limit: int = MAX_COLUMNS) -> None:
 
 def _stated_width(call: Node) -> int:
     """The least number of columns of a basis whose size is written as a number."""
-    keyword, most = SIZE_ARGUMENTS[call.value.split("::")[-1]]
+    keyword, most = SIZE_ARGUMENTS[MODULE.sub("", call.value)]
     named = {key: arg for key, arg in zip(call.keywords, call.args) if key}
     rest = [arg for key, arg in zip(call.keywords, call.args) if not key]
     size = named.get(keyword) or (rest[1] if len(rest) == 2 else None)

@@ -128,8 +128,7 @@ class _Reader:
         for (weight, cell), pieces in itertools.islice(((c, p) for p in products for c in cells), MAX_PIECES + 1):
             levels = {part.factor: level for part, (_, level) in zip(parts, reversed(pieces))}
             means.append((weight * math.prod(w for w, _ in pieces), cell | levels | dict.fromkeys(at_zero, "0")))
-        slopes = self.means.along({label: pick for label, pick in picks.items() if label not in self.codings})
-        return Meaning("coded", slopes, parts, at_zero, means)
+        return Meaning("coded", self.means.along(picks), parts, at_zero, means)
 
     def _among_cells(self, slopes: Slopes) -> dict[int, Sum]:
         key = tuple(sorted(slopes.items()))
