@@ -34,7 +34,9 @@ def entry(name, thing):
         parameters = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
         text = str(inspect.Signature(parameters))
         name += text.replace("style=None, lang=None, digits=None", "…") if name != "linmod.options" else text
-    return f"**`{name}`**\n\n{inspect.getdoc(thing) or ''}".strip() + "\n"
+    # A plain value, such as a field's default, has only the docstring of its type.
+    text = inspect.getdoc(thing) if callable(thing) or hasattr(thing, "__get__") else None
+    return f"**`{name}`**\n\n{text or ''}".strip() + "\n"
 
 
 def members(prefix, owner):

@@ -110,6 +110,6 @@ def test_means_at_numbers_are_drawn_to_scale(cars):
     x, y = fit.lsmeans("puis", at={"puis": [120, 60, 70]}).plot().lines[0].get_data()
     assert_allclose(x, [60, 70, 120])
     assert_allclose(y, fit.predict({"puis": x}))
-    data = cars.assign(day=np.datetime64("2020-01-01") + np.arange(18) * 30)
+    data = cars.assign(day=np.datetime64("2020-01-01") + np.arange(18) * np.timedelta64(30, "D"))
     ax = lm("prix ~ day", data).lsmeans("day", at={"day": ["2020-01-01", "2021-01-01"]}).plot()
     assert "2021" in [label.get_text() for label in ax.get_xticklabels()]

@@ -52,7 +52,7 @@ def start(replications: int, size: int, seed: int) -> np.random.Generator:
 def grid(name: str, given: Any, low: float, high: float) -> np.ndarray:
     try:
         values = np.unique(np.array(list(given) if pd.api.types.is_list_like(given) else [given], dtype=float))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.empty(0)
     if not 0 < len(values) <= MAX_GRID or not low <= values[0] <= values[-1] <= high:
         raise LinmodError(f"{name} must be 1 to {MAX_GRID} numbers from {low:g} to {high:g}; got {given!r}.")

@@ -89,6 +89,6 @@ def from_python(value: Any, name: str, source: Source) -> Value:
         if np.ndim(value) == 2:
             return numbered(np.array(value, dtype=float).T)
         series = pd.Series(value if np.ndim(value) else [value], copy=True)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise refusal from None
     return read_column(series, name).values

@@ -113,7 +113,7 @@ def _custom(label: str, levels: list[str], given: Any, how_many: int | None) -> 
             )
     try:
         matrix = np.array(given, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         matrix = np.empty(0)
     matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     if matrix.ndim != 2 or len(matrix) != k or not 0 < matrix.shape[1] < k or not np.isfinite(matrix).all():

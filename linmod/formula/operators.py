@@ -44,7 +44,7 @@ ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
     "%/%": np.floor_divide,
     "^": power,
 }
-COMPARISONS = {
+COMPARISONS: dict[str, Callable[..., np.ndarray]] = {
     "==": np.equal,
     "!=": np.not_equal,
     "<": np.less,

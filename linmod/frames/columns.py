@@ -24,7 +24,7 @@ def read_column(series: pd.Series, name: str) -> Column:
     """Plain NumPy numbers come back as they are, in their own type, so that a large frame is not copied."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
-        return Column(series.values, "numbers")
+        return Column(series.to_numpy(), "numbers")
     if series.attrs.get("unsorted") == "text":
         return Column(read_factor(series, name, "text"), "text")
     if isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary"):
@@ -66,8 +66,8 @@ def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
             return from_labels(series.array.codes, labels, kind, "text")
         return from_labels(series.array.codes, labels, "ordered" if series.dtype.ordered else "factor", "given")
     try:
-        codes, distinct = pd.factorize(series.values if series.dtype.kind == "O" else series)
-    except (TypeError, NotImplementedError):
+        codes, distinct = pd.factorize(series.array if series.dtype.kind == "O" else series)
+    except TypeError, NotImplementedError:
         raise DataError(f"Column {name!r} holds lists or other compound values. Give each its own column.") from None
     values = list(distinct) if distinct.dtype == np.float32 else distinct.tolist()
     types = set(map(type, values))

@@ -76,7 +76,7 @@ def level_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating):
-        if value.is_integer() and abs(float(value)) <= 2**53:
+        if float(value).is_integer() and abs(float(value)) <= 2**53:
             return str(int(value))
         number = value if isinstance(value, float) else float(str(value))  # so that a float32 0.1 stays 0.1
         return f"{number:.15g}" if 0.001 <= abs(number) < 1e5 else format_number(number, 15)

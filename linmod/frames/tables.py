@@ -9,8 +9,6 @@ import pandas as pd
 
 from linmod.errors import DataError
 
-COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
-
 
 class Table(Protocol):
     keys: list[Any]
@@ -61,7 +59,7 @@ class PandasTable:
         self.keys, self.index = self.frame.columns.tolist(), self.frame.index
 
     def series(self, key: Any) -> pd.Series:
-        return self.frame[key] if COPY_ON_WRITE else self.frame[key].copy()
+        return self.frame[key]
 
     def take(self, rows: np.ndarray) -> Any:
         return self.frame.take(rows)
@@ -170,5 +168,5 @@ def as_series(what: str, values: Any, n: int) -> pd.Series:
         values = series.to_numpy() if series.attrs else series  # text goes back from codes, whose order means nothing
     try:
         return pd.Series(values, copy=True)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"{what} must be a list or a one-dimensional array; got {type(values).__name__}.") from None

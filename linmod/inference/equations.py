@@ -70,7 +70,7 @@ def combination(weights: np.ndarray, names: list[str]) -> str:
 def _numbers(given: Any, what: str) -> np.ndarray:
     try:
         numbers = np.array(given, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = np.array(np.nan)
     if not np.isfinite(numbers).all():
         raise LinmodError(f"{what} must be finite numbers, in rows of equal length; got {given!r:.80}.")

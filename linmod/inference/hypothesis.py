@@ -58,9 +58,9 @@ def test(fit: Fit, equations: Equations, alternative: str, level: float, adjust:
         p, half = simultaneous(t, df, level, adjust or "none", len(distinct))
         below, above = half * errors, half * errors
     else:
-        side = 1 if alternative == "less" else -1
-        p, half = special.stdtr(df or np.nan, side * t), special.stdtrit(df or np.nan, level)
-        below, above = (np.inf, half * errors)[::side]
+        p = special.stdtr(df or np.nan, t if alternative == "less" else -t)
+        margin, endless = special.stdtrit(df or np.nan, level) * errors, np.full(len(t), np.inf)
+        below, above = (endless, margin) if alternative == "less" else (margin, endless)
     columns = {"estimate": found.value, "std_error": errors, "t": t, "p": p}
     rows = pd.DataFrame(columns | {"lwr": found.value - below, "upr": found.value + above}, equations.labels)
     overall: tuple[float, Any, float] = float(t[0]), df, float(p[0])
@@ -109,7 +109,7 @@ class ConfidenceRegion(Report, Plottable):
         try:
             keyed = isinstance(point, Mapping | pd.Series)
             values = np.array([point[name] for name in self.names] if keyed else point, dtype=float).ravel()
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             values = np.empty(0)
         if len(values) != len(self.names) or not np.isfinite(values).all():
             raise LinmodError(f"The point needs a finite number for each of {listing(self.names)}; got {point!r:.80}.")

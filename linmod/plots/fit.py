@@ -114,7 +114,7 @@ def leverage(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
         contour = picture.cooks_contour(distance, hat)
         label = view("Cook's distance {distance}", distance=distance)
         ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
-    if picture.cooks_contour(0.5, hat[-1]) < top:
+    if picture.cooks_contour(0.5, hat)[-1] < top:
         marks.legend_above(ax)
     title, alone = view("Residuals against leverage"), int(np.count_nonzero(picture.hat == 1))
     x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")

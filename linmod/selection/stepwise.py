@@ -177,7 +177,7 @@ def _judge(space: Space, span: Span, found: Moves, rule: Rule) -> tuple[float, n
         taken = best - 1 if best else None
     # As in R, an aliased term leaves first. So does one that an exact fit can spare.
     if len(idle := np.flatnonzero(~found.entering & ((found.df == 0) | (found.rss <= space.noise)))):
-        taken = idle[-1]
+        taken = int(idle[-1])
     return scores[0], scores[1:], taken
 
 

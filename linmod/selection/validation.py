@@ -166,7 +166,7 @@ def split_rows(n: int, shares: Sequence[float], seed: int) -> list[np.ndarray]:
     """The positions of each part, in their original order."""
     try:
         given = np.array(shares, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         given = np.empty(0)
     if given.ndim != 1 or len(given) < 2 or not (given > 0).all() or not abs(given.sum() - 1) < 1e-6:
         raise LinmodError(

@@ -102,7 +102,7 @@ class Reader(Record):
             yield batch
         else:
             # Some folds at a time stand beside one triangle for all the other rows.
-            length = max(12, self.few // 2 // sizes.max())
+            length = max(12, self.few // 2 // int(sizes.max()))
             for part in slices(len(folds), length):
                 labels = np.where(np.isin(codes, folds[part]), codes, len(sizes))
                 pieces = {label: self._compress(self.positions[labels == label]) for label in np.unique(labels)}
