@@ -4,6 +4,7 @@ import inspect
 from pathlib import Path
 
 import linmod
+from linmod.errors import signature
 from linmod.inference.lsmeans import LSMeans
 from linmod.model.groups import GroupedModels
 from linmod.render.report import Report
@@ -30,8 +31,7 @@ CLASSES = {
 
 def entry(name, thing):
     if callable(thing) and not (inspect.isclass(thing) and issubclass(thing, Exception)):
-        signature = inspect.signature(thing)
-        parameters = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
+        parameters = [p.replace(annotation=p.empty) for p in signature(thing).parameters.values() if p.name != "self"]
         text = str(inspect.Signature(parameters))
         name += text.replace("style=None, lang=None, digits=None", "…") if name != "linmod.options" else text
     # A plain value, such as a field's default, has only the docstring of its type.

@@ -10,7 +10,7 @@ import functools
 import itertools
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,6 @@ from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 from linmod.solve.triangle import Triangle
 
-T = TypeVar("T")
-
 
 class NotMergeable(LinmodError):
     """A formula needs something that chunks cannot give exactly."""
@@ -44,7 +42,7 @@ class _Pending(Exception):
 class _Survey(Memory):
     found: dict[Hashable, Any] = field(default_factory=dict)
 
-    def recall(self, key: Hashable, summarise: Callable[[], T]) -> T:
+    def recall[T](self, key: Hashable, summarise: Callable[[], T]) -> T:
         if key in self.facts:
             return self.facts[key]
         self.found[key] = summarise()
@@ -64,7 +62,7 @@ class _Findings(NamedTuple):
     types: dict[str, ColumnType]
     stored: dict[str, ColumnType]  # also of what only `factor()` reads, where "01" and 1 would be two levels
 
-    def merge(self, other: "_Findings") -> "_Findings":
+    def merge(self, other: _Findings) -> _Findings:
         stored = other.stored | self.stored
         for name, found in other.stored.items():
             if (first := stored[name]) == "nothing":
@@ -121,7 +119,7 @@ def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_
         memory = Memory(memory.facts | found.facts)
 
 
-def _on_sample(spec: Spec, blueprint: Blueprint, function: Callable[[Sample], T], source: Source) -> T:
+def _on_sample[T](spec: Spec, blueprint: Blueprint, function: Callable[[Sample], T], source: Source) -> T:
     frame = model_frame(spec, source, Memory(dict(blueprint.memory.facts)), blueprint.types)
     blueprint.conform(frame.values, frame.kept)  # a level that the earlier passes did not see is an error
     return function(Sample(blueprint, frame))
@@ -153,10 +151,12 @@ class Chunks:
     partitions: Partitions
     spec: Spec  # it decides which rows count, also for a submodel that has dropped an incomplete variable
 
-    def map(self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterator[T]:
+    def map[T](
+        self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str] = ()
+    ) -> Iterator[T]:
         return self._run(functools.partial(_on_sample, self.spec, blueprint, function), columns)
 
-    def _run(self, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
+    def _run[T](self, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
         names = {name for node in self.spec.expressions for name in node.names()}
         return self.partitions.map(function, names.union(columns))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-Rows = slice | np.ndarray
+type Rows = slice | np.ndarray
 
 
 class Plain(NamedTuple):
@@ -83,7 +83,7 @@ class Design:
                 result += values * product(piece.vectors, slice(None)) if piece.vectors else values
         return result
 
-    def only(self, coded: list[Coded]) -> tuple["Design", np.ndarray]:
+    def only(self, coded: list[Coded]) -> tuple[Design, np.ndarray]:
         """The plain columns and the given coded ones as a design, and their positions in this one."""
         if len(coded) == len(self.coded):
             return self, np.arange(self.width)
@@ -95,7 +95,7 @@ class Design:
             columns.extend(piece.columns)
         return Design(self.n, len(columns), plain, moved), np.array(columns, dtype=np.intp)
 
-    def beside(self, vector: np.ndarray) -> "Design":
+    def beside(self, vector: np.ndarray) -> Design:
         """This design with one more column at the end."""
         return Design(self.n, self.width + 1, [*self.plain, Plain(self.width, (vector,))], self.coded)
 

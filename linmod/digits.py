@@ -7,7 +7,7 @@ significant digits. Fixed notation wins unless scientific is narrower. `None` st
 import math
 from collections.abc import Sequence
 
-Cell = float | None
+type Cell = float | None
 
 
 def format_numbers(values: Sequence[Cell], digits: int = 7) -> list[str]:

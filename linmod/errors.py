@@ -4,15 +4,16 @@ import difflib
 import functools
 import inspect
 import numbers
-import sys
+import os
 import warnings
+from annotationlib import Format
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
-P = ParamSpec("P")
-T = TypeVar("T")
+# With its separator, so that a user's linmod_study.py beside the package does not count as ours.
+PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class LinmodError(ValueError):
@@ -37,10 +38,7 @@ class LinmodWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn, pointing at the user's line rather than at ours."""
-    frame, depth = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "linmod":
-        frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, LinmodWarning, stacklevel=depth)
+    warnings.warn(message, LinmodWarning, skip_file_prefixes=(PACKAGE,))
 
 
 def listing(items: Iterable[Any], most: int = 8) -> str:
@@ -73,9 +71,14 @@ def check_count(name: str, value: Any, least: int = 1, most: float = float("inf"
         raise LinmodError(f"{name} must be a whole number {span}; got {value!r}.")
 
 
-def public(function: Callable[P, T]) -> Callable[P, T]:
+def signature(function: Callable[..., Any]) -> inspect.Signature:
+    """An annotation may name a class that is not yet defined, or is imported only for type checking."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
+def public[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Make an unknown keyword an error that lists the valid ones."""
-    valid = [name for name in inspect.signature(function).parameters if name != "self"]
+    valid = [name for name in signature(function).parameters if name != "self"]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,15 +19,15 @@ from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
 
-T = TypeVar("T")
-
 
 class Stream(Protocol):
     """Rows that are not in memory, but can be read again."""
 
-    def fit(self, spec: Spec, *, first: bool) -> "Fit": ...
+    def fit(self, spec: Spec, *, first: bool) -> Fit: ...
 
-    def map(self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]) -> Iterable[T]: ...
+    def map[T](
+        self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]
+    ) -> Iterable[T]: ...
 
 
 class Covariance(NamedTuple):
@@ -131,7 +131,7 @@ class Fit(Record):
             )
         return self.rows
 
-    def over_rows(self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
+    def over_rows[T](self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
         """A function of the rows, for each chunk, which is read again. `columns` are any that the formula lacks."""
         return (
             [function(self.rows)] if isinstance(self.rows, Sample) else self.rows.map(self.blueprint, function, columns)
@@ -147,14 +147,14 @@ class Fit(Record):
     def residuals(self) -> np.ndarray:
         return self.residuals_of(self.sample("This result"))
 
-    def refit(self, terms: Terms, *, first: bool = False) -> "Fit":
+    def refit(self, terms: Terms, *, first: bool = False) -> Fit:
         """Other terms on the same data and options, as R's `update`: the complete rows may be others."""
         spec = replace(self.blueprint.spec, terms=terms, updated=True)
         if isinstance(self.rows, Sample):
             return fit_sample(learn(spec, self.rows.frame.source, first=first))
         return self.rows.fit(spec, first=first)
 
-    def restrict(self, terms: Iterable[Term]) -> "Fit":
+    def restrict(self, terms: Iterable[Term]) -> Fit:
         """Some of the terms on exactly the same rows, from the triangle unless dropping a term recodes another."""
         old = self.blueprint
         spec = replace(old.spec, terms=old.terms.keep(terms))

@@ -67,7 +67,7 @@ class Sample(Record):
         """A result under the data's index, NaN in the rows left out of the fit."""
         return pd.Series(np.where(self.frame.kept, values, np.nan), self.index, name=name, copy=False)
 
-    def on(self, rows: np.ndarray) -> "Sample":
+    def on(self, rows: np.ndarray) -> Sample:
         """The same columns, on those of the kept rows that a mask selects."""
         return Sample(self.blueprint, replace(self.frame, kept=self.frame.kept & rows))
 

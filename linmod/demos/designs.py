@@ -17,7 +17,7 @@ from linmod.render.options import make_view
 MAX_ROWS, MAX_DEGREE = 10_000, 50
 CORRELATIONS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 FEW_DEGREES, MANY_DEGREES = range(11), range(16)  # the defaults, which a small n cuts short
-Truth = Callable[[np.ndarray], Any]
+type Truth = Callable[[np.ndarray], Any]
 
 
 class Curve(NamedTuple):

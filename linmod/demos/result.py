@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 
 from linmod.errors import LinmodError, check_count
+from linmod.plottable import Plottable
 from linmod.render import demos as layout
 from linmod.render.document import Document
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 from linmod.selection.folds import generator
 
@@ -30,8 +31,6 @@ class Demo(Plottable, Report):
 
     def _density(self, of: str) -> tuple[np.ndarray, np.ndarray]:
         """What theory gives for a coefficient of `sampling`, or for the "r_squared" of `noise_selection`."""
-        from scipy import stats
-
         if self.name == "sampling":
             law = stats.norm(*self._table.loc[of, ["mean_theory", "sd_theory"]])
         else:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+lazy from scipy.stats import shapiro
 
 from linmod.design import block_length, subtract
 from linmod.fit import Fit, ratio
@@ -30,8 +31,6 @@ class Verdict(NamedTuple):
 def shapiro_wilk(residuals: np.ndarray) -> Verdict:
     if not 3 <= len(residuals) <= MAX_SHAPIRO:
         return Verdict()
-    from scipy.stats import shapiro
-
     return Verdict(*map(float, shapiro(residuals)))
 
 

@@ -14,7 +14,7 @@ from linmod.diagnostics.smooth import lowess
 from linmod.errors import check_choice, check_probability
 from linmod.fit import Fit
 from linmod.inference.summary import confint
-from linmod.render.plottable import Plottable
+from linmod.plottable import Plottable
 from linmod.sample import Sample
 
 ENVELOPE_POINTS = 200

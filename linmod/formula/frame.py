@@ -18,7 +18,7 @@ from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 
-Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
+type Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from linmod.formula import codings, factors, polynomials, splines
 from linmod.formula.memory import Learn, Moments, quantiles
@@ -28,15 +29,6 @@ from linmod.frames.factor import Factor, logical
 
 def _of_one(function: Callable[..., Any]) -> Callable[..., Value]:
     return lambda x: elementwise(function, x)
-
-
-def _special(name: str) -> Callable[..., Value]:
-    def apply(x: Value) -> Value:
-        import scipy.special
-
-        return elementwise(getattr(scipy.special, name), x)
-
-    return apply
 
 
 def _statistic(read: Callable[[Moments], float]) -> Callable[..., Value]:
@@ -206,14 +198,14 @@ FUNCTIONS |= {name: _of_one(getattr(np, name)) for name in _NUMPY.split()}
 for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
     FUNCTIONS["a" + _name] = FUNCTIONS["arc" + _name] = _of_one(getattr(np, "arc" + _name))
 _SPECIAL = {
-    "gamma": "gamma",
-    "lgamma": "gammaln",
-    "qlogis": "logit",
-    "plogis": "expit",
-    "qnorm": "ndtri",
-    "pnorm": "ndtr",
+    "gamma": special.gamma,
+    "lgamma": special.gammaln,
+    "qlogis": special.logit,
+    "plogis": special.expit,
+    "qnorm": special.ndtri,
+    "pnorm": special.ndtr,
 }
-FUNCTIONS |= {name: _special(scipy_name) for name, scipy_name in _SPECIAL.items()}
+FUNCTIONS |= {name: _of_one(function) for name, function in _SPECIAL.items()}
 _SYNONYMS = {"ceiling": "ceil", "where": "ifelse", "minimum": "pmin", "maximum": "pmax", "standardize": "scale"}
 _SYNONYMS |= {
     "logb": "log",

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,20 +12,18 @@ from linmod.errors import DataError, listing
 from linmod.frames.factor import Factor, Kind, Order, sort_levels
 from linmod.record import Record
 
-T = TypeVar("T")
-
 
 class Learn(Protocol):
     """What a function of the formula calls to get a summary: of these rows at the fit, of the fit's rows later."""
 
-    def __call__(self, summarise: Callable[[], T]) -> T: ...
+    def __call__[T](self, summarise: Callable[[], T]) -> T: ...
 
 
 @dataclass(eq=False)
 class Memory:
     facts: dict[Hashable, Any] = field(default_factory=dict)
 
-    def recall(self, key: Hashable, summarise: Callable[[], T]) -> T:
+    def recall[T](self, key: Hashable, summarise: Callable[[], T]) -> T:
         if key not in self.facts:
             self.facts[key] = summarise()
         return self.facts[key]
@@ -43,7 +41,7 @@ class Levels(Record):
     declared: dict[tuple[str, ...], None] = field(default_factory=dict)  # once merged: each chunk's categories
 
     @classmethod
-    def of(cls, factor: Factor, rows: np.ndarray | None = None) -> "Levels":
+    def of(cls, factor: Factor, rows: np.ndarray | None = None) -> Levels:
         return cls(factor.levels, factor.counts(rows), factor.kind, factor.order, factor.contrasts)
 
     @property
@@ -82,11 +80,11 @@ class Levels(Record):
         same = all(len(part) == len(self.names) for part in self.declared)
         return candidates[0] if same else sort_levels(self.names, "text")  # as after pd.concat
 
-    def unreduced(self) -> "Levels":
+    def unreduced(self) -> Levels:
         """As if every level had rows."""
         return replace(self, counts=self.counts + (self.order == "given"))
 
-    def merge(self, other: "Levels") -> "Levels":
+    def merge(self, other: Levels) -> Levels:
         if not self.names or not other.names:  # a blank chunk cannot tell the kind, and calls it text
             return max(self, other, key=lambda levels: (len(levels.names), levels.kind != "text"))
         counts = dict(zip(self.names, self.counts.tolist()))
@@ -114,7 +112,7 @@ class Moments:
     high: float = np.nan
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Moments":
+    def of(cls, values: np.ndarray) -> Moments:
         values = finite(values)
         if not len(values):
             return cls()
@@ -125,7 +123,7 @@ class Moments:
     def variance(self) -> float:
         return self.squares / (self.count - 1) if self.count > 1 else np.nan
 
-    def merge(self, other: "Moments") -> "Moments":
+    def merge(self, other: Moments) -> Moments:
         if not self.count or not other.count:
             return self if self.count else other
         count, gap = self.count + other.count, other.mean - self.mean

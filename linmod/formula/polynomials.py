@@ -40,7 +40,7 @@ class Recurrence:
     b: np.ndarray | None = None
 
     @classmethod
-    def of(cls, x: np.ndarray, degree: int) -> "Recurrence":
+    def of(cls, x: np.ndarray, degree: int) -> Recurrence:
         x = finite(x)
         distinct = np.unique(x[:1000])
         distinct = (distinct if len(distinct) > degree else np.unique(x))[: degree + 1]
@@ -49,7 +49,7 @@ class Recurrence:
         centre = x.mean()
         return cls(degree, distinct, len(x), centre, *orthonormal(x - centre, np.ones(len(x)), len(distinct))[1:])
 
-    def merge(self, other: "Recurrence") -> "Recurrence":
+    def merge(self, other: Recurrence) -> Recurrence:
         """Each side's Gauss quadrature has the same moments as its values, so a few points stand for all rows."""
         if not self.count or not other.count:
             return self if self.count else other

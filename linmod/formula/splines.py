@@ -1,6 +1,7 @@
 """`bs` and `ns`, on SciPy's B-splines."""
 
 import numpy as np
+lazy from scipy.interpolate import BSpline
 
 from linmod.errors import warn
 from linmod.formula.memory import Learn, Moments, quantiles
@@ -18,8 +19,6 @@ def bs(
     intercept: Value | bool = False,
     boundary_knots: Value | None = None,
 ) -> Value:
-    from scipy.interpolate import BSpline
-
     values, power, first = numbers(x), whole(degree, "the degree", 1, 20), 1 - flag(intercept, "intercept")
     grid = _knots(learn, values, df, knots, boundary_knots, power, power + 1 - first)
     if (values < grid[0]).any() or (values > grid[-1]).any():
@@ -36,8 +35,6 @@ def ns(
     boundary_knots: Value | None = None,
 ) -> Value:
     """The cubic splines whose second derivative vanishes at both ends, continued by straight lines."""
-    from scipy.interpolate import BSpline
-
     values, first = numbers(x), 1 - flag(intercept, "intercept")
     grid = _knots(learn, values, df, knots, boundary_knots, 3, 2 - first)
     chosen = np.eye(len(grid) - 4)[:, first:]

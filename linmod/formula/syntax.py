@@ -45,7 +45,7 @@ class Node(NamedTuple):
     kind: Literal["name", "number", "text", "call", "unary", "chain", "group"]
     value: Any  # the name, constant, function or sign; for a chain, its operators
     label: str
-    args: tuple["Node", ...] = ()
+    args: tuple[Node, ...] = ()
     keywords: tuple[str | None, ...] = ()
     text: str = ""
     start: int = 0

@@ -15,7 +15,7 @@ from linmod.errors import FormulaError
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
 from linmod.record import Record
 
-Term = tuple[str, ...]  # the labels of its variables
+type Term = tuple[str, ...]  # the labels of its variables
 _Terms = dict[frozenset[str], None]  # an ordered set
 OPERATORS = {"+", "-", "*", "/", ":", "^", "%in%"}
 MAX_PRODUCTS = 5 * MAX_TERMS  # products of terms may mostly repeat, so the work has a limit of its own
@@ -51,7 +51,7 @@ class Terms(Record):
         used = set(itertools.chain.from_iterable(self.terms))
         return [label for label in self.variables if label in used]
 
-    def keep(self, terms: Iterable[Term]) -> "Terms":
+    def keep(self, terms: Iterable[Term]) -> Terms:
         """The formula with only some of its terms, in its own order."""
         wanted = set(terms)
         kept = tuple(term for term in self.terms if term in wanted)
@@ -61,7 +61,7 @@ class Terms(Record):
         variables = {label: node for label, node in self.variables.items() if label in used}
         return replace(self, variables=variables, terms=kept, text=text, written=text, powered=(), echoed=False)
 
-    def update(self, formula: str) -> "Terms":
+    def update(self, formula: str) -> Terms:
         """R's `update`: on each side of the new formula, `.` stands for that side of this one."""
         left, right = _parse(formula)
         if left is not None and self.response is not None:

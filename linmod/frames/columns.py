@@ -10,7 +10,7 @@ import pandas as pd
 from linmod.errors import DataError
 from linmod.frames.factor import Factor, Kind, Order, from_labels, level_text, logical
 
-ColumnType = Literal["numbers", "dates", "durations", "logicals", "text", "categories", "nothing"]
+type ColumnType = Literal["numbers", "dates", "durations", "logicals", "text", "categories", "nothing"]
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 DATES = {"datetime64", "datetime", "date", "period"}
 

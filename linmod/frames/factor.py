@@ -10,8 +10,8 @@ import numpy as np
 
 from linmod.digits import format_number
 
-Kind = Literal["text", "logical", "factor", "ordered"]
-Order = Literal["given", "present", "text", "number"]  # only "given" keeps levels that have no rows
+type Kind = Literal["text", "logical", "factor", "ordered"]
+type Order = Literal["given", "present", "text", "number"]  # only "given" keeps levels that have no rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Factor:
         """For each row, the value given for its level."""
         return np.append(np.asarray(values, dtype=np.asarray(missing).dtype), missing).take(self.codes)
 
-    def recode(self, levels: Sequence[str]) -> "Factor":
+    def recode(self, levels: Sequence[str]) -> Factor:
         """The same values under other levels. A value that is not among them becomes missing."""
         if levels == self.levels:
             return replace(self, order="given")

@@ -5,15 +5,17 @@ import itertools
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import dask
+lazy from tqdm import tqdm
+lazy from tqdm.dask import TqdmCallback
 
 from linmod.errors import DataError, LinmodError
 from linmod.frames.source import Source
 
-T = TypeVar("T")
 HEAD_ROWS = 1000
 PROGRESS: dict[str, Any] = {"desc": "linmod: reading", "delay": 2, "leave": False}
 FRESH = "The function must return a fresh iterator over the same rows at each call."
@@ -33,9 +35,9 @@ class Partitions(ABC):
         """The columns, with a few rows where that costs nothing."""
 
     @abstractmethod
-    def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]: ...
+    def _results[T](self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]: ...
 
-    def map(self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
+    def map[T](self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
         """A function of each part that has rows. `names` are the columns that the formula uses."""
         self.check_available()
         rows = 0
@@ -102,9 +104,7 @@ class _Iterated(Partitions):
             self._begun = itertools.chain(iter([first]), parts)
         return self._head
 
-    def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
-        from tqdm import tqdm
-
+    def _results[T](self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
         # No lock: only `lm` finds it begun, before any thread can share it.
         parts, self._begun = self._begun or self._open(), None
         with tqdm(total=self.rows, unit=" rows", unit_scale=True, **PROGRESS) as progress:
@@ -118,7 +118,7 @@ class _Dask(Partitions):
         self.check_available()
         return Source(self.data._meta)
 
-    def map(self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
+    def map[T](self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
         every = self.head().names
 
         def knowing_every_name(source: Source) -> T:
@@ -127,11 +127,7 @@ class _Dask(Partitions):
 
         return super().map(knowing_every_name, names)
 
-    def _results(self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
-        import dask
-        from tqdm import tqdm
-        from tqdm.dask import TqdmCallback
-
+    def _results[T](self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
         used = [key for key, name in zip(self.data.columns, self.head().names) if name in names]
         run = dask.delayed(task, pure=False)
         tasks = [run(number, part) for number, part in enumerate(self.data[used].to_delayed(), 1)]

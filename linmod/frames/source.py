@@ -66,14 +66,14 @@ class Source:
         """The rows at some positions, in the user's kind of frame; in pandas for a dict."""
         return self._table.take(rows)
 
-    def take(self, rows: np.ndarray) -> "Source":
+    def take(self, rows: np.ndarray) -> Source:
         """The rows at some positions."""
         taken = Source(self.native_rows(rows))
         taken.index = self.index[rows]
         taken._series = {name: series.take(rows) for name, series in list(self._series.items())}
         return taken
 
-    def with_column(self, name: str, values: Any) -> "Source":
+    def with_column(self, name: str, values: Any) -> Source:
         """This table with an argument such as `weights` as one more column, which `.` in a formula leaves out."""
         wider = object.__new__(Source)
         wider.__dict__.update(self.__dict__)

@@ -1,11 +1,12 @@
 """The kinds of table that users bring, each able to hand over one column as pandas."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+lazy import narwhals.stable.v2 as nw
+lazy import pyarrow as pa
 
 from linmod.errors import DataError
 
@@ -29,17 +30,15 @@ def as_table(data: Any) -> Table:
         return PandasTable(data)
     if isinstance(data, Mapping | pd.Series):
         return _DictTable(dict(data.items()))
-    import narwhals
-
-    if narwhals.dependencies.is_polars_lazyframe(data):
+    if nw.dependencies.is_polars_lazyframe(data):
         data = data.collect()  # at once: columns collected one by one may not have their rows in the same order
     try:
-        frame = narwhals.from_native(data, eager_only=True, pass_through=True)
+        frame = nw.from_native(data, eager_only=True, pass_through=True)
         if frame is data and hasattr(data, "num_rows"):  # an Arrow record batch
-            frame = narwhals.from_arrow(data, backend="pyarrow")
-    except narwhals.exceptions.DuplicateError as error:
+            frame = nw.from_arrow(data, backend="pyarrow")
+    except nw.exceptions.DuplicateError as error:
         raise DataError(f"The data has duplicate column names. Rename or drop them. {error}") from None
-    if isinstance(frame, narwhals.DataFrame):
+    if isinstance(frame, nw.DataFrame):
         return _NarwhalsTable(frame.clone())
     way_out = " Read a file with pd.read_csv first." if isinstance(data, str) else ""
     if hasattr(data, "collect") or hasattr(data, "compute"):
@@ -103,7 +102,6 @@ class _NarwhalsTable:
     def take(self, rows: np.ndarray) -> Any:
         if not self.frame.implementation.is_pyarrow():
             return self.frame[rows].to_native()
-        import pyarrow as pa
 
         table = self.frame.to_native()  # Arrow cannot take rows of the string views that polars exports
         fields = [f.with_type(pa.large_string()) if f.type == pa.string_view() else f for f in table.schema]
@@ -115,8 +113,6 @@ class _NarwhalsTable:
 
 def _from_narwhals(column: Any) -> pd.Series:
     """Through NumPy, so that polars needs no pyarrow, and with text as codes, so that no string is copied."""
-    import narwhals as nw
-
     dtype, zone = column.dtype, getattr(column.dtype, "time_zone", None)
     if dtype.is_integer() and (column.null_count() or dtype == nw.Int128):  # floats would merge large identifiers
         whole = column.fill_null(0).cast(nw.UInt64 if dtype == nw.UInt64 else nw.Int64).to_numpy()
@@ -161,10 +157,8 @@ def as_series(what: str, values: Any, n: int) -> pd.Series:
     if not _is_sequence(values) and not hasattr(values, "__next__"):
         return pd.Series([values.item() if isinstance(values, np.ndarray) else values]).repeat(n)
     if type(values).__module__.startswith(("polars", "pyarrow")) and not hasattr(values, "columns"):
-        import narwhals
-
-        native = sys.modules["pyarrow"].chunked_array([values]) if hasattr(values, "buffers") else values
-        series = _from_narwhals(narwhals.from_native(native, series_only=True))
+        native = pa.chunked_array([values]) if hasattr(values, "buffers") else values
+        series = _from_narwhals(nw.from_native(native, series_only=True))
         values = series.to_numpy() if series.attrs else series  # text goes back from codes, whose order means nothing
     try:
         return pd.Series(values, copy=True)

@@ -1,7 +1,5 @@
 """Differences between LS-means, adjusted within each group, and the letters that sum them up."""
 
-from __future__ import annotations
-
 import math
 import string
 from dataclasses import dataclass
@@ -15,9 +13,9 @@ from linmod.fit import Fit
 from linmod.inference import multiplicity
 from linmod.inference.distributions import divide
 from linmod.inference.linear import estimable, independent, shifted
+from linmod.plottable import Plottable
 from linmod.render import lsmeans as layout
 from linmod.render.document import Document, View
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 
 if TYPE_CHECKING:

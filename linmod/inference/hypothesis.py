@@ -15,9 +15,9 @@ from linmod.inference.distributions import divide, f_tail, multiplier
 from linmod.inference.equations import Equations, read_equations
 from linmod.inference.linear import Estimates, estimate, independent, wald_f, warn_if_perfect, whiten
 from linmod.inference.multiplicity import simultaneous
+from linmod.plottable import Plottable
 from linmod.render import hypothesis as layout
 from linmod.render.document import Document, View
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 from linmod.solve.triangle import upper
 

@@ -16,10 +16,10 @@ from linmod.inference.comparisons import Comparisons, Letters, compare, group_le
 from linmod.inference.distributions import multiplier
 from linmod.inference.grid import make_grid
 from linmod.inference.linear import estimate, warn_if_perfect
+from linmod.plottable import Plottable
 from linmod.render import lsmeans as layout
 from linmod.render.document import Document, View
 from linmod.render.options import restyled
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 
 MAX_MEANS = 20_000

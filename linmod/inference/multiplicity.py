@@ -13,10 +13,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import Chebyshev
 from scipy.special import log_ndtr, ndtr, ndtri
+lazy from scipy.stats import qmc
 
 from linmod.inference.distributions import f_tail, multiplier, t_tails
 
-Inflation = tuple[np.ndarray, np.ndarray]  # values of x, and the logarithm of the inflation at each
+type Inflation = tuple[np.ndarray, np.ndarray]  # values of x, and the logarithm of the inflation at each
 LARGEST = 30.0  # beyond it, the normal tail is below 1e-197 and the inflation is taken as constant
 DRAWS = 2**19
 
@@ -97,8 +98,6 @@ def dunnett(correlation: np.ndarray) -> Inflation:
     x, logs = _tabulated(functools.partial(_one_factor_tail, loadings), 80)
     if abs(product - correlation).max() < 1e-7:
         return x, logs
-    from scipy.stats import qmc
-
     points = qmc.Sobol(size, scramble=False).random_base2(int(math.log2(DRAWS / size)))
     draws = ndtri((points + np.random.RandomState(0).uniform(size=size)) % 1).T
     return x, logs + np.log(_simulated_tail(correlation, draws, x) / _simulated_tail(product, draws, x))

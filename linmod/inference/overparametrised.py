@@ -26,7 +26,7 @@ from linmod.frames.factor import Factor
 from linmod.inference.linear import NOISE, dependencies, echelon, relation_noise
 
 MAX_PARAMETERS = 25_000
-Cell = tuple[tuple[str, int], ...]
+type Cell = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True, eq=False)

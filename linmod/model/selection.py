@@ -18,7 +18,7 @@ from linmod.selection.folds import SEED, fold_codes
 from linmod.selection.space import right_side
 from linmod.shrinkage.path import PathModel
 
-Terms = str | Sequence[str] | BaseModel | None
+type Terms = str | Sequence[str] | BaseModel | None
 
 
 class Selection(BaseModel):
@@ -96,7 +96,7 @@ class Selection(BaseModel):
         style: str | None = None,
         lang: str | None = None,
         digits: int | None = None,
-    ) -> "subsets.Subsets[Self]":
+    ) -> subsets.Subsets[Self]:
         """The `nbest` subsets of this model's terms with the smallest RSS, for each size up to `max_size`.
 
         The search is exact. Terms move whole, an interaction needs its margins, and `keep` lists terms that every

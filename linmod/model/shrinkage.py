@@ -23,7 +23,7 @@ from linmod.shrinkage.pca import PCA, analyse, variable_names
 from linmod.shrinkage.reader import Reader
 from linmod.shrinkage.trace import Trace
 
-Penalty = float | Sequence[float] | np.ndarray | None
+type Penalty = float | Sequence[float] | np.ndarray | None
 
 
 @public

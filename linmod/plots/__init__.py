@@ -1,10 +1,9 @@
 """Every plot. A kind is a function of a result and a canvas; its keyword-only parameters are the plot's options."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
-from linmod.errors import KeywordError, LinmodError, suggestion
+from linmod.errors import KeywordError, LinmodError, signature, suggestion
 from linmod.plots import demos, fit, inference, pca, selection, shrinkage
 from linmod.plots.canvas import Canvas, Kinds
 from linmod.render.options import make_view, restyled
@@ -36,7 +35,7 @@ def draw(result: Any, kind: str | None = None, *, ax: Any = None, lang: str | No
             f"The plot {kind!r} is unknown, or does not apply to this result.{suggestion(str(kind), kinds)} "
             f"Those that apply: {', '.join(map(repr, kinds))}."
         )
-    valid = [*list(inspect.signature(kinds[kind]).parameters)[2:], "ax", "lang"]
+    valid = [*list(signature(kinds[kind]).parameters)[2:], "ax", "lang"]
     for key in options.keys() - valid:
         raise KeywordError(
             f"The plot {kind!r} has no keyword {key!r}.{suggestion(key, valid)} Valid keywords: {', '.join(valid)}."

@@ -13,7 +13,7 @@ from linmod.errors import LinmodError
 from linmod.plots.marks import makes_room
 from linmod.render.document import View
 
-Kinds = dict[str, Callable[..., None]]  # each takes a result, a canvas and its options
+type Kinds = dict[str, Callable[..., None]]  # each takes a result, a canvas and its options
 SINGLE, CELL = (6.4, 4.4), (4.7, 3.6)  # inches
 
 
@@ -70,5 +70,5 @@ class Canvas:
             ax.spines[["top", "right"]].set_visible(False)
         return axes
 
-    def parts(self, count: int) -> list["Canvas"]:
+    def parts(self, count: int) -> list[Canvas]:
         return [Canvas(self.view, ax) for ax in self.several(count)]

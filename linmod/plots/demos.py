@@ -1,7 +1,5 @@
 """The demos' plots: points and bars are simulated, and lines are theory."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A model's plots. `labels` is the number of notable rows that carry their index label."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """The plots of confidence regions, LS-means and their differences."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

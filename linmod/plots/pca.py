@@ -1,7 +1,5 @@
 """The plots of a principal component analysis. `components` are two numbers, counted from 1."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The plots of subset searches, stepwise records and cross-validation."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """Coefficient paths and validation curves."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

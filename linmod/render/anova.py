@@ -1,7 +1,5 @@
 """The layouts of analysis of variance tables."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from linmod.render import r, sas

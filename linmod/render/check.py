@@ -1,7 +1,5 @@
 """The checks of a fit, each read in one sentence."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

@@ -11,7 +11,7 @@ from linmod.digits import format_numbers, word
 from linmod.render import r, sas
 from linmod.render.document import Document, Heading, View
 
-Column = tuple[str, Sequence[str]]  # a header and its cells
+type Column = tuple[str, Sequence[str]]  # a header and its cells
 SAS_DECIMALS = {"count": 0, "statistic": 2, "share": 4}
 
 

@@ -1,7 +1,5 @@
 """The layout of the demos: each simulated column stands beside its theory."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

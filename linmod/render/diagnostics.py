@@ -1,7 +1,5 @@
 """The layouts of outliers, collinearity, aliases, lack of fit and effect sizes."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from linmod.render import r, sas

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+lazy import tomllib
 
 
 class Heading(NamedTuple):
@@ -32,14 +33,12 @@ class Table(NamedTuple):
     rules: tuple[int, ...] = ()  # rows that have a line under them
 
 
-Block = str | Heading | Verbatim | Table  # a str is a line of prose; an empty one separates paragraphs
-Document = list[Block]
+type Block = str | Heading | Verbatim | Table  # a str is a line of prose; an empty one separates paragraphs
+type Document = list[Block]
 
 
 @functools.cache
 def french() -> dict[str, str]:
-    import tomllib
-
     return tomllib.loads(Path(__file__).with_name("french.toml").read_text(encoding="utf-8"))
 
 

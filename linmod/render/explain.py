@@ -1,7 +1,5 @@
 """Explanations in words and symbols."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """The layout of what an analysis of variance tests."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number

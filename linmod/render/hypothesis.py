@@ -1,7 +1,5 @@
 """The layouts of linear hypotheses and confidence regions."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number

@@ -1,7 +1,5 @@
 """The layouts of LS-means and their comparisons: those of emmeans, and of SAS's LSMEANS statement."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,13 +1,13 @@
 """The defaults for how reports are shown."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 from linmod.errors import check_choice, check_count, public
 from linmod.render.document import View
 
 STYLES, LANGUAGES = ("r", "sas"), ("en", "fr")
-UNCHANGED: Any = ...
+UNCHANGED = sentinel("UNCHANGED")
 
 _default = View()
 
@@ -49,7 +49,9 @@ class Options:
 
 
 @public
-def options(*, style: str | None = None, lang: str | None = None, digits: int | None = UNCHANGED) -> Options:
+def options(
+    *, style: str | None = None, lang: str | None = None, digits: int | UNCHANGED | None = UNCHANGED
+) -> Options:
     """Set the defaults of the reports and plots made from now on, in every thread, or for a `with` block.
 
     `style` is "r" or "sas", and `lang` "en" or "fr". `digits=None` goes back to R's own digits for each table.

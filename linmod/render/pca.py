@@ -1,7 +1,5 @@
 """The layout of a principal component analysis."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from linmod.render import sas

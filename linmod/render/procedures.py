@@ -1,7 +1,5 @@
 """The layouts of PROC GLM, PROC REG, PROC CORR and the listing of predictions."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The pieces of SAS's listings. NaN prints as `.`, a value that does not exist; None is a cell that does not apply."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING

@@ -1,20 +1,17 @@
 """The layouts of single-term tables, stepwise records and best subsets."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from linmod.digits import format_number
 from linmod.render import r, sas
 from linmod.render.document import Document, Heading, Table, Verbatim, View
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from linmod.fit import Fit
     from linmod.selection.moves import SingleTerms
     from linmod.selection.stepwise import Stage, Steps

@@ -1,7 +1,5 @@
 """The layouts of a path, of a choice along it, and of one of its fits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 

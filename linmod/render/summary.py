@@ -1,7 +1,5 @@
 """The layouts of `print` and `summary`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from linmod.digits import Cell, format_number, format_numbers

@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Sequence
 
+lazy from tabulate import DataRow, TableFormat, tabulate
+
 from linmod.render.document import Document, Heading, Table, Verbatim
 
 WIDTH = 80
@@ -63,8 +65,6 @@ def _vector(table: Table) -> list[str]:
 
 
 def _sas(table: Table) -> list[str]:
-    from tabulate import DataRow, TableFormat, tabulate
-
     table = _with_flags_attached(table)
     # Headers go in as rows, because SAS aligns them at the bottom.
     stacks = [header.split("\n") for header in table.headers]

@@ -1,7 +1,5 @@
 """The layouts of cross-validation and of models side by side."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from typing import TYPE_CHECKING, Literal

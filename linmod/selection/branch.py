@@ -44,7 +44,7 @@ class Nodes(NamedTuple):
     adding: np.ndarray
     dropping: np.ndarray
 
-    def take(self, which: np.ndarray) -> "Nodes":
+    def take(self, which: np.ndarray) -> Nodes:
         return Nodes(*(field[which] for field in self))
 
 

@@ -30,7 +30,7 @@ class Moves(NamedTuple):
     rss: np.ndarray
     rank: np.ndarray
 
-    def take(self, which: Any) -> "Moves":
+    def take(self, which: Any) -> Moves:
         return Moves(*(field[which] for field in self))
 
     def f_test(self, space: Space, rss: float, rank: int) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from tqdm import tqdm
+
 DELAY = 2.0  # seconds
 
 
@@ -16,8 +18,6 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
         nonlocal done, bar
         done = min(done + share, 1.0)
         if bar is None and time.monotonic() - start >= DELAY:
-            from tqdm import tqdm
-
             shape = "{l_bar}{bar}| {elapsed}"
             bar = tqdm(desc=title, total=1.0, leave=False, mininterval=0.5, miniters=0, bar_format=shape)
         if bar is not None:

@@ -29,7 +29,7 @@ class Space:
     columns: list[list[int]]
 
     @classmethod
-    def of(cls, largest: Fit, *, recode: bool = True) -> "Space":
+    def of(cls, largest: Fit, *, recode: bool = True) -> Space:
         """With `recode`, a subset spans what `lm` would fit for it; without, just its own columns, as in R's drop1."""
         table, lengths = _exact_table(largest.solution)
         columns = [list(layout.columns) for layout in largest.blueprint.layouts]

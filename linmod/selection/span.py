@@ -8,7 +8,7 @@ import numpy as np
 from linmod.selection.sweep import TOLERANCE, gather, term_gains, unit_rows
 from linmod.solve.triangle import invert
 
-Columns = Sequence[Sequence[int]]  # the columns of each term
+type Columns = Sequence[Sequence[int]]  # the columns of each term
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Span:
     def inverse(self) -> np.ndarray:
         return invert(self.table[: self.rank, list(self.basis)])
 
-    def add(self, columns: Iterable[int]) -> "Span":
+    def add(self, columns: Iterable[int]) -> Span:
         table, basis, aliased = self.table.copy(), list(self.basis), list(self.aliased)
         for j in columns:
             rest = table[len(basis) :]
@@ -46,7 +46,7 @@ class Span:
                 aliased.append(j)
         return Span(table, tuple(basis), tuple(aliased))
 
-    def drop(self, columns: Sequence[int]) -> "Span":
+    def drop(self, columns: Sequence[int]) -> Span:
         table, basis = self.table.copy(), [j for j in self.basis if j not in columns]
         first = next((i for i, j in enumerate(self.basis) if j in columns), self.rank)
         if later := basis[first:]:
@@ -87,7 +87,7 @@ class Span:
         costs = term_gains(np.vstack([rows, self.table[: self.rank, -1]]), edges)[0]
         return np.diff(edges), costs, self.rss + costs
 
-    def _beyond(self, smaller: "Span") -> tuple[int, float]:
+    def _beyond(self, smaller: Span) -> tuple[int, float]:
         df = self.rank - smaller.rank
         return df, max(smaller.rss - self.rss, 0.0) if df else 0.0
 

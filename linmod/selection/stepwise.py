@@ -9,9 +9,9 @@ import pandas as pd
 from linmod.errors import LinmodError, warn
 from linmod.fit import Fit
 from linmod.formula.terms import Term
+from linmod.plottable import Plottable
 from linmod.render import selection as layout
 from linmod.render.document import Document, View
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 from linmod.selection.moves import Moves, moves
 from linmod.selection.press import press_around

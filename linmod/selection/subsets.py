@@ -4,16 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, check_choice, check_count, public
 from linmod.fit import Fit
+from linmod.plottable import Plottable
 from linmod.render import selection as layout
 from linmod.render.document import Document, View
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 from linmod.selection import criteria
 from linmod.selection.branch import search
@@ -21,7 +20,6 @@ from linmod.selection.records import Front, Records
 from linmod.selection.space import HIGHER_IS_BETTER, Space
 from linmod.selection.sweep import gather
 
-M = TypeVar("M")
 CRITERIA = ("r_squared", "adj_r_squared", "cp", "aic", "bic", "sawa_bic")
 SORTS = ("size", "rss", *CRITERIA, "posterior")
 MAX_TERMS = 60  # that the bounds may get through; the search itself refuses data on which they will not
@@ -54,7 +52,7 @@ class Models:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Subsets(Report, Plottable, Generic[M]):
+class Subsets[M](Report, Plottable):
     """The best subsets of each size. `posterior` is normalised over the models listed."""
 
     models: Models
@@ -117,7 +115,7 @@ class Subsets(Report, Plottable, Generic[M]):
         return layout.subsets(self, self.view) + layout.classical_note(self.origin, self.view)
 
 
-def best_subsets(
+def best_subsets[M](
     fit: Fit, keep: str | None, max_size: int | None, nbest: int, sort: str, wrap: Callable[[Fit], M], view: View
 ) -> Subsets[M]:
     check_count("nbest", nbest)

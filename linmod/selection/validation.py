@@ -16,9 +16,9 @@ from linmod.formula.memory import Levels, Memory
 from linmod.formula.values import categories
 from linmod.frames.source import Source
 from linmod.inference.linear import over_design
+from linmod.plottable import Plottable
 from linmod.render import validation as layout
 from linmod.render.document import Document, View
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 from linmod.sample import Sample
 from linmod.selection.folds import fold_codes, fold_std_error, generator
@@ -28,8 +28,8 @@ from linmod.selection.progress import progress
 MAX_REFITS = 20_000
 RESCALINGS = ("poly", "scale", "center", "standardize")  # whose columns span the same space whatever they learn
 
-Predict = Callable[[np.ndarray], np.ndarray]  # from the positions of rows in the data to their predictions
-Train = Callable[[np.ndarray], tuple[Blueprint, Predict]]
+type Predict = Callable[[np.ndarray], np.ndarray]  # from the positions of rows in the data to their predictions
+type Train = Callable[[np.ndarray], tuple[Blueprint, Predict]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

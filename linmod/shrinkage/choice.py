@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, check_choice, warn
+from linmod.plottable import Plottable
 from linmod.render import shrinkage as layout
 from linmod.render.document import Document, View
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 from linmod.selection import criteria
 from linmod.selection.folds import SEED, fold_codes

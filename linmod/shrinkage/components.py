@@ -28,7 +28,7 @@ class Components(Record):
     effects: np.ndarray
 
     @classmethod
-    def of(cls, trace: Trace, count: int) -> "Components":
+    def of(cls, trace: Trace, count: int) -> Components:
         if isinstance(trace.method, Pls):
             return cls(trace, *(part[0] for part in krylov.factors(trace.reader.whole, count)))
         if not isinstance(trace.method, Pcr):

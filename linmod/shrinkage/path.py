@@ -10,10 +10,10 @@ import pandas as pd
 from linmod.errors import LinmodError, check_count, public
 from linmod.formula.blueprint import NewRows
 from linmod.frames.source import as_source
+from linmod.plottable import Plottable
 from linmod.render import shrinkage as layout
 from linmod.render.document import Document
 from linmod.render.options import make_view
-from linmod.render.plottable import Plottable
 from linmod.render.report import Displayable
 from linmod.shrinkage.choice import Choice, choose
 from linmod.shrinkage.components import Components
@@ -113,7 +113,7 @@ class Path(_View):
         return pd.DataFrame(self._trace.predict(rows).T, rows.source.index, self._trace.index, copy=False)
 
     @public
-    def at(self, value: float) -> "PathModel":
+    def at(self, value: float) -> PathModel:
         """The fit at one tuning value. A penalty that is not on the grid is solved exactly, not interpolated."""
         trace = self._trace
         name = trace.method.parameter
@@ -128,7 +128,7 @@ class Path(_View):
         return PathModel(replace(trace, given=np.array([value], dtype=float), solved=None), 0)
 
     @public
-    def choose(self, rule: str = "cv", *, folds: Any = None, seed: int | None = None, data: Any = None) -> "PathModel":
+    def choose(self, rule: str = "cv", *, folds: Any = None, seed: int | None = None, data: Any = None) -> PathModel:
         """The fit that a rule prefers. Its `.selection` is the report of the scores.
 
         "cv" is the least cross-validated mean squared error, and "1se" the simplest fit within one standard error of

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, public
+from linmod.plottable import Plottable
 from linmod.render import pca as layout
 from linmod.render.document import Document
 from linmod.render.options import make_view
-from linmod.render.plottable import Plottable
 from linmod.render.report import Report
 from linmod.sample import Sample
 from linmod.selection import criteria
@@ -76,7 +76,7 @@ class PCA(Plottable, Report):
         return pd.DataFrame(found, self.supplementary, self._labels)
 
     @public
-    def summary(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> "PCA":
+    def summary(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> PCA:
         """The eigenvalues with their shares, and the correlations of the variables with the components."""
         return replace(self, view=make_view(style, lang, digits))
 

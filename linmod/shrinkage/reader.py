@@ -45,7 +45,7 @@ class Reader(Record):
     _block: np.ndarray | None = None
 
     @classmethod
-    def of(cls, problem: Problem, about_mean: bool) -> "Reader":
+    def of(cls, problem: Problem, about_mean: bool) -> Reader:
         if problem.intercept:
             return cls(problem, about_mean)
         design = problem.design

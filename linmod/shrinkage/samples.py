@@ -7,13 +7,11 @@ array operation on eleven folds costs little more than on one.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from linmod.errors import DataError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +30,7 @@ class Samples:
     max_rank: np.ndarray  # (sets,)
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
-    def once(self, function: Callable[[Self], T]) -> T:
+    def once[T](self, function: Callable[[Self], T]) -> T:
         """A function of these sets, computed the first time only."""
         if function not in self.memo:
             self.memo[function] = function(self)

@@ -20,7 +20,7 @@ from linmod.shrinkage.trace import Trace
 
 MAX_REFITS = 20_000
 
-RowErrors = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+type RowErrors = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def cross_validation(trace: Trace, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -51,7 +51,7 @@ class Problem(Record):
             shift[piece.columns] = 0.0
         return shift
 
-    def on(self, rows: np.ndarray) -> "Problem":
+    def on(self, rows: np.ndarray) -> Problem:
         """The problem on the rows of a mask. It keeps the shift, so that cross-products add up."""
         part = replace(self, used=self.used & rows)
         part.__dict__["shift"] = self.shift

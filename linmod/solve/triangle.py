@@ -23,7 +23,7 @@ class Triangle:
     y_sum: float  # weighted
     squared: bool = False  # made from cross-products, so its error grows as the square of the condition number
 
-    def merge(self, other: "Triangle") -> "Triangle":
+    def merge(self, other: Triangle) -> Triangle:
         """The triangle of both sets of rows."""
         if not self.nobs or not other.nobs:
             return self if self.nobs else other
@@ -41,7 +41,7 @@ class Triangle:
             squared=self.squared or other.squared,
         )
 
-    def select(self, columns: Sequence[int] | np.ndarray) -> "Triangle":
+    def select(self, columns: Sequence[int] | np.ndarray) -> Triangle:
         """The triangle of some columns of X, in the order given."""
         picked = np.array([*columns, len(self.r) - 1], dtype=np.intp)
         intercept = self.intercept and len(picked) > 1 and picked[0] == 0

@@ -143,7 +143,7 @@ class _Reader:
         if not factors or math.prod(sizes) > MAX_CELLS:
             return {}
         cells = list(np.ndindex(*sizes))
-        grid = [self.baseline | dict(zip(factors, map(unit, sizes, cell))) for cell in cells]
+        grid = [self.baseline | dict(zip(factors, map(unit, sizes, cell, strict=True))) for cell in cells]
         rows = np.array([self.means.row(weights, slopes) for weights in grid])
         possible = self._estimable(rows)
         named = [

@@ -4,8 +4,6 @@ H0 and H1 are two model formulas where those give the row's sum of squares. A ty
 contain has no such H0: it is a statement about unweighted means or, with empty cells, about the coefficients.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from dataclasses import dataclass

@@ -18,9 +18,9 @@ from linmod.formula.blueprint import Blueprint, Layout
 from linmod.formula.contrasts import SCHEMES
 from linmod.formula.functions import CONSTANTS
 
-Weights = Mapping[str, np.ndarray]  # on the levels, by factor
-Slopes = Mapping[str, int]  # the column taken, by numeric variable
-Sum = list[tuple[float, dict[str, str | None]]]  # Σ weight × μ[factor = level]; None averages over the levels
+type Weights = Mapping[str, np.ndarray]  # on the levels, by factor
+type Slopes = Mapping[str, int]  # the column taken, by numeric variable
+type Sum = list[tuple[float, dict[str, str | None]]]  # Σ weight × μ[factor = level]; None averages over the levels
 
 
 class Column(NamedTuple):
