@@ -17,7 +17,6 @@ from linmod.formula.values import Value
 from linmod.frames.columns import Column, read_factor
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
-from linmod.frames.tables import from_dictionary
 from linmod.inference.distributions import divide, t_tails
 from linmod.record import Record
 from linmod.sample import Sample, complete_frame, learn
@@ -156,8 +155,8 @@ def number_groups(source: Source, names: list[str]) -> tuple[pd.Index, np.ndarra
     columns = {}
     for name in names:
         series = source.series(name).reset_index(drop=True)
-        if str(series.dtype).startswith("dictionary"):  # pandas would sort it by its values
-            series = from_dictionary(series.array.__arrow_array__())
+        if series.dtype.kind == "f" and series.dtype.itemsize == 2:  # pandas has no index of half floats
+            series = series.astype(float)
         if "unsorted" in series.attrs:  # text that arrived as codes
             series = series.cat.reorder_categories(sorted(series.cat.categories))
         columns[name] = series if series.dtype.kind != "O" else series.where(read_factor(series, name).codes >= 0)

@@ -12,6 +12,7 @@ from linmod.errors import LinmodError, listing
 from linmod.formula.memory import Learn
 from linmod.formula.syntax import Node
 from linmod.formula.values import Matrix, Misuse, Value, numbered
+from linmod.frames.arrow import plain_series
 from linmod.frames.columns import read_column
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
@@ -91,4 +92,4 @@ def from_python(value: Any, name: str, source: Source) -> Value:
         series = pd.Series(value if np.ndim(value) else [value], copy=True)
     except TypeError, ValueError:
         raise refusal from None
-    return read_column(series, name).values
+    return read_column(plain_series(series), name).values

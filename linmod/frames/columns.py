@@ -27,11 +27,13 @@ def read_column(series: pd.Series, name: str) -> Column:
         return Column(series.to_numpy(), "numbers")
     if series.attrs.get("unsorted") == "text":
         return Column(read_factor(series, name, "text"), "text")
-    if isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary"):
+    if isinstance(dtype, pd.CategoricalDtype):
         return Column(read_factor(series, name), "categories")
     if dtype.kind in "fiu":
         return Column(series.to_numpy(float, na_value=np.nan), "numbers")
     content = {"b": "boolean", "M": "datetime", "m": "timedelta"}.get(dtype.kind)
+    if isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype.num_fields:
+        content = "compound"  # pandas cannot look into every kind of list
     if content is None:
         content = "string" if isinstance(dtype, pd.StringDtype) else pd.api.types.infer_dtype(series)
     if content in ("mixed", "mixed-integer") and (blank := series.map(_is_blank).astype(bool)).any():
@@ -58,8 +60,6 @@ def read_column(series: pd.Series, name: str) -> Column:
 
 def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
     """Each distinct value as a level. Large integers stay distinct, which they would not as floats."""
-    if str(series.dtype).startswith("dictionary"):
-        series = series.array.__arrow_array__().to_pandas()
     if isinstance(series.dtype, pd.CategoricalDtype):
         labels = [level_text(level) for level in series.dtype.categories.tolist()]
         if "unsorted" in series.attrs:  # text from polars, which arrives as codes

@@ -1,6 +1,7 @@
 """The kinds of table that users bring, each able to hand over one column as pandas."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ lazy import narwhals.stable.v2 as nw
 lazy import pyarrow as pa
 
 from linmod.errors import DataError
+from linmod.frames.arrow import from_dictionary, plain_array, plain_frame, plain_series, plain_table
 
 
 class Table(Protocol):
@@ -58,13 +60,17 @@ class PandasTable:
         self.keys, self.index = self.frame.columns.tolist(), self.frame.index
 
     def series(self, key: Any) -> pd.Series:
-        return self.frame[key]
+        return plain_series(self.frame[key])
+
+    @cached_property
+    def _plain(self) -> pd.DataFrame:
+        return plain_frame(self.frame)
 
     def take(self, rows: np.ndarray) -> Any:
-        return self.frame.take(rows)
+        return self._plain.take(rows)
 
     def top(self) -> pd.DataFrame:
-        return self.frame.iloc[:20, :200]
+        return plain_frame(self.frame.iloc[:20, :200])
 
 
 class _DictTable:
@@ -99,13 +105,13 @@ class _NarwhalsTable:
     def series(self, key: Any) -> pd.Series:
         return _from_narwhals(self.frame.get_column(key))
 
-    def take(self, rows: np.ndarray) -> Any:
-        if not self.frame.implementation.is_pyarrow():
-            return self.frame[rows].to_native()
+    @cached_property
+    def _plain(self) -> Any:
+        is_arrow = self.frame.implementation.is_pyarrow()
+        return nw.from_native(plain_table(self.frame.to_native())) if is_arrow else self.frame
 
-        table = self.frame.to_native()  # Arrow cannot take rows of the string views that polars exports
-        fields = [f.with_type(pa.large_string()) if f.type == pa.string_view() else f for f in table.schema]
-        return table.cast(pa.schema(fields, table.schema.metadata)).take(rows)
+    def take(self, rows: np.ndarray) -> Any:
+        return self._plain[rows].to_native()
 
     def top(self) -> pd.DataFrame:
         return pd.DataFrame(self.frame.head(20).rows())
@@ -114,13 +120,15 @@ class _NarwhalsTable:
 def _from_narwhals(column: Any) -> pd.Series:
     """Through NumPy, so that polars needs no pyarrow, and with text as codes, so that no string is copied."""
     dtype, zone = column.dtype, getattr(column.dtype, "time_zone", None)
-    if dtype.is_integer() and (column.null_count() or dtype == nw.Int128):  # floats would merge large identifiers
-        whole = column.fill_null(0).cast(nw.UInt64 if dtype == nw.UInt64 else nw.Int64).to_numpy()
-        return pd.Series(pd.arrays.IntegerArray(whole, column.is_null().to_numpy()))
+    if dtype in (nw.Int128, nw.UInt128):  # which NumPy lacks
+        if max(-(column.min() or 0), column.max() or 0) >= 2**63:
+            return pd.Series(column.to_list(), dtype=object)
+        return _from_narwhals(column.cast(nw.Int64))
+    if dtype.is_integer() and column.null_count():  # floats would merge large identifiers
+        return pd.Series(pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy()))
     if column.implementation.is_pyarrow():
-        if dtype == nw.Categorical:
-            return from_dictionary(column.to_native())
-        return column.to_native().to_pandas() if zone else column.to_pandas()
+        array = plain_array(column.to_native())
+        return pd.Series(from_dictionary(array)) if dtype == nw.Categorical else array.to_pandas()
     if dtype.is_nested() or dtype == nw.Decimal:
         return pd.Series(column.to_list(), dtype=object)
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
@@ -137,17 +145,6 @@ def _from_narwhals(column: Any) -> pd.Series:
     return series
 
 
-def from_dictionary(array: Any) -> pd.Series:
-    """An Arrow dictionary as a categorical. `to_pandas` fails on string views, and on null or repeated entries."""
-    position: dict[Any, int] = {}
-    parts = [np.empty(0, np.intp)]
-    for chunk in array.chunks:
-        entries = chunk.dictionary.to_pylist()
-        codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in entries]
-        parts.append(np.array([*codes, -1])[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
-    return pd.Series(pd.Categorical.from_codes(np.concatenate(parts), list(position), array.type.ordered))
-
-
 def _is_sequence(values: Any) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
 
@@ -161,6 +158,6 @@ def as_series(what: str, values: Any, n: int) -> pd.Series:
         series = _from_narwhals(nw.from_native(native, series_only=True))
         values = series.to_numpy() if series.attrs else series  # text goes back from codes, whose order means nothing
     try:
-        return pd.Series(values, copy=True)
+        return plain_series(pd.Series(values, copy=True))
     except TypeError, ValueError:
         raise DataError(f"{what} must be a list or a one-dimensional array; got {type(values).__name__}.") from None

@@ -151,7 +151,7 @@ def cross_validate(
         model = procedure(source.native_rows(rows))
         return _blueprint(model), lambda held: np.asarray(model.predict(source.take(held)), dtype=float)
 
-    return validation.validate_procedure(train, source, fold_codes(folds, source.index, slice(None), seed), view)
+    return validation.validate_procedure(train, source, fold_codes(folds, source, slice(None), seed), view)
 
 
 @public

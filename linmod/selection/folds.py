@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, check_count
+from linmod.frames.columns import read_factor
+from linmod.frames.factor import sort_levels
 from linmod.frames.source import Source
 
 SEED = 0
@@ -16,18 +18,18 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def fold_codes(folds: Any, index: pd.Index, rows: np.ndarray | slice, seed: int = SEED) -> np.ndarray:
-    """A code from 0 to K − 1 for each row of `index[rows]`. No fold is empty, and there are at least two.
+def fold_codes(folds: Any, source: Source, rows: np.ndarray | slice, seed: int = SEED) -> np.ndarray:
+    """A code from 0 to K − 1 for each row that the model uses. No fold is empty, and there are at least two.
 
-    `folds` is a count, "loo", or one label for each row of the data, whose index is `index`. `rows` picks the rows
-    that the model uses, by mask, positions or slice.
+    `folds` is a count, "loo", or one label for each row of the data. `rows` picks those used, by mask, positions or
+    slice.
     """
     random = generator(seed)
-    n = len(np.empty(len(index), dtype=bool)[rows])
+    n = len(np.empty(source.n, dtype=bool)[rows])
     if n < 2:
         raise DataError(f"Cross-validation needs at least 2 usable rows; there are {n}.")
     if pd.api.types.is_list_like(folds):
-        return _from_labels(folds, index, rows)
+        return _from_labels(folds, source, rows)
     if not isinstance(folds, str):
         check_count("folds", folds, least=2, most=n)
         return random.permutation(np.arange(n) % folds)
@@ -36,9 +38,10 @@ def fold_codes(folds: Any, index: pd.Index, rows: np.ndarray | slice, seed: int 
     return np.arange(n)
 
 
-def _from_labels(labels: Any, index: pd.Index, rows: np.ndarray | slice) -> np.ndarray:
-    aligned = Source(pd.DataFrame(index=index)).align("folds", labels)
-    codes, distinct = pd.factorize(aligned.iloc[rows], sort=True)
+def _from_labels(labels: Any, source: Source, rows: np.ndarray | slice) -> np.ndarray:
+    factor = read_factor(source.align("folds", labels).iloc[rows], "folds")
+    distinct = sort_levels(factor.present(), factor.order)
+    codes = factor.recode(distinct).codes.astype(np.intp, copy=False)
     if codes.min() < 0:
         raise DataError(f"folds has no label for {np.sum(codes < 0):,} rows. Give every row a fold.")
     if len(distinct) < 2:

@@ -109,7 +109,7 @@ def validate_fit(fit: Fit, folds: Any, seed: int, repeat_search: bool, view: Vie
     source, problem = sample.frame.source, sample.problem
     codes = np.full(source.n, -1)
     rows = slice(None) if problem.nobs == source.n else problem.used
-    codes[rows] = fold_codes(folds, source.index, rows, seed)
+    codes[rows] = fold_codes(folds, source, rows, seed)
     searched = repeat_search and fit.selection is not None
     lonely, levels = _confined(sample, codes)
     if searched or _learns_from_rows(fit.blueprint):

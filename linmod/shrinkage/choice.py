@@ -68,7 +68,7 @@ def choose(trace: Trace, rule: str, folds: Any, seed: int | None, data: Any) -> 
     std_error = count = None
     if rule in ("cv", "1se", "loo"):
         folds = "loo" if rule == "loo" else min(10, trace.nobs) if folds is None else folds
-        codes = fold_codes(folds, trace.sample.index, trace.reader.problem.used, SEED if seed is None else seed)
+        codes = fold_codes(folds, trace.sample.frame.source, trace.reader.problem.used, SEED if seed is None else seed)
         (score, std_error), count = scoring.cross_validation(trace, codes), int(codes.max()) + 1
     elif rule == "validation":
         if data is None:
@@ -97,7 +97,7 @@ def criterion(trace: Trace, rule: str) -> np.ndarray:
     if rule == "press":
         if isinstance(method, Lars) and method.refit:
             return scoring.refit_press(trace)
-        codes = fold_codes("loo", trace.sample.index, trace.reader.problem.used)
+        codes = fold_codes("loo", trace.sample.frame.source, trace.reader.problem.used)
         return scoring.cross_validation(trace, codes)[0] * trace.reader.weights.sum()
     if rule in ("cp", "sawa_bic"):
         return (criteria.cp if rule == "cp" else criteria.sawa_bic)(trace.rss, n, trace.df, trace.variance)

@@ -1,0 +1,75 @@
+"""Arrow types that pandas, or Arrow itself, cannot sort or take rows of, as plain types with the same values."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+lazy import pyarrow as pa
+lazy from pyarrow import compute
+
+
+def plain_array(array: Any) -> Any:
+    if pa.types.is_run_end_encoded(array.type):
+        array = compute.run_end_decode(array)
+    plain = _plain_type(array.type)
+    return array if plain == array.type else array.cast(plain)
+
+
+def _plain_type(kind: Any) -> Any:
+    """Without views, which is how polars exports text and bytes, at any depth; and without the narrow decimals."""
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if pa.types.is_decimal32(kind) or pa.types.is_decimal64(kind):
+        return pa.decimal128(kind.precision, kind.scale)
+    if pa.types.is_struct(kind):
+        return pa.struct([_plain_field(field) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_plain_field(kind.key_field), _plain_field(kind.item_field), kind.keys_sorted)
+    if pa.types.is_list(kind):
+        return pa.list_(_plain_field(kind.value_field))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(_plain_field(kind.value_field))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(_plain_field(kind.value_field), kind.list_size)
+    return kind
+
+
+def _plain_field(field: Any) -> Any:
+    return field.with_type(_plain_type(field.type))
+
+
+def plain_table(table: Any) -> Any:
+    columns = [plain_array(column) for column in table.columns]
+    fields = [field.with_type(column.type) for field, column in zip(table.schema, columns)]
+    return pa.table(columns, schema=pa.schema(fields, table.schema.metadata))
+
+
+def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    plain = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes.tolist()):
+        if isinstance(dtype, pd.ArrowDtype):
+            array = plain_array(frame.iloc[:, position].array.__arrow_array__())
+            plain.isetitem(position, pd.arrays.ArrowExtensionArray(array))
+    return plain
+
+
+def plain_series(series: pd.Series) -> pd.Series:
+    """A dictionary becomes a categorical."""
+    if not isinstance(series.dtype, pd.ArrowDtype):
+        return series
+    array = plain_array(series.array.__arrow_array__())
+    values = from_dictionary(array) if pa.types.is_dictionary(array.type) else pd.arrays.ArrowExtensionArray(array)
+    return pd.Series(values, series.index, name=series.name, copy=False)
+
+
+def from_dictionary(array: Any) -> pd.Categorical:
+    """`to_pandas` fails on string views, and on null or repeated entries."""
+    position: dict[Any, int] = {}
+    parts = [np.empty(0, np.intp)]
+    for chunk in array.chunks:
+        entries = chunk.dictionary.to_pylist()
+        codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in entries]
+        parts.append(np.array([*codes, -1])[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
+    return pd.Categorical.from_codes(np.concatenate(parts), list(position), array.type.ordered)
