@@ -22,7 +22,7 @@ from linmod.formula.frame import Shape, Spec, is_missing, model_frame, specify
 from linmod.formula.limits import check_formula, check_width
 from linmod.formula.memory import Levels, Memory
 from linmod.frames.columns import ColumnType
-from linmod.frames.partitions import HEAD_ROWS, Partitions
+from linmod.frames.partitions import HEAD_ROWS, Partitions, check_for_chunks
 from linmod.frames.source import Source
 from linmod.sample import Sample, require_response
 from linmod.solve.routes import triangulate
@@ -190,8 +190,7 @@ class Chunks:
 
 def fit_chunks(formula: str, partitions: Partitions, **options: Any) -> Fit:
     for name in ("weights", "subset", "offset"):
-        if not isinstance(options[name], str | None):
-            raise LinmodError(f"With chunks, {name} must be an expression over the columns, not an array.")
+        check_for_chunks(name, options[name])
     spec, _ = specify(formula, partitions.head(), **options)
     require_response(spec)
     return Chunks(partitions, spec).fit(spec, first=True)

@@ -11,6 +11,8 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.typing import Expression
 
 # With its separator, so that a user's linmod_study.py beside the package does not count as ours.
 PACKAGE = os.path.dirname(__file__) + os.sep
@@ -53,6 +55,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     folded = {item.casefold(): item for item in known}
     close = difflib.get_close_matches(name.casefold(), folded, n=1)
     return f" Did you mean {folded[close[0]]!r}?" if close else ""
+
+
+def as_list(given: Any) -> list[Any]:
+    """The items of a list, or of an array of any library; anything else, such as one name, alone in a list."""
+    if isinstance(given, Expression) or not pd.api.types.is_list_like(given):  # pd.col claims to be iterable
+        return [given]
+    return given.to_pylist() if hasattr(given, "to_pylist") else list(given)
 
 
 def check_choice(name: str, value: Any, valid: Collection[Any]) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, LinmodError, listing, warn
+from linmod.errors import DataError, LinmodError, as_list, listing, warn
 from linmod.fit import Fit, fit_sample
 from linmod.formula.blueprint import plan, question
 from linmod.formula.frame import Spec
@@ -144,7 +144,7 @@ class Groups(Record):
 
 
 def group_columns(by: Any) -> list[str]:
-    names = list(by) if isinstance(by, list | tuple) else [by]
+    names = as_list(by)
     if not names or not all(isinstance(name, str | int) for name in names):
         raise LinmodError(f"by must name a column, or be a list of names; got {type(by).__name__}.")
     return list(dict.fromkeys(map(str, names)))

@@ -29,7 +29,7 @@ class Sample(Record):
 
     @property
     def index(self) -> pd.Index:
-        return self.frame.source.index
+        return self.frame.source.labels
 
     @property
     def response(self) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import linmod
@@ -20,10 +21,19 @@ def assert_same(frame, clean, formula=FORMULA):
     pd.testing.assert_frame_equal(*(lm(formula, rows).summary().to_frame() for rows in (frame, clean)), rtol=1e-9)
 
 
+def views(d):
+    """polars exports text as views."""
+    return pa.table(pl.from_pandas(d))
+
+
 STORAGES = {
     "nullable": lambda d: d.convert_dtypes(),
     "arrow-backed": lambda d: d.convert_dtypes(dtype_backend="pyarrow"),
     "arrow dictionary": lambda d: pa.table(d.astype({"a": "category"})).to_pandas(types_mapper=pd.ArrowDtype),
+    "arrow views": views,
+    "arrow views in pandas": lambda d: views(d).to_pandas(types_mapper=pd.ArrowDtype),
+    "arrow runs": lambda d: {**d, "a": pc.run_end_encode(pa.array(d.a)), "k": pc.run_end_encode(pa.array(d.k))},
+    "polars 128 bits": lambda d: pl.from_pandas(d).cast({"k": pl.UInt128}),
     "objects": lambda d: d.astype(object),
     "blank objects": lambda d: d.assign(m=d.m.astype(object).where(d.m.notna(), " ")),
     "decimals": lambda d: d.assign(x=[decimal.Decimal(str(x)) for x in d.x]),
@@ -108,6 +118,45 @@ def test_large_identifiers_stay_distinct(d):
     assert lm("y ~ factor(id)", d.assign(id=2**60 + d.k)).rank == 4
 
 
+@pytest.mark.parametrize(("dtype", "start"), [(pl.UInt128, 2**100), (pl.Int128, -(2**100)), (pl.UInt128, 2**63 - 2)])
+def test_identifiers_of_128_bits_stay_distinct(d, dtype, start):
+    identifiers = pl.Series([None, *(start + k for k in d.k.tolist()[1:])], dtype=dtype)
+    fit = lm("y ~ factor(id)", pl.from_pandas(d).with_columns(id=identifiers))
+    assert (fit.rank, fit.rss) == pytest.approx((4, lm("y ~ factor(k)", d[1:]).rss))
+
+
+def with_views(d, in_pandas):
+    """Beside the text, bytes and nested text, which no formula uses."""
+    extra = {"raw": pl.col("a").cast(pl.Binary), "list": pl.concat_list("a", "b"), "struct": pl.struct("a", "k")}
+    table = pa.table(pl.from_pandas(d).with_columns(**extra))
+    assert table["raw"].type == pa.binary_view()
+    return table.to_pandas(types_mapper=pd.ArrowDtype) if in_pandas else table
+
+
+@pytest.mark.parametrize("in_pandas", [False, True])
+def test_rows_of_arrow_views(d, in_pandas):
+    table = with_views(d, in_pandas)
+    for part, expected in zip(linmod.split(table), linmod.split(d)):
+        assert type(part) is type(table)
+        assert pa.table(part)["raw"].to_pylist() == [level.encode() for level in expected.a]
+        assert_same(part, expected)
+    assert linmod.lm_by("y ~ x", table, "a")["q"].rss == pytest.approx(lm("y ~ x", d[d.a == "q"]).rss)
+    ours, plain = lm("y ~ poly(x, 2)", table), lm("y ~ poly(x, 2)", d)
+    assert ours.cross_validate(table["a"]).mse == pytest.approx(plain.cross_validate(d.a).mse)
+    assert ours.robust(cluster=table["raw"]).std_errors.tolist() == plain.robust(cluster="a").std_errors.tolist()
+    for compound in ("list", "struct"):
+        with pytest.raises(DataError, match="compound values"):
+            lm(f"y ~ {compound}", table)
+
+
+@pytest.mark.parametrize("dtype", ["period[D]", "interval", "float16", "halffloat[pyarrow]"])
+def test_groups_of_any_type(d, dtype):
+    labels = {"period[D]": pd.to_datetime(d.k, unit="D"), "interval": pd.cut(d.k, 4)}.get(dtype, d.k.astype(float))
+    frame = d.assign(g=labels.astype(dtype))
+    assert lm("y ~ factor(g)", frame).rss == pytest.approx(lm("y ~ factor(k)", d).rss)
+    np.testing.assert_allclose(*(linmod.lm_by("y ~ x", frame, by).to_frame() for by in ("g", "k")))
+
+
 def columns(table):
     return {name: table[name] for name in table.schema.names} if isinstance(table, pa.Table) else table.to_dict()
 
@@ -162,11 +211,6 @@ def test_the_frame_and_the_model_leave_each_other_alone(d, as_dict):
     coef = fit.coef
     coef.iloc[0] = 0
     assert str(fit.summary()) == str(lm(FORMULA, before, weights=before.z.to_numpy()).summary())
-
-
-def test_rows_of_an_arrow_table_from_polars(d):
-    table = pa.table(pl.from_pandas(d.drop(columns="o")))
-    assert sum(lm("y ~ a", part).nobs for part in linmod.split(table, [0.5, 0.5])) == len(d)
 
 
 def test_a_level_is_not_taken_for_a_header(d):

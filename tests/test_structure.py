@@ -1,6 +1,7 @@
 """Imports point one way, and heavy libraries load only when used."""
 
 import ast
+import inspect
 import subprocess
 import sys
 from pathlib import Path
@@ -39,6 +40,19 @@ def test_imports_point_one_way(part):
 def test_every_part_has_its_place():
     parts = {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")}
     assert parts - {"datasets"} == set(ORDER)  # a wheel carries the data, with the script that simulated some
+
+
+def test_public_signatures_can_be_read():
+    """`help` and editors evaluate the annotations."""
+    calls = [getattr(linmod, name) for name in linmod.__all__ if inspect.isfunction(getattr(linmod, name))]
+    calls += [method for name, method in inspect.getmembers(linmod.Model, inspect.isfunction) if name[0] != "_"]
+    assert all(inspect.signature(call).return_annotation is not inspect.Signature.empty for call in calls)
+
+
+def test_a_warning_points_at_the_users_line(cars):
+    with pytest.warns(linmod.LinmodWarning) as caught:
+        linmod.lm("prix ~ puis^2", cars)
+    assert caught[0].filename == __file__
 
 
 def test_a_first_summary_loads_nothing_heavy():

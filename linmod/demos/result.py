@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 lazy from scipy import stats
 
-from linmod.errors import LinmodError, check_count
+from linmod.errors import LinmodError, as_list, check_count
 from linmod.plottable import Plottable
 from linmod.render import demos as layout
 from linmod.render.document import Document
@@ -50,7 +50,7 @@ def start(replications: int, size: int, seed: int) -> np.random.Generator:
 
 def grid(name: str, given: Any, low: float, high: float) -> np.ndarray:
     try:
-        values = np.unique(np.array(list(given) if pd.api.types.is_list_like(given) else [given], dtype=float))
+        values = np.unique(np.array(as_list(given), dtype=float))
     except TypeError, ValueError:
         values = np.empty(0)
     if not 0 < len(values) <= MAX_GRID or not low <= values[0] <= values[-1] <= high:

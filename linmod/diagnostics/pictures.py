@@ -13,6 +13,7 @@ from linmod.diagnostics.profile import Profile, Variable, data_columns, profile,
 from linmod.diagnostics.smooth import lowess
 from linmod.errors import check_choice, check_probability
 from linmod.fit import Fit
+from linmod.frames.lazy import require_order
 from linmod.inference.summary import confint
 from linmod.plottable import Plottable
 from linmod.sample import Sample
@@ -48,7 +49,12 @@ class Picture(Plottable):
         return self.fit.blueprint.spec.weights is not None
 
     def labels(self, rows: np.ndarray) -> list[Any]:
-        return self._sample.index[self._rows[rows]].tolist()
+        """Empty where the table has no order, since a row's number then points at nothing."""
+        return self._sample.index[self._rows[rows]].tolist() if self._sample.frame.source.ordered else []
+
+    def previous_residuals(self) -> np.ndarray:
+        require_order(self._sample.frame.source.ordered, "The lag plot")
+        return np.append(np.nan, self.residuals[:-1])
 
     def _weigh(self, values: np.ndarray) -> np.ndarray:
         weights = self._sample.problem.weights

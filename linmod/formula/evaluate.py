@@ -17,6 +17,7 @@ from linmod.formula.syntax import Node
 from linmod.formula.values import Misuse, Value, categories, stretched, text
 from linmod.frames.columns import ColumnType, read_factor
 from linmod.frames.factor import Factor
+from linmod.frames.lazy import require_order
 from linmod.frames.source import Source
 from linmod.frames.text import text_fault
 
@@ -69,6 +70,12 @@ class Evaluator:
         )
 
     def _value(self, node: Node) -> Any:
+        value = self._compute(node)
+        if not self.source.ordered and isinstance(value, Value) and len(value) == self.source.n > 1:
+            require_order(any(name in self.source for name in node.names()), node.label[:200])
+        return value
+
+    def _compute(self, node: Node) -> Any:
         while node.kind == "group":
             node = node.args[0]
         try:

@@ -15,6 +15,7 @@ from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.terms import Terms, read_terms
 from linmod.formula.values import Matrix, Misuse, Value, numbers
 from linmod.frames.columns import ColumnType
+from linmod.frames.deferred import Computed, as_name
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 
@@ -84,9 +85,11 @@ def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source
     """An expression over the columns, or values for each row, as a node and a source that can evaluate it."""
     if given is None:
         return None, source
+    given = source.resolve(name, as_name(given))
     if isinstance(given, str):
         return (Node("name", given, given) if given in source else parse_expression(given)), source
-    return Node("name", f"({name})", name), source.with_column(f"({name})", given)
+    label = given.label if isinstance(given, Computed) else name
+    return Node("name", f"({name})", label), source.with_column(f"({name})", given)
 
 
 def _dot_columns(source: Source, reserved: Collection[str]) -> tuple[str, ...]:

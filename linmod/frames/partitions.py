@@ -14,6 +14,7 @@ lazy from tqdm import tqdm
 lazy from tqdm.dask import TqdmCallback
 
 from linmod.errors import DataError, LinmodError
+from linmod.frames.deferred import as_name
 from linmod.frames.source import Source
 
 HEAD_ROWS = 1000
@@ -143,6 +144,15 @@ class _Dask(Partitions):
                 yield future.result()
         finally:
             client.cancel(futures)  # type: ignore[union-attr]
+
+
+def check_for_chunks(what: str, given: Any) -> None:
+    """An array has no rows to go with, and pandas would take a `pd.col("x").mean()` over each chunk alone."""
+    if not isinstance(as_name(given), str | None):
+        raise LinmodError(
+            f"With chunks, {what} must name a column or be an expression written as text, such as '1/x' or 'x > 2'. "
+            "It cannot be an array, or a computation on pd.col."
+        )
 
 
 def as_partitions(data: Any) -> Partitions | None:

@@ -2,16 +2,19 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import Expression
 
 from linmod.errors import DataError
 from linmod.frames.columns import Column, read_column
+from linmod.frames.deferred import Computed, compute
+from linmod.frames.lazy import require_order
 from linmod.frames.misread import no_such_column, warn_if_shifted
-from linmod.frames.tables import PandasTable, as_series, as_table
+from linmod.frames.tables import PandasTable, as_series, as_table, is_sequence
 
 
 class Source:
@@ -20,6 +23,7 @@ class Source:
     def __init__(self, data: Any) -> None:
         self._table = as_table(data)
         self.index, self.n = self._table.index, len(self._table.index)
+        self.ordered = self._table.ordered
         self.names = tuple([unicodedata.normalize("NFC", str(key)) for key in self._table.keys])
         self._position = dict(zip(self.names, range(len(self.names))))
         repeats = Counter(self.names) if len(self._position) < len(self.names) else {}
@@ -30,6 +34,12 @@ class Source:
 
     def __contains__(self, name: str) -> bool:
         return name in self._position or name in self._series
+
+    @property
+    def labels(self) -> pd.Index:
+        """The index, for a result that has a value for each row or that names rows."""
+        require_order(self.ordered, "This result")
+        return self.index
 
     def series(self, name: str) -> pd.Series:
         """The column as pandas holds it. Its index means nothing."""
@@ -69,7 +79,7 @@ class Source:
     def take(self, rows: np.ndarray) -> Source:
         """The rows at some positions."""
         taken = Source(self.native_rows(rows))
-        taken.index = self.index[rows]
+        taken.index, taken.ordered = self.index[rows], self.ordered
         taken._series = {name: series.take(rows) for name, series in list(self._series.items())}
         return taken
 
@@ -81,8 +91,19 @@ class Source:
         wider._columns = {key: column for key, column in list(self._columns.items()) if key != name}
         return wider
 
+    def resolve(self, what: str, given: Any) -> Any:
+        """A `pd.col` expression computed on the whole table; anything else as it is."""
+        if not isinstance(given, Expression):
+            return given
+        return compute(what, given, self._table.to_pandas())
+
     def align(self, what: str, values: Any) -> pd.Series:
         """One value for each row: a Series by its labels where the table has any, anything else by position."""
+        values = self.resolve(what, values)
+        if isinstance(values, Computed):
+            return values.values
+        if is_sequence(values) or isinstance(values, Iterator):
+            require_order(self.ordered, f"An array of {what}")
         values = pd.Series(values) if isinstance(values, Mapping) else values
         labelled = isinstance(self._table, PandasTable) or not self.index.equals(pd.RangeIndex(self.n))
         if labelled and isinstance(values, pd.Series) and not values.index.equals(self.index):
@@ -105,7 +126,7 @@ class Source:
         special = {
             name: series for name, series in read.items() if name not in self._position or "unsorted" in series.attrs
         }
-        return Source(frame).__dict__ | {"_series": special, "_unpickled_without": lost}
+        return Source(frame).__dict__ | {"_series": special, "_unpickled_without": lost, "ordered": self.ordered}
 
 
 def as_source(data: Any) -> Source:

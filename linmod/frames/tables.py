@@ -11,11 +11,13 @@ lazy import pyarrow as pa
 
 from linmod.errors import DataError
 from linmod.frames.arrow import from_dictionary, plain_array, plain_frame, plain_series, plain_table
+from linmod.frames.lazy import collect
 
 
 class Table(Protocol):
     keys: list[Any]
     index: pd.Index
+    ordered: bool  # whether the user can know which row is where
 
     def series(self, key: Any) -> pd.Series:
         """A column that later edits of the user's table cannot reach."""
@@ -26,14 +28,15 @@ class Table(Protocol):
     def top(self) -> pd.DataFrame:
         """The first rows, in which to look for a header that was read as data."""
 
+    def to_pandas(self) -> pd.DataFrame: ...
+
 
 def as_table(data: Any) -> Table:
     if isinstance(data, pd.DataFrame):
         return PandasTable(data)
     if isinstance(data, Mapping | pd.Series):
         return _DictTable(dict(data.items()))
-    if nw.dependencies.is_polars_lazyframe(data):
-        data = data.collect()  # at once: columns collected one by one may not have their rows in the same order
+    data, ordered = collect(data) if nw.dependencies.is_polars_lazyframe(data) else (data, True)
     try:
         frame = nw.from_native(data, eager_only=True, pass_through=True)
         if frame is data and hasattr(data, "num_rows"):  # an Arrow record batch
@@ -41,7 +44,7 @@ def as_table(data: Any) -> Table:
     except nw.exceptions.DuplicateError as error:
         raise DataError(f"The data has duplicate column names. Rename or drop them. {error}") from None
     if isinstance(frame, nw.DataFrame):
-        return _NarwhalsTable(frame.clone())
+        return _NarwhalsTable(frame.clone(), ordered)
     way_out = " Read a file with pd.read_csv first." if isinstance(data, str) else ""
     if hasattr(data, "collect") or hasattr(data, "compute"):
         way_out = " Only lm takes a Dask frame. Bring the rows into memory first, with .compute() or .collect()."
@@ -55,6 +58,8 @@ def as_table(data: Any) -> Table:
 
 
 class PandasTable:
+    ordered = True
+
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame.copy(deep=False)
         self.keys, self.index = self.frame.columns.tolist(), self.frame.index
@@ -72,11 +77,16 @@ class PandasTable:
     def top(self) -> pd.DataFrame:
         return plain_frame(self.frame.iloc[:20, :200])
 
+    def to_pandas(self) -> pd.DataFrame:
+        return self._plain
+
 
 class _DictTable:
+    ordered = True
+
     def __init__(self, columns: dict[Any, Any]) -> None:
         columns = {key: pd.Series(values) if isinstance(values, Mapping) else values for key, values in columns.items()}
-        lengths = {key: len(values) for key, values in columns.items() if _is_sequence(values)}
+        lengths = {key: len(values) for key, values in columns.items() if is_sequence(values)}
         if len(set(lengths.values())) > 1:
             raise DataError(f"The columns have different lengths: {lengths}. Give each one value for each row.")
         indexes = [values.index for values in columns.values() if isinstance(values, pd.Series)]
@@ -97,9 +107,13 @@ class _DictTable:
     def top(self) -> pd.DataFrame:
         return pd.DataFrame()
 
+    def to_pandas(self) -> pd.DataFrame:
+        return self.take(np.arange(len(self.index)))
+
 
 class _NarwhalsTable:
-    def __init__(self, frame: Any) -> None:
+    def __init__(self, frame: Any, ordered: bool) -> None:
+        self.ordered = ordered
         self.frame, self.keys, self.index = frame, list(frame.columns), pd.RangeIndex(len(frame))
 
     def series(self, key: Any) -> pd.Series:
@@ -115,6 +129,9 @@ class _NarwhalsTable:
 
     def top(self) -> pd.DataFrame:
         return pd.DataFrame(self.frame.head(20).rows())
+
+    def to_pandas(self) -> pd.DataFrame:
+        return pd.DataFrame({key: _decoded(self.series(key)) for key in self.keys}, self.index, copy=False)
 
 
 def _from_narwhals(column: Any) -> pd.Series:
@@ -145,18 +162,24 @@ def _from_narwhals(column: Any) -> pd.Series:
     return series
 
 
-def _is_sequence(values: Any) -> bool:
+def _decoded(series: pd.Series) -> pd.Series:
+    """Text goes back from codes, whose order means nothing."""
+    return pd.Series(series.to_numpy()) if "unsorted" in series.attrs else series
+
+
+def is_sequence(values: Any) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
 
 
 def as_series(what: str, values: Any, n: int) -> pd.Series:
     """A copy of some values, or one value repeated."""
-    if not _is_sequence(values) and not hasattr(values, "__next__"):
+    if callable(values) or type(values).__name__ == "Expr":
+        raise DataError(f"{what} must be values, or text such as 'x > 2'; got {type(values).__name__}.")
+    if not is_sequence(values) and not hasattr(values, "__next__"):
         return pd.Series([values.item() if isinstance(values, np.ndarray) else values]).repeat(n)
     if type(values).__module__.startswith(("polars", "pyarrow")) and not hasattr(values, "columns"):
         native = pa.chunked_array([values]) if hasattr(values, "buffers") else values
-        series = _from_narwhals(nw.from_native(native, series_only=True))
-        values = series.to_numpy() if series.attrs else series  # text goes back from codes, whose order means nothing
+        values = _decoded(_from_narwhals(nw.from_native(native, series_only=True)))
     try:
         return plain_series(pd.Series(values, copy=True))
     except TypeError, ValueError:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, LinmodError, listing, suggestion
+from linmod.errors import DataError, LinmodError, as_list, listing, suggestion
 from linmod.fit import Fit
 from linmod.formula.evaluate import MAKES_FACTOR, Evaluator
 from linmod.formula.memory import Levels, Moments
@@ -80,10 +80,9 @@ class Variables:
 
     def split(self, given: Any) -> list[str]:
         """From a list of names, or names joined by : or *."""
-        if not isinstance(given, list | tuple):
-            whole = not isinstance(given, str) or given in self.known
-            given = [given] if whole else re.findall(r"(?:`[^`]*`|\((?:[^()]|\([^()]*\))*\)|[^:*])+", given)
-        return [self.resolve(name) for name in given]
+        if isinstance(given, str) and given not in self.known:
+            given = re.findall(r"(?:`[^`]*`|\((?:[^()]|\([^()]*\))*\)|[^:*])+", given)
+        return [self.resolve(name) for name in as_list(given)]
 
     def shown(self, name: str, value: Any) -> Any:
         """A date as users write it, rather than as its count of days."""
@@ -181,7 +180,7 @@ def _two_values(name: str, moments: Moments) -> list[float]:
 
 
 def _chosen(name: str, axis: Axis, given: Any) -> Axis:
-    values = pd.Series(list(given) if pd.api.types.is_list_like(given) else [given]).drop_duplicates()
+    values = pd.Series(as_list(given)).drop_duplicates()
     if axis.levels is not None:
         labels = [level_text(value) for value in values]
         if not labels or not set(labels) <= set(axis.values):

@@ -51,7 +51,7 @@ def _difference(one: Fit, other: Fit) -> str | None:
         if one.response_name != other.response_name:
             return response
         return f"their rows hold other values of {one.response_name}, or are in another order. Fit both to one frame."
-    if left.index.equals(right.index) and not np.array_equal(*used):
+    if left.frame.source.index.equals(right.frame.source.index) and not np.array_equal(*used):
         return rows
     given = [np.ones(1) if s.frame.weights is None else s.frame.weights[u] for s, u in zip((left, right), used)]
     return None if _alike(*given) else weights

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, listing, warn
+from linmod.errors import DataError, as_list, listing, warn
 from linmod.formula.frame import complete_rows, numeric
 from linmod.formula.syntax import name_node
 from linmod.frames.source import Source
@@ -35,7 +35,7 @@ class Correlations(Report):
 def correlate(source: Source, columns: Iterable[str] | str | None, view: View) -> Correlations:
     if columns is None:
         columns = [name for name in source.names if source.series(name).dtype.kind in "fiu"]
-    names = list(map(str, columns)) if pd.api.types.is_list_like(columns) else [str(columns)]
+    names = list(map(str, as_list(columns)))
     if not names or not source.n:
         raise DataError("There is nothing to correlate. Give data that has rows, and name some numeric columns.")
     values = np.array([numeric("The column", name_node(name), source.column(name).values) for name in names])

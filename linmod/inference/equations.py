@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.digits import format_number
-from linmod.errors import FormulaError, LinmodError, listing, suggestion
+from linmod.errors import FormulaError, LinmodError, as_list, listing, suggestion
 from linmod.formula.blueprint import INTERCEPT
 from linmod.formula.syntax import pointing
 
@@ -40,9 +40,9 @@ class Token(NamedTuple):
 
 def read_equations(hypothesis: Any, values: Any, names: list[str]) -> Equations:
     """From text, a list of texts, a matrix, or a dict, Series or frame keyed by coefficient."""
-    texts = [hypothesis] if isinstance(hypothesis, str) else hypothesis
-    texts = texts.tolist() if isinstance(texts, np.ndarray | pd.Index) and texts.dtype.kind in "OU" else texts
-    if isinstance(texts, list | tuple) and texts and all(isinstance(text, str) for text in texts):
+    # A set has no order in which to meet its right sides.
+    texts = [] if isinstance(hypothesis, Mapping | pd.DataFrame | set) else as_list(hypothesis)
+    if texts and all(isinstance(text, str) for text in texts):
         if values is not None and any("=" in text and text not in names for text in texts):
             raise LinmodError("The equations already have their right sides, so leave the second argument out.")
         both = np.array([row for text in texts for row in _Reader(text, names).equations()])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, LinmodError, listing, public, suggestion, warn
+from linmod.errors import DataError, LinmodError, as_list, listing, public, suggestion, warn
 from linmod.fit import Fit
 from linmod.frames.factor import level_text
 from linmod.inference.axes import Variables
@@ -92,7 +92,7 @@ class LSMeans(Report, Plottable):
     ) -> Comparisons:
         """Each mean less that of a control level, which for an interaction is a tuple. Dunnett's test by default."""
         names = self.names
-        name = " ".join(map(level_text, control if isinstance(control, tuple | list) else [control]))
+        name = " ".join(map(level_text, as_list(control)))
         name = name if name in names else name.replace(":", " ")
         if name not in names:
             raise LinmodError(

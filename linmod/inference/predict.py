@@ -78,7 +78,7 @@ def predict(
     unknown = np.flatnonzero(impossible | ~rows.complete)
     value[unknown] = variance[unknown] = np.nan
     if root is None:
-        return pd.Series(value, rows.source.index, name="fit", copy=False)
+        return pd.Series(value, rows.source.labels, name="fit", copy=False)
     columns = {"fit": value}
     if interval:
         spread = np.sqrt(variance + _noise(fit, rows, weights) if interval == "prediction" else variance)
@@ -86,7 +86,7 @@ def predict(
         columns |= {"lwr": value - spread, "upr": value + spread}
     if se_fit:
         columns["se_fit"] = np.sqrt(variance)
-    return pd.DataFrame(columns, index=rows.source.index, copy=False)
+    return pd.DataFrame(columns, index=rows.source.labels, copy=False)
 
 
 def predictions_listing(fit: Fit, newdata: Any, view: View, **options: Any) -> Listing:

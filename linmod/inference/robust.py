@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.design import Rows
-from linmod.errors import DataError, FormulaError, LinmodError, check_choice, listing, warn
+from linmod.errors import DataError, FormulaError, check_choice, listing, warn
 from linmod.fit import Covariance, Fit, ratio
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import argument
@@ -19,7 +19,9 @@ from linmod.formula.memory import Memory
 from linmod.formula.syntax import parse_expression
 from linmod.formula.values import Matrix, categories
 from linmod.frames.columns import read_factor
+from linmod.frames.deferred import Computed, as_name
 from linmod.frames.factor import Factor
+from linmod.frames.partitions import check_for_chunks
 from linmod.inference.press import FULL_LEVERAGE
 from linmod.sample import Sample
 
@@ -30,13 +32,13 @@ def robust(fit: Fit, kind: str | None, cluster: Any) -> Fit:
     """Rows of weight zero count for nothing, not even in n."""
     kind = ("HC3" if cluster is None else "HC1") if kind is None else kind.upper() if isinstance(kind, str) else kind
     check_choice("type", kind, POWERS if cluster is None else ("HC0", "HC1"))
-    cluster = cluster if isinstance(cluster, str) else copy.copy(cluster)  # update() reads it again
+    cluster = _kept(fit, cluster)
     if cluster is None:
         name, meat = kind, sum(fit.over_rows(functools.partial(_meat, fit, POWERS[kind])))
         scale = ratio(fit.nobs, fit.df_residual) if kind == "HC1" else 1.0
     else:
         scores = _cluster_scores(fit, cluster)
-        name = f"{kind}, cluster = {cluster if isinstance(cluster, str) else '(array)'}, G = {len(scores)}"
+        name = f"{kind}, cluster = {_label(cluster)}, G = {len(scores)}"
         meat = scores.T @ scores
         scale = len(scores) / (len(scores) - 1) * (ratio(fit.nobs - 1, fit.df_residual) if kind == "HC1" else 1.0)
     if not fit.df_residual or not np.isfinite(meat).all():
@@ -47,6 +49,21 @@ def robust(fit: Fit, kind: str | None, cluster: Any) -> Fit:
     real = sizes > 1e-14 * sizes.max(initial=0.0)
     root = fit.solution.root @ (directions[:, real] * np.sqrt(sizes[real] * scale))
     return replace(fit, robust=Covariance(name, root, cluster))
+
+
+def _kept(fit: Fit, cluster: Any) -> Any:
+    """The clusters in a form that `update` can read again, whatever the user does to theirs."""
+    cluster = as_name(cluster)
+    if not fit.in_memory:
+        check_for_chunks("cluster", cluster)
+        return cluster
+    return copy.copy(fit.sample("robust()").frame.source.resolve("cluster", cluster))
+
+
+def _label(cluster: Any) -> str:
+    if isinstance(cluster, Computed):
+        return cluster.label
+    return cluster if isinstance(cluster, str) else "(array)"
 
 
 def like(model: Fit, fit: Fit) -> Fit:
@@ -75,8 +92,6 @@ def _meat(fit: Fit, power: int, sample: Sample) -> np.ndarray:
 
 
 def _cluster_scores(fit: Fit, cluster: Any) -> np.ndarray:
-    if not fit.in_memory and not isinstance(cluster, str):
-        raise LinmodError("This model was fitted in chunks, so cluster must name a column or be an expression.")
     columns = [cluster] if isinstance(cluster, str) else []
     with contextlib.suppress(FormulaError):  # a column's name need not be an expression
         columns += [name for text in columns for name in parse_expression(text).names()]
@@ -90,9 +105,8 @@ def _cluster_scores(fit: Fit, cluster: Any) -> np.ndarray:
 def _sums_by_cluster(fit: Fit, cluster: Any, sample: Sample) -> pd.DataFrame:
     problem, groups = sample.problem, _clusters(cluster, sample)
     if (unknown := problem.used & (groups.codes < 0)).any():
-        raise DataError(
-            f"The cluster is missing in rows {listing(sample.index[unknown], 3)}. Fill it, or fit without those rows."
-        )
+        named = listing(sample.frame.source.index[unknown], 3)
+        raise DataError(f"The cluster is missing in rows {named}. Fill it, or fit without those rows.")
     codes = np.maximum(groups.codes, 0, dtype=np.intp)
     sums = np.zeros((sample.design.width, max(len(groups.levels), 1)))
     for rows, block, residuals in _weighted_blocks(fit, sample):

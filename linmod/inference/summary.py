@@ -80,7 +80,7 @@ def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
         weights = weights[kept]
         residuals *= np.sqrt(weights)
     weighted = weights is not None and bool(np.ptp(weights))
-    if fit.df_residual > 5:
+    if fit.df_residual > 5 or not sample.frame.source.ordered:
         return weighted, _quartiles(residuals), None
     return weighted, residuals.tolist(), [str(label) for label in sample.index[kept]]
 

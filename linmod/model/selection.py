@@ -149,7 +149,7 @@ def cross_validate(
 
     def train(rows: np.ndarray) -> tuple[Blueprint, validation.Predict]:
         model = procedure(source.native_rows(rows))
-        return _blueprint(model), lambda held: np.asarray(model.predict(source.take(held)), dtype=float)
+        return _blueprint(model), lambda held: np.asarray(model.predict(source.native_rows(held)), dtype=float)
 
     return validation.validate_procedure(train, source, fold_codes(folds, source, slice(None), seed), view)
 

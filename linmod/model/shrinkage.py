@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, FormulaError, LinmodError, check_choice, check_count, public
+from linmod.errors import DataError, FormulaError, LinmodError, as_list, check_choice, check_count, public
 from linmod.formula.frame import specify
 from linmod.formula.syntax import MAX_TERMS, name_node
+from linmod.frames.deferred import as_name
 from linmod.frames.source import Source, as_source
 from linmod.sample import Sample, learn, prepare
 from linmod.shrinkage import methods
@@ -177,6 +178,7 @@ def pca(
     source = as_source(data)
     extra = pd.DataFrame() if supplementary is None else _supplementary(source, supplementary)
     if columns is None:
+        weights = as_name(weights)
         taken = {*extra.columns, weights if isinstance(weights, str) else None}
         source.preload(source.names)
         columns = [name for name in source.names if name not in taken and source.column(name).type == "numbers"]
@@ -189,7 +191,7 @@ def pca(
 def _variables(source: Source, given: Any, what: str, **options: Any) -> Sample:
     """A list of names or a one-sided formula, as columns after an intercept."""
     if not isinstance(given, str) or given in source:
-        names = [str(name) for name in given] if pd.api.types.is_list_like(given) else [str(given)]
+        names = map(str, as_list(given))
         given = "~ " + (" + ".join(name_node(name).label for name in names) or "1")
     spec, source = specify(given if "~" in given else f"~ {given}", source, **options)
     if spec.terms.response or not spec.terms.intercept or not spec.terms.terms:
@@ -202,7 +204,7 @@ def _variables(source: Source, given: Any, what: str, **options: Any) -> Sample:
 def _supplementary(source: Source, given: Any) -> pd.DataFrame:
     """One at a time, so that a gap in one costs the others nothing."""
     parts: dict[str, np.ndarray] = {}
-    for item in given if pd.api.types.is_list_like(given) else [given]:
+    for item in as_list(given):
         sample = _variables(source, item, "supplementary")
         parts |= dict(zip(variable_names(sample), np.where(sample.frame.kept, sample.design.block()[1:], np.nan)))
     return pd.DataFrame(parts)

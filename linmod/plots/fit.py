@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from linmod.errors import check_count
+from linmod.errors import as_list, check_count
 from linmod.plots import marks
 from linmod.plots.canvas import Canvas, Kinds
 from linmod.plots.intervals import intervals
@@ -73,7 +73,7 @@ def covariate(picture: Picture, canvas: Canvas, *, x: Any = None, labels: int = 
 
 def lag(picture: Picture, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view = canvas.one(), canvas.view
-    previous = np.append(np.nan, picture.residuals[:-1])
+    previous = picture.previous_residuals()
     _smoothed(ax, picture, previous, picture.residuals)
     marks.guide(ax, x=0, y=0)
     title = view("Each residual against the previous one")
@@ -204,7 +204,10 @@ def _each(x: Any, offered: list[str], canvas: Canvas) -> list[Any]:
     """What gets a panel: by default the first of those offered, as many as there are axes."""
     if x is None:
         return offered[: len(canvas.given) or MOST_PANELS]
-    names = list(x) if isinstance(x, list | tuple) and all(isinstance(one, str) for one in x) else [x]
+    # An array of text may also hold a level for each row.
+    names = as_list(x)
+    if not all(isinstance(one, str) and (isinstance(x, list | tuple) or one in offered) for one in names):
+        return [x]
     check_count("The number of names in x", len(names), 1, 3 * MOST_PANELS)
     return names
 

@@ -99,14 +99,14 @@ def steps(name: str, result: Steps, canvas: Canvas) -> None:
 
 
 def predictions(result: CrossValidation, canvas: Canvas, *, labels: int = 3) -> None:
-    ax, view, predicted = canvas.one(), canvas.view, result.predictions.to_numpy()
+    ax, view, predicted = canvas.one(), canvas.view, result.predicted
     marks.cloud(ax, predicted, result.response)
     ends = [np.nanmin(predicted), np.nanmax(predicted)]
     ax.plot(ends, ends, color=RED, linewidth=1.2)
     title = view("Cross-validation: root MSE {value}", value=f"{result.rmse:.5g}")
     marks.describe(ax, title, view("Prediction without the row's fold"), view("Observed"))
     rows = marks.largest(abs(result.errors), labels)
-    marks.name_points(ax, predicted[rows], result.response[rows], result.index[rows])
+    marks.name_points(ax, predicted[rows], result.response[rows], result.index[rows] if result.ordered else [])
 
 
 def folds(result: CrossValidation, canvas: Canvas) -> None:

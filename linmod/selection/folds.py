@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import Expression
 
 from linmod.errors import DataError, LinmodError, check_count
 from linmod.frames.columns import read_factor
@@ -28,7 +29,7 @@ def fold_codes(folds: Any, source: Source, rows: np.ndarray | slice, seed: int =
     n = len(np.empty(source.n, dtype=bool)[rows])
     if n < 2:
         raise DataError(f"Cross-validation needs at least 2 usable rows; there are {n}.")
-    if pd.api.types.is_list_like(folds):
+    if isinstance(folds, Expression) or pd.api.types.is_list_like(folds):
         return _from_labels(folds, source, rows)
     if not isinstance(folds, str):
         check_count("folds", folds, least=2, most=n)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from linmod.errors import LinmodError, listing, suggestion, warn
+from linmod.errors import LinmodError, as_list, listing, suggestion, warn
 from linmod.fit import Fit
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
@@ -141,7 +141,7 @@ def right_side(argument: str, given: Any) -> str | None:
         return re.sub(r"^(`[^`]*`|[^`~])*~", "", given) if given else None
     if isinstance(given, Mapping):
         raise LinmodError(f"{argument} cannot be a dict. Pass the upper model as scope=, and the lower as keep=.")
-    terms = list(given) if isinstance(given, Iterable) else [given]
+    terms = as_list(given)
     if not all(isinstance(term, str) for term in terms):
         raise LinmodError(f"{argument} must be a formula such as '~ a + b', or a list of terms; got {given!r:.80}.")
     return " + ".join(terms or ["1"])

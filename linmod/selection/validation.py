@@ -14,6 +14,7 @@ from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import model_frame
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.values import categories
+from linmod.frames.lazy import require_order
 from linmod.frames.source import Source
 from linmod.inference.linear import over_design
 from linmod.plottable import Plottable
@@ -37,6 +38,7 @@ class CrossValidation(Report, Plottable):
     """Arrays have one entry for each row of the data. A row that is in no fold has the code −1."""
 
     index: pd.Index
+    ordered: bool  # as the source's
     codes: np.ndarray
     response: np.ndarray
     errors: np.ndarray
@@ -57,6 +59,11 @@ class CrossValidation(Report, Plottable):
             np.bincount(codes, self.weights[rows], count),
             np.bincount(codes, self.weights[rows] * squares, count),
         )
+
+    @property
+    def _labels(self) -> pd.Index:
+        require_order(self.ordered, "This result")
+        return self.index
 
     @property
     def mse(self) -> float:
@@ -81,18 +88,22 @@ class CrossValidation(Report, Plottable):
         return int(self._by_fold[0].sum())
 
     @property
+    def predicted(self) -> np.ndarray:
+        return self.response - self.errors
+
+    @property
     def predictions(self) -> pd.Series:
         """Of each row by the model that did not see it, under the data's index."""
-        return pd.Series(self.response - self.errors, self.index, name="prediction")
+        return pd.Series(self.predicted, self._labels, name="prediction")
 
     @property
     def residuals(self) -> pd.Series:
-        return pd.Series(self.errors, self.index, name="residuals", copy=True)
+        return pd.Series(self.errors, self._labels, name="residuals", copy=True)
 
     @property
     def folds(self) -> pd.Series:
         """Each row's fold, numbered from 1."""
-        return pd.Series(np.where(self.codes < 0, np.nan, self.codes + 1), self.index, name="fold")
+        return pd.Series(np.where(self.codes < 0, np.nan, self.codes + 1), self._labels, name="fold")
 
     def to_frame(self) -> pd.DataFrame:
         sizes, weights, sums = self._by_fold
@@ -127,7 +138,7 @@ def validate_fit(fit: Fit, folds: Any, seed: int, repeat_search: bool, view: Vie
         errors = held_out_errors(fit, sample, worth_it)
     errors[lonely] = np.nan
     _report_unknown(errors, source.index[np.isnan(errors) & problem.used], levels)
-    return CrossValidation(source.index, codes, sample.response, errors, problem.weights, view=view)
+    return CrossValidation(source.index, source.ordered, codes, sample.response, errors, problem.weights, view=view)
 
 
 def validate_procedure(
@@ -159,7 +170,7 @@ def validate_procedure(
             lonely += levels
             advance(1 / count)
     _report_unknown(errors, source.index[usable & np.isnan(errors)], list(dict.fromkeys(lonely)))
-    return CrossValidation(source.index, codes, response, errors, weights, formulas, view=view)
+    return CrossValidation(source.index, source.ordered, codes, response, errors, weights, formulas, view=view)
 
 
 def split_rows(n: int, shares: Sequence[float], seed: int) -> list[np.ndarray]:

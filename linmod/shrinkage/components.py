@@ -63,7 +63,8 @@ class Components(Record):
 
     def scores(self) -> pd.DataFrame:
         directions = divide(self.rotations, self._shrink, self._shrink > 0)
-        return row_scores(self.trace.sample, self.trace.reader, directions, self.labels)
+        scores = row_scores(self.trace.sample, self.trace.reader, directions)
+        return pd.DataFrame(scores, self.trace.sample.index, self.labels, copy=False)
 
     def variation(self) -> pd.DataFrame:
         whole = self.trace.reader.whole
@@ -82,9 +83,9 @@ def component_labels(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{i + 1}" for i in range(count)]
 
 
-def row_scores(sample: Sample, reader: Reader, directions: np.ndarray, labels: list[str]) -> pd.DataFrame:
+def row_scores(sample: Sample, reader: Reader, directions: np.ndarray) -> np.ndarray:
     """Each row's coordinates, from columns whose standard deviations divide by n − 1, as in R."""
     n = reader.problem.nobs
     scores = reader.combine(sample.design, directions * reader.whole.inverse_sd * np.sqrt((n - 1) / n))
     scores[:, ~sample.frame.kept] = np.nan
-    return pd.DataFrame(scores.T, sample.index, labels, copy=False)
+    return scores.T

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linmod.errors import LinmodError, check_count, public
+from linmod.errors import LinmodError, as_list, check_count, public
 from linmod.formula.blueprint import NewRows
 from linmod.frames.source import as_source
 from linmod.plottable import Plottable
@@ -110,7 +110,7 @@ class Path(_View):
     def predict(self, newdata: Any = None) -> pd.DataFrame:
         """Predictions for new rows, or for those of the fit, with a column for each tuning value."""
         rows = self._rows(newdata)
-        return pd.DataFrame(self._trace.predict(rows).T, rows.source.index, self._trace.index, copy=False)
+        return pd.DataFrame(self._trace.predict(rows).T, rows.source.labels, self._trace.index, copy=False)
 
     @public
     def at(self, value: float) -> PathModel:
@@ -217,7 +217,7 @@ class PathModel(_View):
     def predict(self, newdata: Any = None) -> pd.Series:
         """Predictions for new rows, or for those of the fit."""
         rows = self._rows(newdata)
-        return pd.Series(self._trace.predict(rows, self._which)[0], rows.source.index, name="fit", copy=False)
+        return pd.Series(self._trace.predict(rows, self._which)[0], rows.source.labels, name="fit", copy=False)
 
     @public
     def summary(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> FitSummary:
@@ -237,7 +237,7 @@ class PathModel(_View):
 
 def penalties(name: str, given: Any) -> np.ndarray:
     """A user's penalty or penalties, as a grid."""
-    values = np.array(list(given) if pd.api.types.is_list_like(given) else [given], dtype=object)
+    values = np.array(as_list(given), dtype=object)
     if not 0 < len(values) <= MAX_GRID:
         raise LinmodError(f"{name} must have from 1 to {MAX_GRID:,} values; got {len(values):,}.")
     for value in values:

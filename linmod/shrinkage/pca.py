@@ -52,7 +52,8 @@ class PCA(Plottable, Report):
     @property
     def scores(self) -> pd.DataFrame:
         """Each row's coordinates under the data's index, as `prcomp(scale. = TRUE)`; NaN in incomplete rows."""
-        return row_scores(self._sample, self._reader, self._axes, self._labels)
+        scores = row_scores(self._sample, self._reader, self._axes)
+        return pd.DataFrame(scores, self._sample.index, self._labels, copy=False)
 
     @property
     def correlations(self) -> pd.DataFrame:
@@ -65,7 +66,7 @@ class PCA(Plottable, Report):
     def _projected(self) -> pd.DataFrame:
         """Each supplementary column is taken on the rows where it has a value."""
         positions, found = self._reader.positions, []
-        scores = self.scores.to_numpy()[positions] * (self._values > 0)
+        scores = row_scores(self._sample, self._reader, self._axes)[positions] * (self._values > 0)
         for column in self._extra.to_numpy()[positions].T:
             known = ~np.isnan(column)
             both, weights = np.column_stack([scores, column])[known], self._reader.weights[known]
