@@ -1,17 +1,20 @@
 import argparse
 import importlib
-import pkgutil
+import sys
 import warnings
-from pathlib import Path
 
 from benchmarks.harness import HEADER, measure
+from benchmarks.interpreters import PEER_PYTHON, RSCRIPT
 
-modules = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-areas = [name for name in modules if name not in ("__main__", "harness")]
+areas = ["core", "scale", "inference", "selection", "shrinkage", "classroom", "sweep"]
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("areas", nargs="*", help=f"any of {', '.join(areas)}; all by default")
 parser.add_argument("-k", default="", help="only the rows whose name holds this text")
 arguments = parser.parse_args()
+
+for name, found in {"PEER_PYTHON": PEER_PYTHON, "RSCRIPT": RSCRIPT}.items():
+    if not found:
+        print(f"No interpreter for {name}, so its peers are left out. See docs/speed.md.", file=sys.stderr)
 
 warnings.simplefilter("ignore")
 for area in arguments.areas or areas:

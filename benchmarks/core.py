@@ -1,19 +1,16 @@
 """Fitting, summarising and predicting."""
 
 import compileall
-import contextlib
-import io
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyfixest
-import statsmodels.formula.api as smf
 
 import linmod
 from benchmarks.harness import Row, numeric_frame, sum_formula
+from benchmarks.interpreters import PEER_PYTHON
 from linmod import lm
 
 
@@ -43,34 +40,27 @@ def summary_row(name, formula, data, goal, slope="x1", weights=None):
         at = summary.fit.blueprint.names.index(slope)
         return summary.fit.solution.coef[at], summary.fit.std_errors[at]
 
-    def statsmodels(frame):
-        fit = (smf.wls(formula, frame, weights=frame[weights]) if weights else smf.ols(formula, frame)).fit()
-        str(fit.summary())
-        return fit.params[slope], fit.bse[slope]
-
-    def in_pyfixest(frame):
-        fit = pyfixest.feols(formula, frame, vcov="iid", weights=weights)
-        with contextlib.redirect_stdout(io.StringIO()):
-            fit.summary()
-        return fit.coef()[slope], fit.se()[slope]
-
+    libraries = ["statsmodels", "pyfixest"]
+    if "bs(" not in formula:
+        libraries.append("polars-ds")
+    python = dict.fromkeys(libraries, ("summary", formula, slope, weights))
     extra = [f", weights = {sign}{weights}" if weights else "" for sign in ("", "~")]
     r = {
         "R": f"s <- summary(lm({formula}, d{extra[0]})); print(s); s$coefficients['{slope}', 1:2]",
         "fixest": f"s <- summary(feols({formula}, d, 'iid'{extra[1]})); print(s); unlist(s$coeftable['{slope}', 1:2])",
     }
     setup = "library(splines); library(fixest); setFixest_nthreads(0); setFixest_notes(FALSE)"
-    return Row(name, data, ours, {"statsmodels": statsmodels, "pyfixest": in_pyfixest}, r, setup, goal)
+    return Row(name, data, ours, python, r, setup, goal)
 
 
 def prediction_row():
     formula, training = sum_formula(15), numeric_frame(1000, 15)
-    ours, theirs = lm(formula, training), smf.ols(formula, training).fit()
+    ours = lm(formula, training)
     return Row(
         "Prediction intervals, 1 million × 15",
         lambda: pd.concat([training, numeric_frame(999_000, 15, seed=1)], ignore_index=True),
         lambda frame: ours.predict(frame, interval="prediction")["upr"].iloc[:100],
-        {"statsmodels": lambda frame: theirs.get_prediction(frame).conf_int(obs=True)[:100, 1]},
+        {"statsmodels": ("prediction_intervals", formula, training)},
         {"R": "predict(fit, d, interval = 'prediction')[1:100, 3]"},
         f"fit <- lm({formula}, d[1:1000, ])",
         goal=2,
@@ -80,15 +70,16 @@ def prediction_row():
 def import_row():
     compileall.compile_dir(Path(linmod.__file__).parent, quiet=1)  # as pip does for both packages on installing
 
-    def started(imports, fit):
+    def started(python, imports, fit):
         frame = "pd.DataFrame({'y': [1, 3, 2, 5, 4.5] * 5, 'x': range(25), 'g': list('ababc') * 5})"
         code = f"import pandas as pd; {imports}; fit = {fit}('y ~ x + g', {frame})"
         code += ".fit()" * ("ols" in fit) + "; str(fit.summary()); print(fit.aic - 2 * (not hasattr(fit, 'bse')))"
-        return lambda _: float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
+        return lambda _: float(subprocess.run([python, "-c", code], capture_output=True, check=True).stdout)
 
-    peer = started("import statsmodels.formula.api as smf", "smf.ols")
+    ours = started(sys.executable, "import linmod", "linmod.lm")
+    peer = started(PEER_PYTHON, "import statsmodels.formula.api as smf", "smf.ols")
     name = "Start Python, import, first summary"
-    return Row(name, pd.DataFrame, started("import linmod", "linmod.lm"), {"statsmodels": peer}, goal=2)
+    return Row(name, pd.DataFrame, ours, goal=2, here={"statsmodels": peer} if PEER_PYTHON else {})
 
 
 def rows():

@@ -1,80 +1,38 @@
 """Time one piece of work in linmod and in each peer, check that the answers agree, and write a line of the table."""
 
-import os
-import shutil
-import subprocess
-import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.interpreters import PEER_PYTHON, RSCRIPT, time_in_python, time_in_r
+from benchmarks.timer import best_time
+
 HEADER = "| Work | linmod | Peers | Ratio to the fastest | Goal |\n| --- | --- | --- | --- | --- |"
-RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
-BUDGET = 1.0  # seconds of repeats for each contestant; the best run counts
-R_TIMER = """
-invisible(suppressMessages({{ {setup} }}))
-work <- function() {{ {code} }}
-clock <- function(times) {{ start <- Sys.time(); for (i in seq_len(times)) answer <<- work()
-                            as.numeric(Sys.time() - start, units = "secs") / times }}
-sink(nullfile())
-best <- clock(1); start <- Sys.time()
-while (best < 5 && as.numeric(Sys.time() - start, units = "secs") < {budget}) best <- min(best, clock(1))
-sink()
-cat(sprintf("%.17g", c(best, as.numeric(answer))))
-"""
 
 
 @dataclass
 class Row:
     """Each contestant takes the frame that `data` makes, and returns the numbers to compare.
 
+    `python` maps a library to a call: the name of a function in its module of `benchmarks.peers`, then the arguments.
     `r` maps a name to R code, with the frame as `d`; `r_setup` runs first and is not timed.
+    `here` maps a name to a function that runs in this process, as linmod does.
     """
 
     name: str
     data: Callable[[], pd.DataFrame]
     ours: Callable[[Any], Any]
-    peers: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
+    python: dict[str, tuple[Any, ...]] = field(default_factory=dict)
     r: dict[str, str] = field(default_factory=dict)
     r_setup: str = ""
     goal: float = 1
     tolerance: float = 1e-7  # relative to the largest number compared
+    here: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
     remark: Callable[[], str] = str  # another measurement, shown beside linmod's time
-
-
-def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
-    time.sleep(0.3)  # lets the previous contestant's BLAS threads go idle
-    times: list[float] = []
-    while sum(times[1:]) < BUDGET and min(times, default=0) < 5:
-        start = time.perf_counter()
-        answer = work()
-        times.append(time.perf_counter() - start)
-    return min(times), answer
-
-
-def time_in_r(code: str, setup: str, frame: pd.DataFrame) -> tuple[float, np.ndarray]:
-    """Text columns reach R as text and categoricals as factors, so that both sides start from the same thing."""
-    with tempfile.TemporaryDirectory() as folder:
-        numeric = frame.select_dtypes("number")
-        numeric.to_numpy(float).T.tofile(Path(folder, "numbers"))
-        Path(folder, "names").write_text("\n".join([*numeric.columns, ""]) if numeric.shape[1] else "")
-        load = f"d <- as.data.frame(matrix(readBin('numbers', 'double', {numeric.size}), {len(frame)}))\n"
-        load += "names(d) <- readLines('names')\n"
-        for name in frame.columns.difference(numeric.columns):
-            frame[name].to_csv(Path(folder, f"{name}.txt"), index=False, header=False)
-            wrap = "factor" if isinstance(frame[name].dtype, pd.CategoricalDtype) else ""
-            load += f"d${name} <- {wrap}(readLines('{name}.txt'))\n"
-        Path(folder, "run.R").write_text(load + R_TIMER.format(setup=setup, code=code, budget=BUDGET))
-        done = subprocess.run([RSCRIPT, "run.R"], cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise RuntimeError(done.stderr)
-    seconds, *answer = (float(word.replace("NA", "nan")) for word in done.stdout.split())
-    return seconds, np.array(answer)
 
 
 def duration(seconds: float) -> str:
@@ -83,8 +41,9 @@ def duration(seconds: float) -> str:
 
 def measure(row: Row) -> str:
     frame = row.data()
-    seconds, answer = best_time(lambda: row.ours(frame))
-    results = {name: best_time(lambda peer=peer: peer(frame)) for name, peer in row.peers.items()}
+    seconds, answer = best_time(partial(row.ours, frame))
+    results = {name: best_time(partial(work, frame)) for name, work in row.here.items()}
+    results |= {name: time_in_python(name, call, frame) for name, call in row.python.items() if PEER_PYTHON}
     results |= {name: time_in_r(code, row.r_setup, frame) for name, code in row.r.items() if RSCRIPT}
     ours = np.ravel(np.asarray(answer, dtype=float))
     for name, (_, theirs) in results.items():

@@ -8,11 +8,6 @@ import functools
 
 import numpy as np
 import pandas as pd
-import pyfixest
-import statsmodels.formula.api as smf
-from statsmodels.stats import api as sms
-from statsmodels.stats import diagnostic
-from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import linmod
 from benchmarks.core import factor_frame
@@ -30,32 +25,27 @@ def once(make):
     return lambda frame: kept.get(len(frame)) or kept.setdefault(len(frame), make(frame))
 
 
-def fitted_row(name, formula, data, ours, peer=None, r=None, *, goal=1, setup="", tolerance=1e-7):
-    fit, theirs = once(lambda frame: lm(formula, frame)), once(lambda frame: smf.ols(formula, frame).fit())
+def fitted_row(name, formula, data, ours, peers=None, r=None, *, goal=1, setup="", tolerance=1e-7):
+    fit = once(lambda frame: lm(formula, frame))
 
     def work(frame):
         multiplicity.tukey.cache_clear()
         vars(fit(frame)._fit).pop("residuals", None)
         return ours(fit(frame))
 
-    peers = {"statsmodels": lambda frame: peer(theirs(frame))} if peer else {}
-    return Row(name, data, work, peers, r or {}, f"{setup}\nfit <- lm({formula}, d)", goal, tolerance)
+    python = {library: (function, formula) for library, function in (peers or {}).items()}
+    return Row(name, data, work, python, r or {}, f"{setup}\nfit <- lm({formula}, d)", goal, tolerance)
 
 
 def influence_row():
     formula = sum_formula(15)
-
-    def statsmodels(frame):
-        found = smf.ols(formula, frame).fit().get_influence()  # its other measures refit the model for each row
-        return np.column_stack([found.hat_matrix_diag, found.resid_studentized_internal, found.cooks_distance[0]])[:50]
-
     r = "f <- lm({}, d); i <- lm.influence(f, FALSE); x <- cbind(i$hat, rstandard(f, i), cooks.distance(f, i),"
     r += " rstudent(f, i), dffits(f, i), covratio(f, i)); t(x[1:50, 1:3])"
     return Row(
         "Fit and influence, 500,000 × 15",
         lambda: numeric_frame(500_000, 15),
         lambda frame: lm(formula, frame).influence()[:50][["hat", "standardized", "cooks_d"]],
-        {"statsmodels": statsmodels},
+        {"statsmodels": ("influence", formula)},
         {"R": r.format(formula)},
         goal=2,
     )
@@ -99,37 +89,21 @@ def goals():
     yield fitted_row(name, "y ~ x1 + g", lambda: grouped_frame(5000, 50), tukey, r=r, tolerance=1e-6)
 
 
-def checks(fit):
-    """Durbin-Watson has no p-value here."""
-    if fit.nobs <= 5000:
-        from scipy.stats import shapiro
-
-        shapiro(fit.resid)
-    fit.get_influence().cooks_distance  # noqa: B018
-    inflation(fit)
-    found = diagnostic.lilliefors(fit.resid), sms.het_breuschpagan(fit.resid, fit.model.exog)
-    return found[0][0], found[1][0], sms.durbin_watson(fit.resid), diagnostic.linear_reset(fit, 3, use_f=True).fvalue
-
-
-def inflation(fit):
-    return [variance_inflation_factor(fit.model.exog, j) for j in (3, 4, 5)]
-
-
 CALLS = {
     "Type II": (
         lambda fit: fit.anova(type=2).sum_sq[:3],
-        lambda fit: sms.anova_lm(fit, typ=2).sum_sq[1:4],
+        {"statsmodels": "type_two"},
         {"car": "car::Anova(fit)[1:3, 1]"},
     ),
     "Wald test": (
         lambda fit: fit.test(["x1 = x2", "x3 = 0"]).statistic,
-        lambda fit: fit.f_test("x1 = x2, x3 = 0").fvalue,
+        {"statsmodels": "wald_test"},
         {"car": "car::linearHypothesis(fit, c('x1 = x2', 'x3 = 0'))$F[2]"},
     ),
     "Tukey": (tukey, None, {"emmeans": "summary(pairs(emmeans::emmeans(fit, 'g')))$p.value"}),
     "HC3": (
         lambda fit: fit.robust("HC3").std_errors["x1"],
-        lambda fit: fit.model.fit(cov_type="HC3").bse["x1"],
+        {"statsmodels": "hc3", "polars-ds": "hc3"},
         {"sandwich": "sqrt(sandwich::vcovHC(fit)[2, 2])"},
     ),
     "DFBETAS": (lambda fit: fit.dfbetas().to_numpy()[:20, 1], None, {"R": "dfbetas(fit)[1:20, 2]"}),
@@ -138,8 +112,8 @@ CALLS = {
         None,
         {"car": "car::outlierTest(fit)$rstudent[1]"},
     ),
-    "VIF": (lambda fit: fit.vif()["vif"][:3], inflation, {"car": "car::vif(fit)[1:3, 1]"}),
-    "Checks": (lambda fit: fit.check().to_frame()["statistic"][1:], checks, {}),
+    "VIF": (lambda fit: fit.vif()["vif"][:3], {"statsmodels": "inflation"}, {"car": "car::vif(fit)[1:3, 1]"}),
+    "Checks": (lambda fit: fit.check().to_frame()["statistic"][1:], {"statsmodels": "checks"}, {}),
 }
 
 
@@ -148,7 +122,7 @@ def clustered_row(n):
         f"Fit and clustered errors, {n:,} rows",
         lambda: grouped_frame(n),
         lambda frame: lm(SMALL, frame).robust(cluster="k").std_errors["x1"],
-        {"pyfixest": lambda frame: pyfixest.feols(SMALL, frame, vcov={"CRV1": "k"}).se()["x1"]},
+        {"pyfixest": ("clustered", SMALL)},
         {"fixest": f"se(feols({SMALL}, d, cluster = ~k))['x1']"},
         "library(fixest); setFixest_nthreads(0)",
     )
@@ -159,7 +133,7 @@ def correlations_row(n):
         f"Correlations, {n:,} × 10",
         lambda: numeric_frame(n, 9),
         lambda frame: linmod.correlations(frame).to_frame(),
-        {"pandas": lambda frame: (frame.agg(["count", "mean", "std", "sum", "min", "max"]), frame.corr())[1]},
+        here={"pandas": lambda frame: (frame.agg(["count", "mean", "std", "sum", "min", "max"]), frame.corr())[1]},
     )
 
 

@@ -56,8 +56,8 @@ def dask_row(stack):
     def sent():
         return f"; {len(pickle.dumps(lm(TEN, partition(0))._fit.triangle)):,} bytes sent for each partition"
 
-    peers = {"1 worker": functools.partial(fit, 1)}
-    return Row("The same on Dask, 2 workers", started, functools.partial(fit, 2), peers, goal=1.6, remark=sent)
+    alone = {"1 worker": functools.partial(fit, 1)}
+    return Row("The same on Dask, 2 workers", started, functools.partial(fit, 2), goal=1.6, here=alone, remark=sent)
 
 
 def rows():
@@ -65,7 +65,8 @@ def rows():
         "`lm_by`, 2,000 groups × 50 rows × 3",
         lambda: numeric_frame(100_000, 3).assign(g=np.random.default_rng(0).permutation(100_000) % 2000),
         lambda frame: lm_by(sum_formula(3), frame, by="g").to_frame()["estimate"],
-        r={"R `lm` in a loop": f"sapply(split(d, d$g), function(rows) coef(lm({sum_formula(3)}, rows)))"},
+        {"polars-ds": ("by_group", sum_formula(3), "g")},
+        {"R `lm` in a loop": f"sapply(split(d, d$g), function(rows) coef(lm({sum_formula(3)}, rows)))"},
         goal=20,
     )
     yield Row(
@@ -83,6 +84,6 @@ def rows():
             f"{name} input, 2 million × 15",
             lambda convert=convert: (frame := numeric_frame(2_000_000, 15), convert(frame)),
             lambda both: lm(FIFTEEN, both[1]).summary().to_frame(),
-            {"pandas input": lambda both: lm(FIFTEEN, both[0]).summary().to_frame()},
+            here={"pandas input": lambda both: lm(FIFTEEN, both[0]).summary().to_frame()},
             goal=0.83,
         )

@@ -1,10 +1,6 @@
 """Stepwise search, best subsets and cross-validation. Each timing includes the first fit."""
 
 import numpy as np
-import pyfixest
-import statsmodels.formula.api as smf
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import PredefinedSplit, cross_val_predict, train_test_split
 
 import linmod
 from benchmarks.harness import Row, numeric_frame, sum_formula
@@ -37,30 +33,17 @@ def subsets_row(name, p, data, goal=1, leaps=True):
 
 
 def folds_row(name, n, p, goal=1):
-    formula, columns = sum_formula(p), [f"x{j + 1}" for j in range(p)]
-
-    def refits(fit):
-        def validate(frame):
-            parts = ((frame[frame["fold"] != k], frame[frame["fold"] == k]) for k in range(10))
-            return sum(((test["y"] - fit(train).predict(test)) ** 2).sum() for train, test in parts) / n
-
-        return validate
-
-    def scikit_learn(frame):
-        x, y = frame[columns].to_numpy(), frame["y"].to_numpy()
-        return np.mean((y - cross_val_predict(LinearRegression(), x, y, cv=PredefinedSplit(frame["fold"]))) ** 2)
-
+    formula = sum_formula(p)
     loop = "sum(sapply(0:9, function(k) {{ t <- d[d$fold == k, ]; sum((t$y - predict({}, t))^2) }})) / nrow(d)"
-    peers, in_r = {"scikit-learn": scikit_learn}, ["feols"]
+    in_python, in_r = ["scikit-learn", "polars-ds"], ["feols"]
     if n < 10**6:  # on a million rows these take ten seconds each, and are not the fastest
         in_r.append("lm")
-        peers["pyfixest"] = refits(lambda rows: pyfixest.feols(formula, rows, vcov="iid"))
-        peers["statsmodels"] = refits(lambda rows: smf.ols(formula, rows).fit())
+        in_python += ["pyfixest", "statsmodels"]
     return Row(
         name,
         lambda: numeric_frame(n, p).assign(fold=np.random.default_rng(0).permutation(np.arange(n) % 10)),
         lambda frame: lm(formula, frame).cross_validate(folds=frame["fold"]).mse,
-        peers,
+        dict.fromkeys(in_python, ("ten_folds", formula)),
         {fit: loop.format(f"{fit}({formula}, d[d$fold != k, ])") for fit in in_r},
         FIXEST,
         goal,
@@ -90,7 +73,7 @@ def small_rows(size, n):
         f"Split in two, {size} × 6",
         data,
         lambda frame: [len(part) for part in linmod.split(frame, [0.75, 0.25])],
-        {"scikit-learn": lambda frame: [len(part) for part in train_test_split(frame, random_state=0)]},
+        {"scikit-learn": ("split",)},
     )
     yield Row(
         f"Compare two models, {size} × 6",

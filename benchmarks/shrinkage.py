@@ -4,15 +4,7 @@ Everyone gets the same folds and grid. The peers scale once, or stop at their de
 agree with ours only to the tolerance that each row states.
 """
 
-import contextlib
-import io
-
 import numpy as np
-from ikpls.fast_cross_validation.numpy import PLS as FastPLS
-from ikpls.numpy import PLS
-from sklearn.decomposition import PCA
-from sklearn.linear_model import ElasticNetCV, RidgeCV, lars_path
-from sklearn.model_selection import PredefinedSplit
 
 import linmod
 from benchmarks.harness import Row, numeric_frame
@@ -20,10 +12,6 @@ from benchmarks.harness import Row, numeric_frame
 K = np.geomspace(1e-5, 10, 100)
 R_DATA = "x <- as.matrix(d[names(d) != 'y']); folds <- (seq_len(nrow(d)) - 1) %% 10 + 1"
 R_SETUP = "library(glmnet); library(pls); library(lars)"
-
-
-def arrays(frame):
-    return frame.drop(columns="y").to_numpy(), frame["y"].to_numpy()
 
 
 def folds(frame):
@@ -40,95 +28,55 @@ def net_row(n, p, alpha, goal):
     def ours(frame):
         return linmod.elastic_net("y ~ .", frame, alpha=alpha).choose("cv", folds=folds(frame)).coef.iloc[1:]
 
-    def scikit_learn(frame):
-        x, y = arrays(frame)
-        sd, split = x.std(axis=0), PredefinedSplit(folds(frame))
-        model = ElasticNetCV(l1_ratio=alpha, eps=0.01 if n < p else 1e-4, cv=split)
-        return model.fit(x / sd, y / y.std()).coef_ * y.std() / sd
-
     name = f"{'Lasso' if alpha == 1 else f'Elastic net, α = {alpha}'}, 10 folds, 100 penalties, {n:,} × {p:,}"
     code = f"{R_DATA}; coef(cv.glmnet(x, d$y, alpha = {alpha}, foldid = folds), s = 'lambda.min')[-1]"
-    return Row(name, simulated(n, p), ours, {"scikit-learn": scikit_learn}, {"glmnet": code}, R_SETUP, goal, 0.05)
+    python = {"scikit-learn": ("elastic_net", alpha)}
+    return Row(name, simulated(n, p), ours, python, {"glmnet": code}, R_SETUP, goal, 0.05)
 
 
 def ridge_row(n, p, goal):
     def ours(frame):
         return linmod.ridge("y ~ .", frame, k=K).choose("loo").coef.iloc[1:]
 
-    def scikit_learn(frame):
-        x, y = arrays(frame)
-        sd = x.std(axis=0)
-        return RidgeCV(alphas=n * K).fit(x / sd, y).coef_ / sd
-
     name = f"Ridge, leave-one-out, 100 values, {n:,} × {p:,}"
-    return Row(
-        name, simulated(n, p), ours, {"scikit-learn": scikit_learn}, goal=goal, tolerance=0.15 if n < 200 else 1e-3
-    )
+    python = {"scikit-learn": ("ridge", K)}
+    return Row(name, simulated(n, p), ours, python, goal=goal, tolerance=0.15 if n < 200 else 1e-3)
 
 
 def pls_row(n, p, ncomp, goal):
     def ours(frame):
         return linmod.pls("y ~ .", frame, ncomp=ncomp).choose("cv", folds=folds(frame)).coef.iloc[1:]
 
-    def ikpls(frame):
-        (x, y), algorithm = arrays(frame), 2 if n > p else 1
-        x = np.ascontiguousarray(x)
-        with contextlib.redirect_stdout(io.StringIO()):
-            errors = FastPLS(algorithm, copy=False).cross_validate(
-                x, y, ncomp, folds(frame), squared_errors, n_jobs=1, verbose=0
-            )
-        model = PLS(algorithm, copy=True)
-        model.fit(x, y, sum(errors.values()).argmin() + 1)
-        return model.B[-1, :, 0] * y.std() / x.std(axis=0)
-
     code = f"""{R_DATA}; y <- d$y; m <- plsr(y ~ x, ncomp = {ncomp}, scale = TRUE, validation = 'CV',
         segments = split(seq_along(y), folds)); m$coefficients[, 1, which.min(m$validation$PRESS)] / m$scale"""
     name = f"PLS, {ncomp} components, 10 folds, {n:,} × {p:,}"
-    return Row(name, simulated(n, p), ours, {"ikpls": ikpls}, {"pls": code} if n < 20_000 else {}, R_SETUP, goal, 1e-4)
-
-
-def squared_errors(observed, predicted):
-    return np.square(observed - predicted).sum(axis=(1, 2))
+    python = {"ikpls": ("pls", ncomp)}
+    return Row(name, simulated(n, p), ours, python, {"pls": code} if n < 20_000 else {}, R_SETUP, goal, 1e-4)
 
 
 def pcr_row(n, p):
     def ours(frame):
         return linmod.pcr("y ~ .", frame, ncomp=5).coefs.iloc[-1, 1:]
 
-    def scikit_learn(frame):
-        x, y = arrays(frame)
-        sd, model = x.std(axis=0), PCA(5, svd_solver="covariance_eigh")
-        scores = model.fit_transform(x / sd)
-        return y @ scores / np.square(scores).sum(axis=0) @ model.components_ / sd
-
     code = f"{R_DATA}; y <- d$y; m <- pcr(y ~ x, ncomp = 5, scale = TRUE); m$coefficients[, 1, 5] / m$scale"
     name = f"PCR, 5 components, {n:,} × {p:,}"
-    return Row(name, simulated(n, p), ours, {"scikit-learn": scikit_learn}, {"pls": code}, R_SETUP)
+    return Row(name, simulated(n, p), ours, {"scikit-learn": ("pcr", 5)}, {"pls": code}, R_SETUP)
 
 
 def lars_row(n, p):
-    def scikit_learn(frame):
-        x, y = arrays(frame)
-        sd = x.std(axis=0)
-        return lars_path((x - x.mean(axis=0)) / sd, y - y.mean(), Gram="auto", method="lasso")[2][:, 3] / sd
-
     def ours(frame):
         return linmod.lars("y ~ .", frame).coefs.iloc[3, 1:]
 
     code = f"{R_DATA}; coef(lars(x, d$y))[4, ]"
-    return Row(f"LARS, {n:,} × {p:,}", simulated(n, p), ours, {"scikit-learn": scikit_learn}, {"lars": code}, R_SETUP)
+    return Row(f"LARS, {n:,} × {p:,}", simulated(n, p), ours, {"scikit-learn": ("lars",)}, {"lars": code}, R_SETUP)
 
 
 def pca_row(n, p):
-    def scikit_learn(frame):
-        x = frame.to_numpy()
-        return PCA().fit(x / x.std(axis=0, ddof=1)).explained_variance_
-
     def ours(frame):
         return linmod.pca(frame).eigenvalues
 
     r = {"R": "prcomp(d, scale. = TRUE, retx = FALSE)$sdev^2"}
-    return Row(f"PCA, {n:,} × {p + 1:,}", simulated(n, p), ours, {"scikit-learn": scikit_learn}, r, R_SETUP)
+    return Row(f"PCA, {n:,} × {p + 1:,}", simulated(n, p), ours, {"scikit-learn": ("pca",)}, r, R_SETUP)
 
 
 def rows():

@@ -1,9 +1,6 @@
 """The fitting calls at three sizes, on each kind of column and design."""
 
-import formulaic
 import numpy as np
-import statsmodels.formula.api as smf
-from statsmodels.stats.anova import anova_lm
 
 from benchmarks.core import summary_row, with_gaps
 from benchmarks.harness import Row, numeric_frame, sum_formula
@@ -34,28 +31,28 @@ def rows_at(n):
         f"fit and anova, {at}",
         data,
         lambda frame: lm("y ~ g + x1", frame).anova().to_frame()["sum_sq"],
-        {"statsmodels": lambda frame: anova_lm(smf.ols("y ~ g + x1", frame).fit())["sum_sq"]},
+        {"statsmodels": ("anova", "y ~ g + x1")},
         {"R": "anova(lm(y ~ g + x1, d))[, 2]"},
     )
     yield Row(
         f"fit, update and nested anova, {at}",
         data,
         lambda frame: anova(fit := lm("y ~ x1", frame), fit.update(". ~ . + g")).to_frame()["rss"],
-        {"statsmodels": lambda frame: anova_lm(*(smf.ols(f, frame).fit() for f in ("y ~ x1", "y ~ x1 + g")))["ssr"]},
+        {"statsmodels": ("nested_anova", "y ~ x1", "y ~ x1 + g")},
         {"R": "fit <- lm(y ~ x1, d); anova(fit, update(fit, . ~ . + g))$RSS"},
     )
     yield Row(
         f"fit, confint, vcov and predict, {at}",
         data,
         lambda frame: ((fit := lm(MIXED, frame)).confint(), fit.vcov(), fit.predict(frame))[2].to_numpy()[:9],
-        {"statsmodels": lambda frame: ((fit := smf.ols(MIXED, frame).fit()).conf_int(), fit.predict(frame))[1][:9]},
+        {"statsmodels": ("confint_and_predict", MIXED)},
         {"R": f"fit <- lm({MIXED}, d); confint(fit); vcov(fit); predict(fit, d)[1:9]"},
     )
     yield Row(
         f"model_matrix, {at}",
         data,
         lambda frame: model_matrix("~ g * x1", frame).to_numpy()[0],
-        {"formulaic": lambda frame: formulaic.model_matrix("~ g * x1", frame).to_numpy()[0]},
+        {"formulaic": ("model_matrix", "~ g * x1")},
         {"R": "model.matrix(~ g * x1, d)[1, ]"},
     )
 

@@ -1,0 +1,20 @@
+from pyfixest import feols
+
+from benchmarks.peers.common import refit_ten_times
+
+
+def summary(frame, formula, slope, weights):
+    def work():
+        fit = feols(formula, frame, vcov="iid", weights=weights)
+        fit.summary()
+        return fit.coef()[slope], fit.se()[slope]
+
+    return work
+
+
+def clustered(frame, formula):
+    return lambda: feols(formula, frame, vcov={"CRV1": "k"}).se()["x1"]
+
+
+def ten_folds(frame, formula):
+    return lambda: refit_ten_times(frame, lambda rows: feols(formula, rows, vcov="iid"))
