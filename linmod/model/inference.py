@@ -127,8 +127,8 @@ class Inference(Diagnostics):
     def robust(self, type: str | None = None, *, cluster: Any = None) -> Self:
         """This model with a sandwich covariance, which all its tables, tests and intervals then use.
 
-        `type` is "HC0" to "HC3" (the default). With `cluster`, a column, an expression or one label for each row,
-        it is "HC1" (the default) or "HC0", times G/(G − 1).
+        `type` is "HC0" to "HC3" (the default). With `cluster`, a column, an expression (R's or `pd.col`) or one
+        label for each row, it is "HC1" (the default) or "HC0", times G/(G − 1).
         """
         return self.__class__(robust.robust(self._fit, type, cluster))
 

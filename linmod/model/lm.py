@@ -37,9 +37,10 @@ def lm(
     """Fit a linear model by least squares, as R's `lm` does.
 
     `data` is a pandas or polars frame, an Arrow table or a dict of columns; a Dask frame; or a function that returns
-    a fresh iterator of frames. `weights`, `subset` and `offset` take an R expression over the columns, or one value
-    for each row. `contrasts` is "treatment", "sum", "helmert", "poly", "sas", a matrix, or a dict of these by factor.
-    `na_action` is "omit" or "fail". `env` gives the formula your own functions and constants, by name.
+    a fresh iterator of frames. `weights`, `subset` and `offset` take an R expression over the columns, a `pd.col`
+    expression, or one value for each row. `contrasts` is "treatment", "sum", "helmert", "poly", "sas", a matrix, or a
+    dict of these by factor. `na_action` is "omit" or "fail". `env` gives the formula your own functions and
+    constants, by name.
     """
     options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
     options |= {"na_action": na_action, "env": env}
