@@ -45,7 +45,7 @@ def _sorted_without_ties(plan: str, frame: Any) -> bool:
 def require_order(ordered: bool, what: str) -> None:
     if not ordered:
         raise DataError(
-            f"{what} goes by the position of the rows, and this LazyFrame does not fix their order: it joins, or "
+            f"{what} goes by the position of the rows, and this LazyFrame may not keep their order: it joins, or "
             "it groups, sorts or drops duplicates without maintain_order=True. Call .collect() once and use that "
             "frame throughout, or end the query with a sort by columns that tell every row apart."
         )
