@@ -40,10 +40,9 @@ def summary_row(name, formula, data, goal, slope="x1", weights=None):
         at = summary.fit.blueprint.names.index(slope)
         return summary.fit.solution.coef[at], summary.fit.std_errors[at]
 
-    libraries = ["statsmodels", "pyfixest"]
-    if "bs(" not in formula:
-        libraries.append("polars-ds")
-    python = dict.fromkeys(libraries, ("summary", formula, slope, weights))
+    python = dict.fromkeys(["statsmodels", "pyfixest"], ("summary", formula, slope, weights))
+    if "bs(" not in formula and not weights:  # it has no such basis, and its weights fail under polars 2
+        python["polars-ds"] = ("summary", formula, slope)
     extra = [f", weights = {sign}{weights}" if weights else "" for sign in ("", "~")]
     r = {
         "R": f"s <- summary(lm({formula}, d{extra[0]})); print(s); s$coefficients['{slope}', 1:2]",

@@ -17,11 +17,11 @@ def report(frame, formula, **options):
     return frame.select(pds.lin_reg_report(*numbers, target="y", add_bias=True, **options)).to_series().struct.unnest()
 
 
-def summary(frame, formula, slope, weights):
+def summary(frame, formula, slope):
     frame = pl.from_pandas(frame)
 
     def work():
-        table = report(frame, formula, weights=weights, null_policy="skip")
+        table = report(frame, formula, null_policy="skip")
         str(table)
         row = table.row(table["features"].to_list().index(slope), named=True)
         return row["beta"], row["std_err"]
