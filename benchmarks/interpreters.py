@@ -21,7 +21,6 @@ invisible(suppressMessages({{ {setup} }}))
 work <- function() {{ {code} }}
 clock <- function(times) {{ start <- Sys.time(); for (i in seq_len(times)) answer <<- work()
                             as.numeric(Sys.time() - start, units = "secs") / times }}
-invisible(raw(3e7)); invisible(gc())  # frees one large block, as the Python timer does
 sink(nullfile())
 best <- clock(1); start <- Sys.time()
 while (best < 5 && as.numeric(Sys.time() - start, units = "secs") < {budget}) best <- min(best, clock(1))

@@ -3,9 +3,11 @@
 import contextlib
 import functools
 import itertools
+import os
 import pickle
 import subprocess
 import sys
+from unittest import mock
 
 import dask
 import dask.dataframe as dd
@@ -78,6 +80,8 @@ def rows():
         remark=peak_memory if sys.platform == "linux" else str,
     )
     with contextlib.ExitStack() as stack:
+        # A cluster sets limits on threads and memory in our environment, which would slow every later peer.
+        stack.enter_context(mock.patch.dict(os.environ))
         yield dask_row(stack)
     for name, convert in {"polars": pl.from_pandas, "Arrow": pa.table}.items():
         yield Row(

@@ -4,16 +4,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 BUDGET = 1.0  # seconds of repeats for each contestant; the best run counts
 
 type Work = Callable[[], Any]
 
 
 def best_time(work: Work) -> tuple[float, Any]:
-    # glibc reuses freed memory only after it has freed one large block. Without that, a fresh process is handicapped.
-    np.empty(30_000_000, np.uint8)
     time.sleep(0.3)  # lets the previous contestant's BLAS threads go idle
     times: list[float] = []
     while sum(times[1:]) < BUDGET and min(times, default=0) < 5:
