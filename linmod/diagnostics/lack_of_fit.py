@@ -88,4 +88,6 @@ def _pooled(
             count = len(distinct)
     totals, member = np.bincount(groups, weights), np.empty(count, dtype=np.intp)
     means, member[groups] = np.bincount(groups, weights * values) / totals, np.arange(len(values))
-    return keys[:, member], totals, means, float(weights @ np.square(values - means[groups]))
+    deviations = values - means[groups]
+    squares = np.square(deviations)
+    return keys[:, member], totals, means, float(weights @ squares)

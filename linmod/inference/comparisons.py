@@ -111,7 +111,8 @@ def _family(
     known, covariance = classes[first] == classes[second], root @ root.T
     variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
     value = np.where(known, values[first] - values[second], np.nan)
-    errors = np.where(known, np.sqrt(np.maximum(variance, 0)), np.nan)
+    variance = np.maximum(variance, 0)
+    errors = np.where(known, np.sqrt(variance), np.nan)
     t, df = divide(value, errors), fit.df_residual
     tested = ~np.isnan(t)
     plain = adjust not in ("tukey", "dunnett")

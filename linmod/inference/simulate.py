@@ -20,7 +20,8 @@ def simulate(fit: Fit, nsim: int, seed: int | None) -> pd.DataFrame:
         raise LinmodError(f"simulate() draws up to {MAX_DRAWS:,} values at once. Lower nsim, and call it again.")
     used, weights = sample.problem.used, sample.problem.weights
     spread = np.full(len(used), np.nan)
-    spread[used] = fit.sigma if weights is None else fit.sigma / np.sqrt(weights[used])
+    roots = 1.0 if weights is None else np.sqrt(weights[used])
+    spread[used] = fit.sigma / roots
     draws = np.random.default_rng(seed).standard_normal((nsim, len(used)))
     draws *= spread
     draws += sample.per_row(sample.response).to_numpy() - fit.residuals

@@ -206,7 +206,8 @@ def _supplementary(source: Source, given: Any) -> pd.DataFrame:
     parts: dict[str, np.ndarray] = {}
     for item in as_list(given):
         sample = _variables(source, item, "supplementary")
-        parts |= dict(zip(variable_names(sample), np.where(sample.frame.kept, sample.design.block()[1:], np.nan)))
+        columns = np.where(sample.frame.kept, sample.design.block()[1:], np.nan)
+        parts |= dict(zip(variable_names(sample), columns))
     return pd.DataFrame(parts)
 
 

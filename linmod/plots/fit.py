@@ -237,7 +237,9 @@ def _notable(
     ax: Axes, picture: Picture, x: np.ndarray, y: np.ndarray, count: int, scores: np.ndarray | None = None
 ) -> None:
     """Name the rows of highest score, or else those furthest from y = 0."""
-    rows = marks.largest(np.where(np.isfinite(x + y), abs(y) if scores is None else scores, np.nan), count)
+    drawn = np.isfinite(x + y)
+    scores = abs(y) if scores is None else scores
+    rows = marks.largest(np.where(drawn, scores, np.nan), count)
     if len(x) > marks.MANY_POINTS:
         ax.scatter(x[rows], y[rows], 14, BLUE, linewidths=0)
     marks.name_points(ax, x[rows], y[rows], picture.labels(rows))

@@ -193,7 +193,9 @@ class Tree:
 
         costs.sort(axis=1)
         squares.sort(axis=1)
-        bounds = nodes.rss[:, None] + np.maximum(costs, squares.cumsum(axis=1) / self.eigenvalues[level])[:, 1:-2]
+        by_eigenvalue = squares.cumsum(axis=1) / self.eigenvalues[level]
+        least_rise = np.maximum(costs, by_eigenvalue)
+        bounds = nodes.rss[:, None] + least_rise[:, 1:-2]
         sizes = most - np.arange(2, len(terms) - 1)
         hopeful = bounds < records.bars(nodes.pool, sizes, np.sort(-widths).cumsum()[1:-2])
         return (sizes * hopeful).max(axis=1, keepdims=True, initial=0)

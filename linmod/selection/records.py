@@ -62,7 +62,7 @@ class Front(Records):
         return np.minimum(self.limits[sizes], self.front.take(columns, mode="clip"))
 
     def offer(self, rss: float, model: np.ndarray) -> None:
-        columns = model @ self.widths
+        columns = int(model @ self.widths)
         if rss < min(self.front[columns], self.limits[np.count_nonzero(model)]):
             self.models[columns] = rss, model.copy()
             self.front[columns:] = np.minimum(self.front[columns:], _below(rss))

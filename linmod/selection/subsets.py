@@ -92,11 +92,12 @@ class Subsets[M](Report, Plottable):
         if size is not None:
             check_count("size", size, sizes.min(), sizes.max())
             order = order[sizes[order] == size]
-        elif np.isnan(models.column(criterion)[order[0]]):
+        elif np.isnan(models.column(criterion)).all():
             raise LinmodError(
                 f"{criterion} needs a residual variance, and the model has none. Use fewer terms, or 'bic'."
             )
-        terms = [term for term, inside in zip(models.space.terms, models.members[order[0]]) if inside]
+        best = int(order[0])
+        terms = [term for term, inside in zip(models.space.terms, models.members[best]) if inside]
         return models.space.fit(terms, replace(self, pick=(criterion, size)))
 
     @cached_property

@@ -79,7 +79,8 @@ class CrossValidation(Report, Plottable):
     def std_error(self) -> float:
         """Of `mse`: sd(fold means)/√K."""
         _, weights, sums = self._by_fold
-        means = sums[weights > 0] / weights[weights > 0]
+        filled = weights > 0
+        means = sums[filled] / weights[filled]
         return float(fold_std_error(means)) if len(means) > 1 else np.nan
 
     @property
@@ -107,7 +108,8 @@ class CrossValidation(Report, Plottable):
 
     def to_frame(self) -> pd.DataFrame:
         sizes, weights, sums = self._by_fold
-        columns = {"n": sizes, "mse": sums / np.where(weights > 0, weights, np.nan)}
+        totals = np.where(weights > 0, weights, np.nan)
+        columns = {"n": sizes, "mse": sums / totals}
         frame = pd.DataFrame(columns, pd.RangeIndex(1, len(sizes) + 1, name="fold"))
         return frame if self.formulas is None else frame.assign(formula=self.formulas)
 

@@ -31,9 +31,11 @@ class Batch(NamedTuple):
         slopes = coefs[:, on] * self.samples.inverse_sd[f, on]
         weights = np.column_stack([centre[-1] - slopes @ centre[on], slopes, -np.ones(len(coefs))])
         columns = np.concatenate([[0], on + 1, [-1]])
+        held_out = self.held_out[f][columns]
         if self.squared:
-            return np.einsum("lj,lj->l", weights @ self.held_out[f][columns][:, columns], weights)
-        return np.square(weights @ self.held_out[f][columns]).sum(axis=1)
+            return np.einsum("lj,lj->l", weights @ held_out[:, columns], weights)
+        errors = weights @ held_out
+        return np.square(errors).sum(axis=1)
 
 
 @dataclass(eq=False)
@@ -119,7 +121,8 @@ class Reader(Record):
         """A triangle for each set from one pass over the rows, or None where that would cost digits."""
         products = self._fold_products(codes)
         # Adding the other folds, rather than subtracting this one, cannot cancel.
-        sums = np.tensordot(np.arange(len(products)) != folds[:, None], products, 1)
+        others = np.arange(len(products)) != folds[:, None]
+        sums = np.tensordot(others, products, 1)
         triangles = []
         for fold, gram in zip(folds, sums):
             if (r := fast(self._on(self.positions[codes != fold]), gram)) is None:

@@ -54,7 +54,8 @@ def _break_ties(values: np.ndarray, axes: np.ndarray, effects: np.ndarray) -> No
     for tied in np.split(np.arange(len(values)), distinct.nonzero()[0] + 1):
         if len(tied) > 1:
             turn = np.linalg.eigh(axes[tied] * preference @ axes[tied].T)[1].T[::-1]
-            axes[tied], effects[tied] = turn @ axes[tied], turn @ effects[tied]
+            turned = turn @ axes[tied], turn @ effects[tied]
+            axes[tied], effects[tied] = turned
 
 
 def spectrum(one: Samples) -> Spectrum:

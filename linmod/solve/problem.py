@@ -81,5 +81,6 @@ class Problem(Record):
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
         """Multiply a block, in place, by the roots of its weights."""
         if self.row_weights is not None:
-            block *= np.sqrt(self.row_weights[rows])
+            roots = np.sqrt(self.row_weights[rows])
+            block *= roots
         return block

@@ -85,5 +85,6 @@ def invert(r: np.ndarray) -> np.ndarray:
     inverse = np.zeros_like(r)
     inverse[:half, :half], inverse[half:, half:] = invert(r[:half, :half]), invert(r[half:, half:])
     # Solving, since a product with the first inverse would square the condition number.
-    inverse[:half, half:] = -np.linalg.solve(r[:half, :half], r[:half, half:] @ inverse[half:, half:])
+    corner = r[:half, half:] @ inverse[half:, half:]
+    inverse[:half, half:] = -np.linalg.solve(r[:half, :half], corner)
     return inverse
