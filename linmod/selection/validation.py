@@ -22,6 +22,7 @@ from linmod.render import validation as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
 from linmod.sample import Sample
+from linmod.selection.criteria import ratio
 from linmod.selection.folds import fold_codes, fold_std_error, generator
 from linmod.selection.held_out import held_out_errors, leave_one_out_errors
 from linmod.selection.progress import progress
@@ -108,8 +109,7 @@ class CrossValidation(Report, Plottable):
 
     def to_frame(self) -> pd.DataFrame:
         sizes, weights, sums = self._by_fold
-        totals = np.where(weights > 0, weights, np.nan)
-        columns = {"n": sizes, "mse": sums / totals}
+        columns = {"n": sizes, "mse": ratio(sums, weights)}
         frame = pd.DataFrame(columns, pd.RangeIndex(1, len(sizes) + 1, name="fold"))
         return frame if self.formulas is None else frame.assign(formula=self.formulas)
 

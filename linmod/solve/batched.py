@@ -50,11 +50,8 @@ def _solve(problem: Problem, rows: np.ndarray, padding: np.ndarray, df: np.ndarr
     shift = stack.mean(axis=2) * problem.intercept
     shift[0] = 0.0
     stack -= shift[:, :, None]
-    if problem.weights is not None:
-        weights = problem.weights[rows]
-        roots = np.sqrt(weights)
-        stack *= roots
-    stack[:, padding] = 0.0
+    problem.weigh(rows, stack)
+    stack *= ~padding
     r = np.asarray(np.linalg.qr(stack.transpose(1, 2, 0), mode="r"))
     norms = np.sqrt(np.square(r).sum(axis=1))
     # Any column that is nearly constant or dependent is left to the one solver that knows what is aliased.
