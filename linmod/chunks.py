@@ -8,26 +8,33 @@ pass gets further. A formula of plain numbers learns nothing, and reads the data
 import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from linmod.errors import DataError, LinmodError
+from linmod.errors import DataError, LinmodError, gathered_warnings, listing
 from linmod.fit import Fit
 from linmod.formula.blueprint import Blueprint, plan, question
 from linmod.formula.evaluate import COMPATIBLE, Evaluator
 from linmod.formula.frame import Shape, Spec, is_missing, model_frame, specify
+from linmod.formula.gaps import Gaps
 from linmod.formula.limits import check_formula, check_width
 from linmod.formula.memory import Levels, Memory
 from linmod.frames.columns import ColumnType
-from linmod.frames.partitions import HEAD_ROWS, Partitions, check_for_chunks
+from linmod.frames.factor import Factor
+from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
 from linmod.frames.source import Source
-from linmod.sample import Sample, require_response
+from linmod.frames.text import Text
+from linmod.frames.totals import Sums, check_no_totals
+from linmod.sample import Sample, numeric_columns, require_response
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 from linmod.solve.triangle import Triangle
+
+SAME_SUM = 1e-10  # how closely two passes over the same rows agree, for each column
 
 
 class NotMergeable(LinmodError):
@@ -61,19 +68,26 @@ class _Findings(NamedTuple):
     shapes: dict[str, Shape]
     types: dict[str, ColumnType]
     stored: dict[str, ColumnType]  # also of what only `factor()` reads, where "01" and 1 would be two levels
+    texts: dict[str, Text]  # of one chunk, to show in a message
 
     def merge(self, other: _Findings) -> _Findings:
-        stored = other.stored | self.stored
+        stored, texts = other.stored | self.stored, other.texts | self.texts
         for name, found in other.stored.items():
             if (first := stored[name]) == "nothing":
                 stored[name] = found
             elif found not in (first, "nothing") and not {(first, found), (found, first)} & COMPATIBLE:
                 raise DataError(
-                    f"Column {name!r} holds {first} in one chunk and {found} in another. Read every chunk with the "
-                    "same dtype=, and with na_values= if a stray mark turned numbers into text."
+                    f"Column {name!r} holds {first} in one chunk and {found} in another{_entries(texts.get(name))}. "
+                    "If these are categories, read every chunk with dtype=str."
                 )
         types = {name: stored[name] for name in self.types | other.types}
-        return _Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), types, stored)
+        return _Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), types, stored, texts)
+
+
+def _entries(text: Text | None) -> str:
+    if text is None:
+        return ""
+    return f": {text.fault()}" if text.is_mostly_digits() else f", such as {listing(text.labels, 3)}"
 
 
 def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
@@ -90,13 +104,15 @@ def _survey(spec: Spec, memory: Memory, source: Source) -> _Findings:
             with contextlib.suppress(_Pending):
                 evaluator.argument(node)
     if survey.found:
-        return _Findings(survey.found, {}, {}, {})
+        return _Findings(survey.found, {}, {}, {}, {})
     frame = model_frame(spec, source, memory)
     if source.n and not frame.kept.any():  # a blank column would give its variable the shape of a number
-        return _Findings({}, {}, {}, {})
-    names = {name for node in spec.expressions for name in node.names() if name in source}
-    stored = {name: _stored(source, name) for name in names}
-    return _Findings({}, frame.shapes(spec.terms.predictors), {name: stored[name] for name in frame.types}, stored)
+        return _Findings({}, {}, {}, {}, {})
+    stored = {name: _stored(source, name) for name in spec.names if name in source}
+    columns = {name: source.column(name).values for name, found in stored.items() if found == "text"}
+    texts = {name: Text.of(column) for name, column in columns.items() if isinstance(column, Factor)}
+    types = {name: stored[name] for name in frame.types}
+    return _Findings({}, frame.shapes(spec.terms.predictors), types, stored, texts)
 
 
 def _stored(source: Source, name: str) -> ColumnType:
@@ -125,60 +141,105 @@ def _on_sample[T](spec: Spec, blueprint: Blueprint, function: Callable[[Sample],
     return function(Sample(blueprint, frame))
 
 
-def _check_row_by_row(sample: Sample) -> None:
-    """A user's function such as x − x.mean() would learn from each chunk alone. Calling it on fewer rows shows that."""
-    source = sample.frame.source
-    rows = np.arange(min(source.n // 2, HEAD_ROWS))
-    few = _on_sample(sample.blueprint.spec, sample.blueprint, lambda part: part, source.take(rows))
-    a, b = (p.weigh(rows, np.where(p.used[rows], p.augmented.block(rows), 0.0)) for p in (few.problem, sample.problem))
-    if (abs(a - b) > 1e-9 * abs(b).max(axis=1, keepdims=True)).any():
-        raise NotMergeable(
-            "A function in env, or %in% with a column on its right, makes a row depend on the other rows, so the fit "
-            "would depend on the split. Use the formula's own mean, sd or scale, or compute the column beforehand."
-        )
+class _Part(NamedTuple):
+    """What the fit keeps of some chunks."""
+
+    triangle: Triangle
+    gaps: Gaps
+    sums: Sums
+
+    @classmethod
+    def of(cls, summed: Sequence[str], sample: Sample) -> _Part:
+        gaps = Gaps.of(sample.blueprint.spec, sample.frame)
+        return cls(triangulate(sample.problem, to_merge=True), gaps, _sums(summed, sample))
+
+    def merge(self, later: _Part) -> _Part:
+        return _Part(self.triangle.merge(later.triangle), self.gaps.merge(later.gaps), self.sums.merge(later.sums))
 
 
-def _triangle(sample: Sample) -> tuple[Triangle, int]:
-    spec = sample.blueprint.spec
-    unsure = any(map(callable, spec.env.values())) or any("%in%" in node.label for node in spec.expressions)
-    if unsure and sample.frame.source.n > 3:
-        _check_row_by_row(sample)
-    return triangulate(sample.problem), sample.frame.dropped
+def _sums(names: Sequence[str], sample: Sample) -> Sums:
+    return Sums.of(sample.frame.source, names, sample.problem.used)
+
+
+class _Checksum(NamedTuple):
+    """The sum of squares of a mixture of all the columns. The triangle knows it, whatever the order of the rows."""
+
+    blueprint: Blueprint
+    mixture: np.ndarray
+    shift: np.ndarray
+    expected: float
+
+    @classmethod
+    def of(cls, blueprint: Blueprint, triangle: Triangle) -> _Checksum:
+        lengths = np.linalg.norm(triangle.r, axis=0)
+        mixture = (2 + np.cos(np.arange(len(lengths)))) / np.where(lengths > 0, lengths, 1.0)
+        return cls(blueprint, mixture, triangle.shift, float(np.square(triangle.r @ mixture).sum()))
+
+    def beside[T](self, blueprint: Blueprint, function: Callable[[Sample], T], sample: Sample) -> tuple[float, T]:
+        """The share of a chunk, and a function of it under the blueprint of this fit or of a submodel."""
+        problem = sample.problem
+        share = problem.squares(problem.augmented.dot(self.mixture, self.shift))
+        return share, function(sample if blueprint is self.blueprint else Sample(blueprint, sample.frame))
+
+    def check(self, found: float) -> None:
+        if not math.isclose(found, self.expected, abs_tol=SAME_SUM * len(self.mixture)):
+            raise DataError(f"The rows have changed since the fit. {FRESH} Fit again, to use them as they now are.")
 
 
 @dataclass(frozen=True, eq=False)
 class Chunks:
     partitions: Partitions
     spec: Spec  # it decides which rows count, also for a submodel that has dropped an incomplete variable
+    checksum: _Checksum | None = None  # once fitted
 
     def map[T](
         self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str] = ()
     ) -> Iterator[T]:
-        return self._run(functools.partial(_on_sample, self.spec, blueprint, function), columns)
+        if self.checksum is None:
+            yield from self._run(functools.partial(_on_sample, self.spec, blueprint, function), columns)
+            return
+        both, total = functools.partial(self.checksum.beside, blueprint, function), 0.0
+        for share, result in self._run(
+            functools.partial(_on_sample, self.spec, self.checksum.blueprint, both), columns
+        ):
+            total += share
+            yield result
+        self.checksum.check(total)
 
     def _run[T](self, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
-        names = {name for node in self.spec.expressions for name in node.names()}
-        return self.partitions.map(function, names.union(columns))
+        return self.partitions.map(function, self.spec.names.union(columns))
 
     def fit(self, spec: Spec, *, first: bool) -> Fit:
-        if spec is not self.spec:
+        if self.checksum is not None:
+            list(self.map(self.checksum.blueprint, bool))  # a pass, for the sake of its check
             return Chunks(self.partitions, spec).fit(spec, first=first)
         check_formula(spec)
         memory, found = self._first_look() or _learn(spec, self._run)
         if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
-        blueprint = plan(spec, memory, found.types, found.shapes, first=first)
-        parts = self.map(blueprint, _triangle)
-        triangle, dropped = functools.reduce(lambda a, b: (a[0].merge(b[0]), a[1] + b[1]), parts)
-        if not triangle.nobs:
+        blueprint, numeric = (
+            plan(spec, memory, found.types, found.shapes, first=first),
+            numeric_columns(spec, found.types),
+        )
+        whole = functools.reduce(_Part.merge, self.map(blueprint, functools.partial(_Part.of, numeric[:1])))
+        if not whole.triangle.nobs:
             raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
-        return Fit(blueprint, solve(triangle), self, dropped)
+        if first:
+            check_no_totals(numeric, functools.partial(self._sums, blueprint), whole.sums)
+            whole.gaps.warn_if_costly()
+        solution = solve(whole.triangle)
+        rows = replace(self, checksum=_Checksum.of(blueprint, whole.triangle))
+        return Fit(blueprint, solution, rows, whole.gaps.dropped)
+
+    def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:
+        return functools.reduce(Sums.merge, self.map(blueprint, functools.partial(_sums, names)))
 
     def _first_look(self) -> tuple[Memory, _Findings] | None:
         """The first rows may show that there is nothing to learn, or that the formula must be refused."""
         head = self.partitions.head()
         try:
-            memory, found = _learn(self.spec, lambda survey: [survey(head)])
+            with gathered_warnings():  # a whole pass will give them
+                memory, found = _learn(self.spec, lambda survey: [survey(head)])
         except NotMergeable:
             raise
         except LinmodError:
@@ -193,4 +254,6 @@ def fit_chunks(formula: str, partitions: Partitions, **options: Any) -> Fit:
         check_for_chunks(name, options[name])
     spec, _ = specify(formula, partitions.head(), **options)
     require_response(spec)
-    return Chunks(partitions, spec).fit(spec, first=True)
+    fit = Chunks(partitions, spec).fit(spec, first=True)
+    partitions.check_fresh()
+    return fit

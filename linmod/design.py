@@ -25,6 +25,23 @@ class Coded(NamedTuple):
     table: np.ndarray  # columns × cells
 
 
+class Origin(NamedTuple):
+    """What a column is made of. That of g:I(t^2) has the variables g and I(t^2), and the roots g and t."""
+
+    variables: frozenset[str] = frozenset()
+    roots: frozenset[str] = frozenset()
+    one_number: bool = False  # a single root is numeric
+    dated: bool = False  # its numbers are all dates or durations
+
+    @classmethod
+    def unknown(cls, column: int) -> Origin:
+        return cls(frozenset([str(column)]), frozenset([str(column)]))
+
+    def builds_on(self, other: Origin) -> bool:
+        """Whether the other column is a margin of this one, or another function of its one number."""
+        return other.variables <= self.variables or (self.one_number and other.roots <= self.roots)
+
+
 def product(vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray:
     """The product of at least one vector, in float64 whatever their own types."""
     result = vectors[0][rows].astype(float, copy=False)

@@ -1,5 +1,6 @@
 """Errors and warnings, and the checks of arguments that every public call shares."""
 
+import contextlib
 import difflib
 import functools
 import inspect
@@ -7,7 +8,8 @@ import numbers
 import os
 import warnings
 from annotationlib import Format
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -38,9 +40,24 @@ class LinmodWarning(UserWarning):
     """Base of every warning that linmod gives."""
 
 
-def warn(message: str) -> None:
-    """Warn, pointing at the user's line rather than at ours."""
-    warnings.warn(message, LinmodWarning, skip_file_prefixes=(PACKAGE,))
+_gathered: ContextVar[dict[str, int] | None] = ContextVar("gathered", default=None)
+
+
+def warn(message: str, *, rows: int = 0) -> None:
+    """Warn, pointing at the user's line rather than at ours. A count of `rows` ends the sentence."""
+    if (gathered := _gathered.get()) is not None:
+        gathered[message] = rows
+        return
+    ending = f", in {rows:,} row{'s' * (rows > 1)}." if rows else ""
+    warnings.warn(message + ending, LinmodWarning, skip_file_prefixes=(PACKAGE,))
+
+
+@contextlib.contextmanager
+def gathered_warnings() -> Iterator[dict[str, int]]:
+    """Keep warnings back, with their counts of rows, so that many chunks or folds can give each one once."""
+    gathered: dict[str, int] = {}
+    with _gathered.set(gathered):
+        yield gathered
 
 
 def listing(items: Iterable[Any], most: int = 8) -> str:

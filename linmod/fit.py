@@ -1,5 +1,6 @@
 """The numbers of a least-squares fit, on which every result is built."""
 
+import functools
 import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from linmod.solve.refine import refine
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
+
+SAME_SUM = 1e-11  # how closely two passes over the same rows agree
 
 
 class Stream(Protocol):
@@ -123,7 +126,13 @@ class Fit(Record):
         return isinstance(self.rows, Sample)
 
     def sample(self, purpose: str) -> Sample:
-        """The rows, for a result that has a value for each."""
+        """The rows as they were fitted, for a result that has a value for each."""
+        sample = self.unchecked_sample(purpose)
+        sample.frame.source.check_unchanged()
+        return sample
+
+    def unchecked_sample(self, purpose: str) -> Sample:
+        """For a caller that has checked the rows already, or reads no value: a check is a pass over them."""
         if not isinstance(self.rows, Sample):
             raise DataError(
                 f"{purpose} needs every row in memory, and this model was fitted in chunks. "
@@ -133,9 +142,9 @@ class Fit(Record):
 
     def over_rows[T](self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
         """A function of the rows, for each chunk, which is read again. `columns` are any that the formula lacks."""
-        return (
-            [function(self.rows)] if isinstance(self.rows, Sample) else self.rows.map(self.blueprint, function, columns)
-        )
+        if isinstance(self.rows, Sample):
+            return [function(self.sample("This result"))]
+        return self.rows.map(self.blueprint, function, columns)
 
     def residuals_of(self, sample: Sample) -> np.ndarray:
         """y − ŷ in every row, with anything in the rows that were not kept."""
@@ -145,13 +154,18 @@ class Fit(Record):
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        return self.residuals_of(self.sample("This result"))
+        sample = self.unchecked_sample("This result")
+        residuals, source = self.residuals_of(sample), sample.frame.source
+        # Residuals that give the RSS again vouch for the rows, which saves a summary a pass over them.
+        if source.is_shared and not math.isclose(sample.problem.squares(residuals), self.rss, rel_tol=SAME_SUM):
+            source.check_unchanged()
+        return residuals
 
     def refit(self, terms: Terms, *, first: bool = False) -> Fit:
         """Other terms on the same data and options, as R's `update`: the complete rows may be others."""
         spec = replace(self.blueprint.spec, terms=terms, updated=True)
         if isinstance(self.rows, Sample):
-            return fit_sample(learn(spec, self.rows.frame.source, first=first))
+            return fit_sample(learn(spec, self.sample("update").frame.source, first=first))
         return self.rows.fit(spec, first=first)
 
     def restrict(self, terms: Iterable[Term]) -> Fit:
@@ -164,10 +178,8 @@ class Fit(Record):
         places = {(layout.term, layout.indicators): layout.columns for layout in old.layouts}
         found = [places.get((layout.term, layout.indicators)) for layout in blueprint.layouts]
         if None in found:
-            parts = iter(fit.over_rows(lambda sample: triangulate(sample.problem)))
-            triangle = next(parts)
-            for part in parts:
-                triangle = triangle.merge(part)
+            parts = fit.over_rows(lambda sample: triangulate(sample.problem, to_merge=True))
+            triangle = functools.reduce(Triangle.merge, parts)
         else:
             triangle = self.triangle.select([0] * spec.terms.intercept + [j for run in found for j in run or ()])
         return replace(fit, solution=solve(triangle))

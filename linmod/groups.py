@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, LinmodError, as_list, listing, warn
+from linmod.errors import DataError, LinmodError, as_list, gathered_warnings, listing, warn
 from linmod.fit import Fit, fit_sample
 from linmod.formula.blueprint import plan, question
 from linmod.formula.frame import Spec
+from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.values import Value
 from linmod.frames.columns import Column, read_factor
 from linmod.frames.factor import Factor
@@ -71,7 +72,8 @@ class Groups(Record):
     def fit(self, source: Source) -> Fit:
         return fit_sample(learn(self.spec, source, first=False))
 
-    def table(self) -> pd.DataFrame:
+    def table(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """The coefficients of all the groups, and where those of each start."""
         parts = list(self._batched())
         left = np.ones(len(self.keys), dtype=bool)
         for part in parts:
@@ -88,14 +90,16 @@ class Groups(Record):
         codes = [*(level[group[order]] for level in keys.codes), name]
         index = pd.MultiIndex([*keys.levels, names], codes, names=[*keys.names, "coefficient"])
         t = divide(coef, errors)
-        return pd.DataFrame({"estimate": coef, "std_error": errors, "t": t, "p": t_tails(t, df)}, index=index)
+        table = pd.DataFrame({"estimate": coef, "std_error": errors, "t": t, "p": t_tails(t, df)}, index=index)
+        return table, np.append(0, np.bincount(group).cumsum())
 
     def _batched(self) -> Iterator[_Part]:
         """Groups that have the same levels share a design, unless the formula learns from its rows."""
         frame, memory = complete_frame(self.spec, self.source)
         labels = self.spec.terms.predictors
         question(self.spec, frame.shapes(labels))
-        if memory.facts or any(map(callable, self.spec.env.values())):
+        warn_of_gaps(self.spec, frame)
+        if memory.facts:
             return
         kept = frame.kept & (self.numbers >= 0)
         patterns = self._patterns([frame.values[label] for label in labels], kept)
@@ -126,7 +130,8 @@ class Groups(Record):
         parts, failures = [], {}
         for number in numbers.tolist():
             try:
-                fit = self.fit(_View(self.source, self.rows(number)))
+                with gathered_warnings():  # the whole table has given them
+                    fit = self.fit(_View(self.source, self.rows(number)))
             except LinmodError as error:
                 failures[number] = error
                 continue
@@ -150,6 +155,15 @@ def group_columns(by: Any) -> list[str]:
     return list(dict.fromkeys(map(str, names)))
 
 
+def _tidy(series: pd.Series, name: str) -> pd.Series:
+    """Text has the groups that it would have as levels: decoded, without outer spaces, and none for a blank."""
+    factor, is_categorical = read_factor(series, name), isinstance(series.dtype, pd.CategoricalDtype)
+    if pd.api.types.infer_dtype(series.cat.categories if is_categorical else series) == "bytes" or factor.tidied:
+        labels = pd.Series(pd.Categorical.from_codes(factor.codes, factor.levels))
+        return labels if factor.order == "given" else labels.astype("str")
+    return series.cat.reorder_categories(sorted(series.cat.categories)) if "unsorted" in series.attrs else series
+
+
 def number_groups(source: Source, names: list[str]) -> tuple[pd.Index, np.ndarray]:
     """The groups in order, and each row's. A row whose group is missing or blank is in none."""
     columns = {}
@@ -157,9 +171,7 @@ def number_groups(source: Source, names: list[str]) -> tuple[pd.Index, np.ndarra
         series = source.series(name).reset_index(drop=True)
         if series.dtype.kind == "f" and series.dtype.itemsize == 2:  # pandas has no index of half floats
             series = series.astype(float)
-        if "unsorted" in series.attrs:  # text that arrived as codes
-            series = series.cat.reorder_categories(sorted(series.cat.categories))
-        columns[name] = series if series.dtype.kind != "O" else series.where(read_factor(series, name).codes >= 0)
+        columns[name] = series if series.dtype.kind != "O" else _tidy(series, name)
     grouped = pd.DataFrame(columns).groupby(names if len(names) > 1 else names[0], observed=True)
     keys = grouped.size().index
     if not len(keys):

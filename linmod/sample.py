@@ -11,11 +11,15 @@ from linmod.design import Design
 from linmod.errors import DataError, FormulaError
 from linmod.formula.blueprint import Blueprint, NewRows, plan
 from linmod.formula.frame import ModelFrame, Spec, is_missing, model_frame, specify
+from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.memory import Levels, Memory
+from linmod.formula.terms import check_is_text
 from linmod.formula.values import Value
+from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
-from linmod.frames.source import Source, as_source
+from linmod.frames.source import Source
+from linmod.frames.totals import Sums, check_no_totals
 from linmod.record import Record
 from linmod.solve.problem import Problem
 
@@ -50,12 +54,14 @@ class Sample(Record):
         frame = self.frame
         with np.errstate(invalid="ignore"):
             y = self.response if frame.offset is None else self.response - frame.offset
-        used = frame.kept if frame.weights is None else frame.kept & (frame.weights > 0)
-        return Problem(self.design, y, frame.weights, used, self.blueprint.terms.intercept)
+        return Problem(
+            self.design, y, frame.weights, frame.used, self.blueprint.terms.intercept, self.blueprint.origins
+        )
 
     def own_rows(self, *, without_response: bool = False) -> NewRows:
         """The rows of the fit, ready for prediction; on request also those that lack only a response or a weight."""
         frame = self.frame
+        frame.source.check_unchanged()
         complete = frame.kept
         if without_response:
             complete = np.ones(frame.source.n, dtype=bool) if frame.chosen is None else frame.chosen.copy()
@@ -74,7 +80,8 @@ class Sample(Record):
 
 def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **options: Any) -> Sample:
     """From a user's call to a sample. The options are those of `lm`."""
-    spec, source = specify(formula, as_source(data), **options)
+    check_is_text(formula)
+    spec, source = specify(formula, Source(data, held=True), **options)
     require_response(spec)
     return learn(spec, source, max_columns=max_columns)
 
@@ -83,7 +90,19 @@ def learn(spec: Spec, source: Source, *, max_columns: int = MAX_COLUMNS, first: 
     """Evaluate a formula on a table, learning its levels, scales and knots afresh."""
     frame, memory = complete_frame(spec, source, max_columns)
     shapes = frame.shapes(spec.terms.predictors)
-    return Sample(plan(spec, memory, frame.types, shapes, max_columns=max_columns, first=first), frame)
+    blueprint = plan(spec, memory, frame.types, shapes, max_columns=max_columns, first=first)
+    if first:
+        check_no_totals(numeric_columns(spec, frame.types), lambda names: Sums.of(source, names, frame.used))
+        warn_of_gaps(spec, frame)
+    return Sample(blueprint, frame)
+
+
+def numeric_columns(spec: Spec, types: dict[str, ColumnType]) -> list[str]:
+    """Those of the formula itself."""
+    names = [name for name, found in types.items() if found == "numbers"]
+    if spec.weights or spec.subset or spec.offset:
+        return list(filter(replace(spec, weights=None, subset=None, offset=None).names.__contains__, names))
+    return names
 
 
 def describe(spec: Spec, source: Source) -> Sample:

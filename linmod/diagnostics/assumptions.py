@@ -12,7 +12,6 @@ from linmod.design import block_length, subtract
 from linmod.fit import Fit, ratio
 from linmod.inference.distributions import f_tail
 from linmod.sample import Sample
-from linmod.solve.problem import Problem
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 
@@ -60,7 +59,7 @@ def breusch_pagan(sample: Sample, residuals: np.ndarray) -> Verdict:
     problem, n, squares = sample.problem, len(residuals), np.zeros(sample.design.n)
     squares[problem.used] = centred = residuals**2 - np.mean(residuals**2)
     design = problem.design if problem.intercept else problem.design.beside(np.ones(problem.design.n))
-    solution = solve(triangulate(Problem(design, squares, None, problem.used, problem.intercept)))
+    solution = solve(triangulate(replace(problem, design=design, y=squares, weights=None)))
     if solution.rank < 2 or abs(centred).max() < 1e-10:
         return Verdict()
     explained = solution.effects[problem.intercept :]  # the intercept's effect holds the triangle's shift

@@ -16,6 +16,7 @@ from linmod.inference.linear import is_perfect
 from linmod.render import check as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
+from linmod.sample import Sample
 
 TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")
 HIGH_VIF, HIGH_COOK = 10, 0.5
@@ -44,8 +45,8 @@ class Check(Report):
 
 def check(fit: Fit, alpha: float, view: View) -> Check:
     check_probability("alpha", alpha)
-    sample, found = fit.sample("check()"), measures(fit, "check()")
-    verdicts = _verdicts(fit)
+    sample, found = fit.unchecked_sample("check()"), measures(fit, "check()")
+    verdicts = _verdicts(fit, sample)
     if verdicts is None:
         warn("The tests are NaN: the residuals are constant, or have fewer than two degrees of freedom.")
     tests = dict(zip(TESTS, verdicts or itertools.repeat(Verdict())))
@@ -58,10 +59,9 @@ def check(fit: Fit, alpha: float, view: View) -> Check:
     return Check(fit, alpha, bool(verdicts), tests, inflation, collinear, float(cook.max()), *named, view=view)
 
 
-def _verdicts(fit: Fit) -> list[Verdict] | None:
+def _verdicts(fit: Fit, sample: Sample) -> list[Verdict] | None:
     if fit.df_residual < 2 or is_perfect(fit):
         return None
-    sample = fit.sample("check()")
     residuals = sample.problem.weigh(slice(None), np.where(sample.problem.used, fit.residuals, 0) / fit.sigma)
     residuals = residuals[sample.problem.used]
     if np.ptp(residuals) < 1e-10:

@@ -13,7 +13,7 @@ from linmod.formula.frame import argument, numeric
 from linmod.formula.syntax import Node
 from linmod.formula.values import categories
 from linmod.frames.factor import Factor, sort_levels
-from linmod.frames.source import as_source
+from linmod.frames.source import Source
 from linmod.inference.linear import over_design
 from linmod.inference.predict import predict
 from linmod.sample import Sample
@@ -149,7 +149,7 @@ def _predicted(fit: Fit, columns: dict[str, pd.Series], **options: Any) -> Any:
     """Columns of one value are repeated. What cannot be estimated is left blank, without a warning."""
     n = max(map(len, columns.values()))
     frame = {name: (series.repeat(n) if len(series) == 1 else series).array for name, series in columns.items()}
-    rows = fit.blueprint.new_rows(as_source(pd.DataFrame(frame, copy=False)))
+    rows = fit.blueprint.new_rows(Source(pd.DataFrame(frame, copy=False)))
     if fit.rank < fit.blueprint.width:
         rows = rows._replace(complete=rows.complete & over_design(fit.solution, rows.design, None)[2])
     return predict(fit, rows, **options)

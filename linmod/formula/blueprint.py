@@ -6,23 +6,24 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from linmod.design import Coded, Design, Plain
+from linmod.design import Coded, Design, Origin, Plain
 from linmod.errors import DataError, listing
 from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Shape, Spec, complete_rows, total_offset
 from linmod.formula.limits import MAX_COLUMNS, check_width
 from linmod.formula.memory import Levels, Memory
+from linmod.formula.origins import term_origins
 from linmod.formula.terms import Term, Terms
 from linmod.formula.values import Matrix, Value, categories, numbers
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
-from linmod.frames.text import check_text, warn_of_twins
+from linmod.frames.text import warn_of_twins
 from linmod.record import Record
 
 INTERCEPT = "(Intercept)"
@@ -76,6 +77,25 @@ class Blueprint(Record):
         if isinstance(shape, list):
             return shape
         return self.codings[label].levels if label in layout.indicators else self.codings[label].suffixes
+
+    def origins(self) -> list[Origin]:
+        found = [Origin()] * self.terms.intercept
+        for layout in self.layouts:
+            if not self.terms.intercept and layout.indicators == frozenset(layout.term):
+                found += [Origin()] * len(layout.columns)  # together they are the constant
+                continue
+            nodes = [self.terms.variables[label] for label in layout.term]
+            suffixes = [self.suffixes(layout, label) for label in layout.term]
+            found += term_origins(nodes, suffixes, self.codings, self.types)
+        return found
+
+    def new_source(self, data: Any) -> Source:
+        """A Series named after a variable is that column. Any other is one row, as `iloc` gives it."""
+        name = getattr(data, "name", None) if hasattr(data, "to_frame") and not hasattr(data, "columns") else None
+        is_column = (
+            any(str(name) in node.names() for node in self.terms.variables.values()) if name is not None else False
+        )
+        return Source(data.to_frame() if is_column and name not in getattr(data, "index", ()) else data)
 
     def new_rows(self, source: Source) -> NewRows:
         """The design of other rows, with everything replayed from the fit."""
@@ -228,10 +248,12 @@ def question(spec: Spec, shapes: dict[str, Shape]) -> None:
     factors = {label: shape for label in spec.terms.predictors if isinstance(shape := shapes[label], Levels)}
     requested(spec.contrasts, list(factors), strict=not spec.updated)
     for label, levels in factors.items():
-        if levels.kind == "text":
-            check_text(label, levels.names, levels.counts)
-        if levels.order != "number" and len(levels.names) <= MAX_COLUMNS:
-            warn_of_twins(label, levels.present)
+        node = spec.terms.variables[label]
+        meant_as_text = node.kind == "call" and node.value in ("paste", "as.character")
+        if levels.kind == "text" and not meant_as_text and (fault := levels.text.refusal()):
+            raise DataError(f"Column {label!r} {fault}. If these are categories, write factor({label}).")
+        if levels.order != "value" and len(levels.names) <= MAX_COLUMNS:
+            warn_of_twins(label, levels.text)
 
 
 def _indicators(terms: Terms, factors: set[str]) -> list[frozenset[str]]:

@@ -1,5 +1,6 @@
 """Interpret an expression over the columns of a table. Nothing is passed to `eval`."""
 
+import functools
 import itertools
 import re
 from collections.abc import Mapping
@@ -9,17 +10,19 @@ import numpy as np
 
 from linmod.errors import DataError, suggestion, warn
 from linmod.formula import operators
-from linmod.formula.calls import call, call_users, from_python
+from linmod.formula.calls import call
 from linmod.formula.contrasts import SCHEMES, Scheme
 from linmod.formula.functions import CONSTANTS, FUNCTIONS
-from linmod.formula.memory import Learn, Memory
+from linmod.formula.memory import Learn, Members, Memory
+from linmod.formula.own import UserFunction, from_python
 from linmod.formula.syntax import Node
 from linmod.formula.values import Misuse, Value, categories, stretched, text
 from linmod.frames.columns import ColumnType, read_factor
 from linmod.frames.factor import Factor
 from linmod.frames.lazy import require_order
+from linmod.frames.misread import backtick_hint
 from linmod.frames.source import Source
-from linmod.frames.text import text_fault
+from linmod.frames.text import Text
 
 MODULE = re.compile(r"^(np\.|numpy\.|math\.|\w+::)")
 MAKES_FACTOR = {"factor", "as.factor", "ordered", "as.ordered", "C", "relevel", "addNA", "droplevels"}
@@ -38,7 +41,7 @@ class Evaluator:
     def variable(self, node: Node) -> Value:
         """An expression that has one value for each row."""
         if node.kind == "name" and node.value not in self.env:
-            return self._column(node.value)
+            return self._column(node)
         try:
             with np.errstate(all="ignore"):
                 value = self._value(node)
@@ -56,14 +59,17 @@ class Evaluator:
             value = self._value(node)
         return stretched(value, self.source.n) if isinstance(value, Value) and len(value) == 1 else self.variable(node)
 
-    def _column(self, name: str) -> np.ndarray | Factor:
+    def _column(self, node: Node) -> np.ndarray | Factor:
+        name = node.value
+        if name not in self.source:
+            raise self.source.lacks(name, node.text, self.types)
         values, found = self.source.column(name)
         fitted = self.types.setdefault(name, found)
         if fitted in (found, "nothing") or (fitted, found) in COMPATIBLE or _is_empty(values):
             return values
         if fitted == "dates" and found == "text" and operators.is_iso(values):
             return operators.as_days(values)
-        fault = found == "text" and text_fault(categories(values).levels)
+        fault = found == "text" and (entries := Text.of(categories(values))).is_mostly_digits() and entries.fault()
         raise DataError(
             f"Column {name!r} held {fitted} in the fit, but its type has changed: "
             f"it now holds {fault or f'{found}. Convert it to {fitted}'}."
@@ -72,7 +78,7 @@ class Evaluator:
     def _value(self, node: Node) -> Any:
         value = self._compute(node)
         if not self.source.ordered and isinstance(value, Value) and len(value) == self.source.n > 1:
-            require_order(any(name in self.source for name in node.names()), node.label[:200])
+            require_order(self._reads_a_column(node), node.label[:200])
         return value
 
     def _compute(self, node: Node) -> Any:
@@ -80,7 +86,7 @@ class Evaluator:
             node = node.args[0]
         try:
             if node.kind == "name":
-                return self._name(node.value)
+                return self._name(node)
             if node.kind == "number":
                 return np.array([node.value])
             if node.kind == "text":
@@ -93,6 +99,8 @@ class Evaluator:
             learn = self._learner(node)
             for operator, operand in zip(node.value, node.args[1:]):
                 right = self._operand(operand)
+                if operator == "%in%" and self._reads_a_column(operand):
+                    right = learn(functools.partial(Members.of, right)).value()
                 if operator in operators.COMPARISONS:
                     value, right = (
                         self._beside(node.args[0], value, operand),
@@ -109,37 +117,38 @@ class Evaluator:
             raise Misuse(f"{node.label} is not a value")
         return value
 
-    def _name(self, name: str) -> Any:
+    def _reads_a_column(self, node: Node) -> bool:
+        return any(name in self.source for name in node.names())
+
+    def _name(self, node: Node) -> Any:
+        name = node.value
         # New rows may bring a column named like a constant of the fit, which must not take its place.
         if name not in self.types and (self._replaying or name not in self.source):
             if name in self.env:
                 return from_python(self.env[name], name, self.source)
             if name in CONSTANTS:
                 return CONSTANTS[name]
-        return self._column(name)
+        return self._column(node)
 
     def _beside(self, node: Node, value: Value, other: Node) -> Value:
-        """A constant compared with a column is read as that column is: as a date in its zone, or as a float32."""
-        if other.kind != "name" or other.value not in self.types or len(value) != 1:
+        """A date compared with a column is read in that column's time zone."""
+        if node.kind != "text" or other.kind != "name" or self.types.get(other.value) != "dates":
             return value
-        dtype = self.source.series(other.value).dtype
-        if node.kind == "text" and self.types[other.value] == "dates":
-            return operators.as_days(value, getattr(dtype, "tz", None))
-        return value.astype(dtype) if dtype == np.float32 and isinstance(value, np.ndarray) else value
+        return operators.as_days(value, getattr(self.source.series(other.value).dtype, "tz", None))
 
     def _learner(self, node: Node) -> Learn:
         count = itertools.count()
         return lambda summarise: self.memory.recall((node.label, next(count)), summarise)
 
     def _call(self, node: Node) -> Any:
-        if callable(self.env.get(node.value)):
-            return call_users(node, self.env[node.value], [self._value(arg) for arg in node.args], self.source)
+        if isinstance(function := self.env.get(node.value), UserFunction):
+            given = [self._value(arg) for arg in node.args]
+            return function.call(node, given, tuple(map(self._is_by_row, node.args, given)), self.source)
         name = node.value if node.value in FUNCTIONS else MODULE.sub("", node.value)
         if name not in FUNCTIONS:
-            raise node.error(
-                f"Unknown function {node.value!r}.{suggestion(name, FUNCTIONS)} "
-                f"To use one of your own, pass env={{{node.value!r}: function}}."
-            )
+            hint = backtick_hint(node.text, [other for other in self.source.names if node.value in other])
+            own = f" To use one of your own, pass env={{{node.value!r}: function}}."
+            raise node.error(f"Unknown function {node.value!r}.{hint or suggestion(name, FUNCTIONS) + own}")
         if name == "cbind":
             names = [key or (arg.value if arg.kind == "name" else "") for key, arg in zip(node.keywords, node.args)]
             return FUNCTIONS[name]([self._operand(arg) for arg in node.args], names)
@@ -149,6 +158,12 @@ class Evaluator:
             values.append(self._value(arg) if special is None else special)
         return _watched(node, values, call(name, FUNCTIONS[name], self._learner(node), node.keywords, values))
 
+    def _is_by_row(self, node: Node, value: Any) -> bool:
+        """A vector of `env` may have a value for each row too."""
+        if not isinstance(value, Value) or len(value) != self.source.n:
+            return False
+        return self._reads_a_column(node) or (self.source.n > 1 and bool(node.names()))
+
     def _special(self, function: str, position: int, keyword: str | None, arg: Node) -> Scheme | Factor | None:
         """Arguments that are not read as ordinary values: the name of a coding, and a column about to be a factor."""
         if function == "C" and (keyword == "contr" or (position == 1 and not keyword)):
@@ -157,7 +172,7 @@ class Evaluator:
         first = function in MAKES_FACTOR and position == 0
         if (first or (function == "interaction" and not keyword)) and arg.kind == "name" and arg.value in self.source:
             factor = read_factor(self.source.series(arg.value), arg.value)
-            return factor if first or factor.order == "number" else None
+            return factor if first or factor.order == "value" else None
         return None
 
 
@@ -169,7 +184,7 @@ def _watched(node: Node, inputs: list[Any], result: Any) -> Any:
             if isinstance(value, np.ndarray | Factor) and len(value) in (1, len(made)):
                 made &= value.codes >= 0 if isinstance(value, Factor) else ~np.isnan(value)
         if made.any():
-            warn(f"{node.label} is not a number (NaN) in {made.sum()} rows, which count as missing.")
+            warn(f"{node.label} is not a number (NaN), and so counts as missing", rows=int(made.sum()))
     return result
 
 

@@ -15,21 +15,24 @@ from linmod.formula.values import (
     Value,
     categories,
     common_length,
+    equally_precise,
     flag,
     numbers,
+    stretched,
     strings,
     whole,
 )
-from linmod.frames.factor import Factor, Kind, from_labels, sort_levels
-from linmod.frames.text import text_fault
+from linmod.frames.factor import Factor, Kind, from_labels
 
 MAX_CELLS = 1_000_000
 
 
-def settled(learn: Learn, value: Value) -> Factor:
+def settled(learn: Learn, value: Value, *, question: bool = False) -> Factor:
     """The factor with the kind and levels that it had in the fit, for functions that go by a level's position."""
     factor = categories(value)
     learned = learn(lambda: Levels.of(factor))
+    if question and learned.kind == "text" and (fault := learned.text.refusal()):
+        raise Misuse(f"it {fault}; if these are categories, wrap them in factor()")
     levels = learned.all
     if unseen := set(factor.present()) - set(levels):
         raise Misuse(f"it has levels that the model was not fitted on: {listing(sorted(unseen))}")
@@ -103,20 +106,13 @@ def interaction(learn: Learn, *factors: Value, drop: Value | bool = False, sep: 
     """The first factor varies fastest."""
     if not factors:
         raise Misuse("it needs at least one factor")
-    for value in factors:
-        if (
-            isinstance(value, Factor)
-            and value.kind == "text"
-            and (fault := text_fault(value.levels, np.full(len(value.levels), 2)))
-        ):
-            raise Misuse(f"it holds {fault}; if these are categories, wrap them in factor()")
-    parts = [settled(learn, value) for value in factors]
+    parts = [settled(learn, value, question=True) for value in factors]
     if math.prod(len(part.levels) for part in parts) > MAX_CELLS:
         raise Misuse(f"it has more than {MAX_CELLS:,} cells")
     codes = np.zeros(common_length(*parts), dtype=np.intp)
     for part in reversed(parts):
         codes = np.where((codes < 0) | (part.codes < 0), -1, codes * len(part.levels) + part.codes)
-    glue = "." if sep is None else "".join(categories(sep).levels)
+    glue = "." if sep is None else _as_typed(sep)
     cells = itertools.product(*(part.levels for part in reversed(parts)))
     labels = [glue.join(cell[::-1]) for cell in cells]
     if len(set(labels)) < len(labels):
@@ -124,17 +120,32 @@ def interaction(learn: Learn, *factors: Value, drop: Value | bool = False, sep: 
     return Factor(codes, labels, order="present" if flag(drop, "drop") else "given")
 
 
-def paste(learn: Learn, *parts: Value, sep: Value | None = None) -> Factor:
-    cells = interaction(learn, *parts, sep=Factor(np.zeros(1, np.intp), [" "]) if sep is None else sep)
-    return replace(cells, order="text")
+def paste(*parts: Value, sep: Value | None = None) -> Factor:
+    """Text, as in R, with a level for each combination that occurs."""
+    if not parts:
+        raise Misuse("it needs at least one value")
+    glue, n = " " if sep is None else _as_typed(sep), common_length(*parts)
+    result, *others = (categories(stretched(part, n)) for part in parts)
+    for other in others:
+        known, count = (result.codes >= 0) & (other.codes >= 0), len(other.levels)
+        codes = np.full(n, -1)
+        codes[known], cells = pd.factorize((result.codes.astype(np.intp) * count + other.codes)[known])
+        labels = [result.levels[cell // count] + glue + other.levels[cell % count] for cell in cells.tolist()]
+        result = from_labels(codes, labels, "text", "text")
+    return Factor(result.codes, result.levels, "text", "text")
 
 
-def add_na(x: Value) -> Factor:
+def _as_typed(constant: Value) -> str:
+    """With its spaces."""
+    factor = categories(constant)
+    return "".join(factor.tidied or factor.levels)
+
+
+def add_na(learn: Learn, x: Value) -> Factor:
     """Missing values as a last level."""
-    result = as_factor(x)
-    levels = sort_levels(result.levels, result.order)
-    codes = result.recode(levels).codes.astype(np.intp)
-    return from_labels(np.where(codes < 0, len(levels), codes), [*levels, "NA"], result.kind, "given")
+    result = as_factor(settled(learn, x))
+    codes = np.where(result.codes < 0, np.intp(len(result.levels)), result.codes)
+    return from_labels(codes, [*result.levels, "NA"], result.kind, "given")
 
 
 def cut(
@@ -154,9 +165,10 @@ def cut(
         edges = np.sort(numbers(breaks))
     if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
         raise Misuse("its breaks must be distinct numbers")
-    codes = np.searchsorted(edges, values, side="left" if closed_right else "right") - 1
+    values, ends = equally_precise(x, edges)
+    codes = np.searchsorted(ends, values, side="left" if closed_right else "right") - 1
     if whole_range:
-        codes[values == edges[0 if closed_right else -1]] = 0 if closed_right else len(edges) - 2
+        codes[values == ends[0 if closed_right else -1]] = 0 if closed_right else len(edges) - 2
     codes[codes == len(edges) - 1] = -1
     if isinstance(labels, Factor) and labels.kind == "logical" and not flag(labels, "labels"):
         return np.where(codes < 0, np.nan, codes + 1.0)

@@ -1,22 +1,25 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
+import copy
 import itertools
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from linmod.errors import DataError, LinmodError, check_choice, listing, warn
+from linmod.errors import DataError, FormulaError, LinmodError, check_choice, listing, warn
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.memory import Levels, Memory
+from linmod.formula.own import own_env
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.terms import Terms, read_terms
 from linmod.formula.values import Matrix, Misuse, Value, numbers
 from linmod.frames.columns import ColumnType
 from linmod.frames.deferred import Computed, as_name
 from linmod.frames.factor import Factor
+from linmod.frames.misread import backtick_hint, unquoted
 from linmod.frames.source import Source
 
 type Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
@@ -49,6 +52,11 @@ class Spec:
         given = (self.terms.response, *self.terms.variables.values(), self.weights, self.subset, self.offset)
         return [node for node in given if node is not None]
 
+    @property
+    def names(self) -> set[str]:
+        """Of the columns and constants that it reads."""
+        return {name for node in self.expressions for name in node.names()}
+
 
 def _mentions(text: str, name: Any) -> bool:
     return bool(re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w.])", text))
@@ -70,15 +78,37 @@ def specify(
     check_choice("na_action", na_action, ("omit", "fail"))
     if env is not None and not isinstance(env, Mapping):
         raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
-    source.warn_if_misread()
-    terms = read_terms(formula, lambda: _dot_columns(source, reserved))
-    if "`Unnamed: 0`" in terms.variables and "Unnamed: 0" not in formula:
-        raise DataError("The dot includes 'Unnamed: 0', a row index saved in the file. Use read_csv(..., index_col=0).")
+    source.check_not_shifted()
+    terms = _terms(formula, source, reserved)
     nodes = []
     for name, given in (("weights", weights), ("subset", subset), ("offset", offset)):
         node, source = argument(name, given, source)
         nodes.append(node)
-    return Spec(terms, nodes[0], nodes[1], nodes[2], contrasts, na_action, dict(env or {})), source
+    spec = Spec(terms, nodes[0], nodes[1], nodes[2], copy.deepcopy(contrasts), na_action)
+    return replace(spec, env=own_env(env, spec.names)) if env else spec, source
+
+
+def _terms(formula: str, source: Source, reserved: Collection[str]) -> Terms:
+    try:
+        terms = read_terms(formula, lambda: _dot_columns(source, reserved))
+    except FormulaError as error:
+        if hint := backtick_hint(formula, source.names):
+            raise FormulaError(f"{error}\n{hint.lstrip()}") from None
+        raise
+    for name in unquoted(formula, [name for name in source.names if "-" in name]) if "-" in formula else ():
+        # Where pre and test are columns too, pre-test would quietly fit pre alone.
+        first, *taken_out = (part.strip() for part in name.split("-"))
+        if first in terms.variables and all(part.isdigit() or part in terms.variables for part in taken_out):
+            raise FormulaError(
+                f"In a formula, {name} is {first} with a term taken out.{backtick_hint(formula, [name])} "
+                "To take a term out, put spaces around the minus."
+            )
+    for name in ("Unnamed: 0", ""):  # as pandas and the other readers call a column that has no header
+        if f"`{name}`" in terms.variables and f"`{name}`" not in formula:
+            raise DataError(
+                f"The dot includes {name!r}, a row index saved in the file. Drop it, or use read_csv(..., index_col=0)."
+            )
+    return terms
 
 
 def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source]:
@@ -94,8 +124,9 @@ def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source
 
 def _dot_columns(source: Source, reserved: Collection[str]) -> tuple[str, ...]:
     """A separator at the end of each line of a file leaves an empty, unnamed column, which is not a variable."""
-    empty = {name for name in source.names if name.startswith("Unnamed: ") and source.series(name).isna().all()}
-    return tuple(itertools.filterfalse(empty.union(reserved).__contains__, source.names))
+    unnamed = [name for name in source.names if not name or name.startswith("Unnamed: ")]
+    empty = {name for name in unnamed if source.series(name).isna().all()}
+    return tuple(itertools.filterfalse(empty.union(reserved).__contains__, source.variables))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +142,11 @@ class ModelFrame:
     chosen: np.ndarray | None  # by `subset`
     kept: np.ndarray
     dropped: int  # for missing values
+
+    @property
+    def used(self) -> np.ndarray:
+        """The kept rows whose weight is not zero."""
+        return self.kept if self.weights is None else self.kept & (self.weights > 0)
 
     def shapes(self, labels: list[str]) -> dict[str, Shape]:
         return {label: _shape(self.values[label], self.kept) for label in labels}
@@ -215,9 +251,12 @@ def complete_rows(values: Mapping[str, Value], among: np.ndarray, source: Source
             finite &= value.codes >= 0
             suspect[label] = value
             continue
-        good = np.isfinite(value.columns).all(axis=0) if isinstance(value, Matrix) else np.isfinite(value)
-        if np.count_nonzero(good) < len(good):
-            finite &= good
+        if isinstance(value, Matrix):
+            bad = np.flatnonzero(~np.isfinite(value.columns).all(axis=0))
+        else:
+            bad = source.not_finite(label, value)
+        if len(bad):
+            finite[bad] = False
             suspect[label] = value
     if suspect and len(rows := np.flatnonzero(finite != among)):
         taken = {label: _at(value, rows) for label, value in suspect.items()}

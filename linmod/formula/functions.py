@@ -33,7 +33,7 @@ def _of_one(function: Callable[..., Any]) -> Callable[..., Value]:
 
 def _statistic(read: Callable[[Moments], float]) -> Callable[..., Value]:
     def apply(learn: Learn, x: Value, *, na_rm: Value | bool = True) -> Value:
-        return np.array([read(learn(lambda: Moments.of(numbers(x))))], dtype=float)
+        return np.array([read(learn(lambda: Moments.of(numbers(x))).with_infinities())], dtype=float)
 
     return apply
 
@@ -113,11 +113,23 @@ def combine(*values: Value) -> Value:
     return truth(joined) if values and all(isinstance(value, Factor) for value in values) else joined
 
 
-def seq(from_: Value, to: Value, by: Value | None = None, length_out: Value | None = None) -> Value:
-    start, stop = scalar(from_, "from"), scalar(to, "to")
-    if length_out is not None:
-        return np.linspace(start, stop, whole(length_out, "length.out", 1, MAX_SEQUENCE))
-    return sequence(start, stop, scalar(by, "by") if by is not None else 1.0 if stop >= start else -1.0)
+def seq(
+    from_: Value | None = None, to: Value | None = None, by: Value | None = None, length_out: Value | None = None
+) -> Value:
+    """As in R, any three of the arguments decide the fourth, and what is still open is 1."""
+    if all(value is not None for value in (from_, to, by, length_out)):
+        raise Misuse("it has too many arguments; give three of from, to, by and length.out")
+    if from_ is not None and all(value is None for value in (to, by, length_out)):
+        from_, to = None, from_ if len(from_) == 1 else np.array([len(from_)])
+    start, stop, step = (
+        1.0 if value is None else scalar(value, name) for name, value in {"from": from_, "to": to, "by": by}.items()
+    )
+    if length_out is None:
+        return sequence(start, stop, step if by is not None or stop >= start else -1.0)
+    count = whole(length_out, "length.out", 1, MAX_SEQUENCE)
+    if to is None:
+        return start + step * np.arange(count)
+    return stop - step * np.arange(count)[::-1] if from_ is None else np.linspace(start, stop, count)
 
 
 def cbind(columns: list[Value], names: list[str]) -> Value:

@@ -9,7 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from linmod.errors import DataError, listing
+from linmod.formula.values import Value, numbers, text
 from linmod.frames.factor import Factor, Kind, Order, sort_levels
+from linmod.frames.text import Text
 from linmod.record import Record
 
 
@@ -38,11 +40,16 @@ class Levels(Record):
     kind: Kind
     order: Order
     contrasts: Any = None
+    tidied: tuple[str, ...] = ()
     declared: dict[tuple[str, ...], None] = field(default_factory=dict)  # once merged: each chunk's categories
 
     @classmethod
     def of(cls, factor: Factor, rows: np.ndarray | None = None) -> Levels:
-        return cls(factor.levels, factor.counts(rows), factor.kind, factor.order, factor.contrasts)
+        return cls(factor.levels, factor.counts(rows), factor.kind, factor.order, factor.contrasts, factor.tidied)
+
+    @property
+    def text(self) -> Text:
+        return Text(self.names, self.counts, self.tidied)
 
     @property
     def count(self) -> int:
@@ -68,7 +75,7 @@ class Levels(Record):
         longest = max(self.declared, key=len)
         candidates = [list(longest), sorted(self.names)]
         with contextlib.suppress(ValueError):
-            candidates.insert(1, sort_levels(self.names, "number"))
+            candidates.insert(1, sort_levels(self.names, "value"))
         for names in candidates:
             if all(_in_order(part, names) for part in self.declared):
                 return names
@@ -85,15 +92,18 @@ class Levels(Record):
         return replace(self, counts=self.counts + (self.order == "given"))
 
     def merge(self, other: Levels) -> Levels:
+        tidied = tuple(dict.fromkeys(self.tidied + other.tidied))
         if not self.names or not other.names:  # a blank chunk cannot tell the kind, and calls it text
-            return max(self, other, key=lambda levels: (len(levels.names), levels.kind != "text"))
+            fuller = max(self, other, key=lambda levels: (len(levels.names), levels.kind != "text"))
+            return replace(fuller, tidied=tidied)
         counts = dict(zip(self.names, self.counts.tolist()))
         for name, count in zip(other.names, other.counts.tolist()):
             counts[name] = counts.get(name, 0) + count
         order = self.order if self.order == other.order else "text"
         first, second = (side.declared or {tuple(side.names): None} for side in (self, other))
         declared = first | second if order in ("given", "present") else {}
-        return replace(self, names=list(counts), counts=np.array(list(counts.values())), order=order, declared=declared)
+        totals = np.array(list(counts.values()))
+        return replace(self, names=list(counts), counts=totals, order=order, tidied=tidied, declared=declared)
 
 
 def _in_order(part: Sequence[str], names: Sequence[str]) -> bool:
@@ -102,34 +112,65 @@ def _in_order(part: Sequence[str], names: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True)
+class Members:
+    """The values of a column on the right of %in%. None is a missing one."""
+
+    items: frozenset[Any]
+
+    @classmethod
+    def of(cls, value: Value) -> Members:
+        if isinstance(value, Factor) and value.kind != "logical":
+            return cls(frozenset([*value.present(), *([None] if (value.codes < 0).any() else [])]))
+        return cls(frozenset(None if item != item else item for item in np.unique(numbers(value)).tolist()))
+
+    def merge(self, other: Members) -> Members:
+        return Members(self.items | other.items)
+
+    def value(self) -> Value:
+        if any(isinstance(item, str) for item in self.items):
+            return text([item or "" for item in self.items])
+        return np.array(list(self.items), dtype=float)
+
+
+@dataclass(frozen=True)
 class Moments:
-    """Of the finite values present."""
+    """Of the finite values present. The infinite ones are only noted."""
 
     count: int = 0
     mean: float = np.nan
     squares: float = 0.0  # about the mean
     low: float = np.nan
     high: float = np.nan
+    infinities: frozenset[float] = frozenset()
 
     @classmethod
-    def of(cls, values: np.ndarray) -> Moments:
-        values = finite(values)
+    def of(cls, given: np.ndarray) -> Moments:
+        values = finite(given)
+        infinities = frozenset(() if values is given else given[np.isinf(given)].tolist())
         if not len(values):
-            return cls()
+            return cls(infinities=infinities)
         mean = values.mean()
-        return cls(len(values), mean, np.square(values - mean).sum(), values.min(), values.max())
+        return cls(len(values), mean, np.square(values - mean).sum(), values.min(), values.max(), infinities)
+
+    def with_infinities(self) -> Moments:
+        """As R's mean, var, min and max see the values."""
+        if not self.infinities:
+            return self
+        ends = [*self.infinities, *([self.low, self.high] if self.count else [])]
+        return Moments(self.count + 1, sum(self.infinities), np.nan, min(ends), max(ends))
 
     @property
     def variance(self) -> float:
         return self.squares / (self.count - 1) if self.count > 1 else np.nan
 
     def merge(self, other: Moments) -> Moments:
+        infinities = self.infinities | other.infinities
         if not self.count or not other.count:
-            return self if self.count else other
+            return replace(self if self.count else other, infinities=infinities)
         count, gap = self.count + other.count, other.mean - self.mean
         squares = self.squares + other.squares + gap * gap * self.count * other.count / count
         mean = self.mean + gap * other.count / count
-        return Moments(count, mean, squares, min(self.low, other.low), max(self.high, other.high))
+        return Moments(count, mean, squares, min(self.low, other.low), max(self.high, other.high), infinities)
 
 
 def finite(values: np.ndarray) -> np.ndarray:
@@ -139,5 +180,12 @@ def finite(values: np.ndarray) -> np.ndarray:
 
 def quantiles(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Of the values present. Quantiles of chunks do not merge, so a chunked fit refuses them."""
-    values = finite(values)
-    return np.quantile(values, shares) if len(values) else np.full(len(shares), np.nan)
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return np.full(len(shares), np.nan)
+    if np.isfinite(values).all():
+        return np.quantile(values, shares)
+    # NumPy interpolates by a difference, which is NaN beside an infinity.
+    low, high = (np.quantile(values, shares, method=side) for side in ("lower", "higher"))
+    weight = shares * (len(values) - 1) % 1
+    return np.where(low == high, low, (1 - weight) * low + weight * high)

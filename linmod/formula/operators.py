@@ -16,6 +16,7 @@ from linmod.formula.values import (
     Value,
     categories,
     common_length,
+    equally_precise,
     numbers,
     scalar,
     text,
@@ -23,7 +24,8 @@ from linmod.formula.values import (
 )
 from linmod.frames.columns import days
 from linmod.frames.factor import Factor, logical, sort_levels
-from linmod.frames.text import text_fault
+from linmod.frames.spellings import PLAIN
+from linmod.frames.text import Text
 
 MAX_SEQUENCE = 1_000_000
 
@@ -117,18 +119,26 @@ def is_iso(value: Value) -> bool:
     return isinstance(value, Factor) and all(re.fullmatch(r"\d{4}-\d\d-\d\d([ T].+)?", v) for v in value.levels)
 
 
+def _is_measure(factor: Factor, *, ordering: bool) -> bool:
+    """Categories such as 0, 1 and 2+ can be matched with a number, but have no order."""
+    entries = Text.of(factor)
+    if not entries.is_mostly_digits():
+        return False
+    return ordering or entries.is_misread() or is_iso(factor) or all(map(PLAIN.fullmatch, factor.levels))
+
+
 def _comparable(learn: Learn, left: Value, right: Value, *, ordering: bool) -> tuple[np.ndarray, np.ndarray]:
     """Two vectors of numbers that compare as the values do."""
     labelled = [categories(side) for side in (left, right) if _is_labelled(side)]
     if not labelled:
-        return numbers(left), numbers(right)
+        return equally_precise(left, right)
     main = max(labelled, key=lambda factor: (factor.kind == "ordered", len(factor)))
     main = settled(learn, main) if ordering and fitted_kind(learn, main) == "ordered" else main
     if ordering and main.kind == "factor":
         raise Misuse("an unordered factor has no < or >; use %in%, or ordered()")
     # Text that spells numbers or dates must not be ordered as words, nor matched with numbers by its spelling.
-    if main.kind == "text" and (ordering or len(labelled) == 1) and text_fault(main.levels):
-        return _as_numbers(left), _as_numbers(right)
+    if main.kind == "text" and (ordering or len(labelled) == 1) and _is_measure(main, ordering=ordering):
+        return equally_precise(*(_as_numbers(side) if _is_labelled(side) else side for side in (left, right)))
     a, b = categories(left), categories(right)
     if ordering and main.kind == "ordered":
         order = list(main.levels)
@@ -152,10 +162,10 @@ def _comparable(learn: Learn, left: Value, right: Value, *, ordering: bool) -> t
 def _among(value: Value, table: Value) -> Factor:
     wanted = categories(table)
     if not _is_labelled(value) and not _is_labelled(table):
-        found = np.isin(numbers(value), numbers(table))
+        found = np.isin(*equally_precise(value, table))
         return logical(found | (np.isnan(numbers(value)) & (wanted.codes < 0).any()))
     factor, names = categories(value), set(wanted.present())
-    if not _is_labelled(value) and factor.levels and text_fault(wanted.levels):
+    if not _is_labelled(value) and factor.levels and _is_measure(wanted, ordering=False):
         return _among(value, _as_numbers(table))
     return logical(factor.look_up([level in names for level in factor.levels], (wanted.codes < 0).any()))
 

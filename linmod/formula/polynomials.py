@@ -80,6 +80,8 @@ class Recurrence:
 def poly(learn: Learn, x: Value, *more: Value, degree: Value | int = 1, raw: Value | bool = False) -> Value:
     if len(more) == 1 and len(more[0]) == 1 and isinstance(degree, int):
         degree, more = more[0], ()
+    if isinstance(x, Matrix):
+        x, more = x.columns[0], (*x.columns[1:], *more)
     top = whole(degree, "the degree", 1, MAX_DEGREE)
     if len({len(value) for value in (x, *more)}) > 1:
         raise Misuse("its variables have different lengths; name the other arguments, as in degree = 2, raw = TRUE")

@@ -56,7 +56,10 @@ class Terms(Record):
         wanted = set(terms)
         kept = tuple(term for term in self.terms if term in wanted)
         used = {*itertools.chain.from_iterable(kept), *self.offsets}
-        right = " + ".join([*(":".join(term) for term in kept), *self.offsets]) or "1"
+        # A variable such as (a | b) must keep its brackets, or the text would read as another formula.
+        loose = {label for label in used if self.variables[label].kind in ("chain", "unary")}
+        parts = [":".join(f"({label})" if label in loose else label for label in term) for term in kept]
+        right = " + ".join([*parts, *self.offsets]) or "1"
         text = _joined(self.response, right + ("" if self.intercept else " - 1"))
         variables = {label: node for label, node in self.variables.items() if label in used}
         return replace(self, variables=variables, terms=kept, text=text, written=text, powered=(), echoed=False)
@@ -95,9 +98,15 @@ def _read(formula: str, columns: tuple[str, ...]) -> Terms:
     return _expand(left, right, columns, _joined(left, right.label))
 
 
-def _parse(formula: str) -> tuple[Node | None, Node]:
+def check_is_text(formula: object) -> None:
     if not isinstance(formula, str):
-        raise FormulaError(f"The formula comes first and is text, such as 'y ~ x'; got {type(formula).__name__}.")
+        raise FormulaError(
+            f"The formula comes first and is text, as in lm('y ~ x', data); got {type(formula).__name__}."
+        )
+
+
+def _parse(formula: str) -> tuple[Node | None, Node]:
+    check_is_text(formula)
     return parse_formula(formula)
 
 
@@ -119,6 +128,12 @@ def _substitute(node: Node, value: Node, bare: bool = True) -> Node:
 
 
 def _expand(left: Node | None, right: Node, columns: Sequence[str], written: str) -> Terms:
+    for side in filter(None, (left, right)):
+        if side.kind == "chain" and side.value[0] in ("|", "||"):
+            raise side.error(
+                "A bar outside brackets has no meaning here: linmod cannot absorb factors yet, and fits no random "
+                "effects. Add the group as a term, as in y ~ x + factor(g). For a logical 'or', write I(a | b)."
+            )
     if "." in right.names():
         taken = set(left.names()) if left else set()
         others = tuple(name_node(name) for name in columns if name not in taken) or (Node("number", 1.0, "1"),)

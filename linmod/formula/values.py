@@ -8,7 +8,7 @@ import pandas as pd
 from linmod.errors import listing
 from linmod.frames.columns import read_factor
 from linmod.frames.factor import Factor, from_labels, logical
-from linmod.frames.text import text_fault
+from linmod.frames.text import Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,18 @@ def numbers(value: Value) -> np.ndarray:
         raise Misuse(f"numbers are needed, not {value!r}")
     if value.kind == "logical" or not value.levels:
         return np.where(value.codes < 0, np.nan, value.codes)
-    fault = text_fault(value.levels) if value.kind == "text" else None
+    if value.kind == "text" and Text.of(value).is_mostly_digits():
+        raise Misuse(f"it holds {Text.of(value).fault()}")
     found = "text" if value.kind == "text" else "a factor"
-    raise Misuse(f"it holds {fault}" if fault else f"it is {found} ({listing(value.levels, 3)}), not numbers")
+    raise Misuse(f"it is {found} ({listing(value.levels, 3)}), not numbers")
+
+
+def equally_precise(one: Value, other: Value) -> tuple[np.ndarray, np.ndarray]:
+    """Both as numbers, rounded to the shorter of their floats, so that a float32 0.1 is the 0.1 that users write."""
+    pair = numbers(one), numbers(other)
+    floats = [value.dtype for value in (one, other) if isinstance(value, np.ndarray) and value.dtype.kind == "f"]
+    shortest = min(floats, key=lambda dtype: dtype.itemsize, default=np.dtype(float))
+    return pair[0].astype(shortest, copy=False), pair[1].astype(shortest, copy=False)
 
 
 def truth(value: Value) -> Factor:
@@ -61,7 +70,9 @@ def truth(value: Value) -> Factor:
 
 def categories(value: Value) -> Factor:
     """The value as a factor, with a level for each distinct number."""
-    return value if isinstance(value, Factor) else read_factor(pd.Series(numbers(value), copy=False), "")
+    if isinstance(value, Factor):
+        return value
+    return read_factor(pd.Series(value if isinstance(value, np.ndarray) else numbers(value), copy=False), "")
 
 
 def strings(value: Value) -> list[str]:

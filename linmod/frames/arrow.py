@@ -56,20 +56,41 @@ def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def plain_series(series: pd.Series) -> pd.Series:
-    """A dictionary becomes a categorical."""
-    if not isinstance(series.dtype, pd.ArrowDtype):
+    """A dictionary becomes a categorical. Floats go to NumPy, where NaN is missing, and keep their precision."""
+    if isinstance(series.dtype, np.dtype):
         return series
-    array = plain_array(series.array.__arrow_array__())
-    values = from_dictionary(array) if pa.types.is_dictionary(array.type) else pd.arrays.ArrowExtensionArray(array)
-    return pd.Series(values, series.index, name=series.name, copy=False)
+    if isinstance(series.dtype, pd.ArrowDtype):
+        array = plain_array(series.array.__arrow_array__())
+        if pa.types.is_dictionary(array.type):
+            return from_dictionary(array).set_axis(series.index)
+        series = pd.Series(pd.arrays.ArrowExtensionArray(array), series.index, name=series.name, copy=False)
+    if series.dtype.kind != "f":
+        return series
+    floats = series.to_numpy(getattr(series.dtype, "numpy_dtype", None), na_value=np.nan, copy=True)
+    return pd.Series(floats, series.index, name=series.name, copy=False)
 
 
-def from_dictionary(array: Any) -> pd.Categorical:
-    """`to_pandas` fails on string views, and on null or repeated entries."""
+def from_dictionary(array: Any, *, declared: bool = False) -> pd.Series:
+    """The order of a dictionary is that in which values first came, unless it is ordered or `declared` by pandas.
+
+    `to_pandas` fails on string views, and on null or repeated entries.
+    """
     position: dict[Any, int] = {}
     parts = [np.empty(0, np.intp)]
     for chunk in array.chunks:
-        entries = chunk.dictionary.to_pylist()
+        floats = pa.types.is_floating(array.type.value_type)
+        entries = chunk.dictionary.to_numpy(zero_copy_only=False) if floats else chunk.dictionary.to_pylist()
         codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in entries]
         parts.append(np.array([*codes, -1])[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
-    return pd.Categorical.from_codes(np.concatenate(parts), list(position), array.type.ordered)
+    series = pd.Series(pd.Categorical.from_codes(np.concatenate(parts), list(position), array.type.ordered))
+    if not declared and not array.type.ordered:
+        series.attrs["unsorted"] = "text" if isinstance(next(iter(position), ""), str | bytes) else "factor"
+    return series
+
+
+def saved_by_pandas(schema: Any) -> tuple[set[str], set[str]]:
+    """The columns that were the index of a pandas frame, and those that were categoricals."""
+    saved = schema.pandas_metadata or {}
+    index = {name for name in saved.get("index_columns", ()) if isinstance(name, str)}
+    columns = saved.get("columns", ())
+    return index, {column["field_name"] for column in columns if column["pandas_type"] == "categorical"}

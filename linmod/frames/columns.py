@@ -1,8 +1,9 @@
 """One pandas column, however it is stored, as numbers or as a factor."""
 
+import datetime
 from decimal import Decimal
 from numbers import Real
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -61,19 +62,46 @@ def read_column(series: pd.Series, name: str) -> Column:
 def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
     """Each distinct value as a level. Large integers stay distinct, which they would not as floats."""
     if isinstance(series.dtype, pd.CategoricalDtype):
-        labels = [level_text(level) for level in series.dtype.categories.tolist()]
-        if "unsorted" in series.attrs:  # text from polars, which arrives as codes
-            return from_labels(series.array.codes, labels, kind, "text")
-        return from_labels(series.array.codes, labels, "ordered" if series.dtype.ordered else "factor", "given")
+        codes, values = series.array.codes, _items(series.dtype.categories)
+        if "unsorted" not in series.attrs:  # which marks codes whose order means nothing
+            return from_labels(codes, _labels(values, name), "ordered" if series.dtype.ordered else "factor", "given")
+    else:
+        try:
+            codes, distinct = pd.factorize(series.array if series.dtype.kind == "O" else series)
+        except TypeError, NotImplementedError:
+            raise DataError(
+                f"Column {name!r} holds lists or other compound values. Give each its own column."
+            ) from None
+        values = _items(distinct)
+    order: Order = "value" if values and all(map(_has_size, values)) else "text"
+    return from_labels(codes, _labels(values, name), kind, order)
+
+
+def _items(distinct: Any) -> list[Any]:
+    """`tolist` would turn a float32 0.1 into 0.10000000149."""
+    return (
+        list(distinct.to_numpy()) if distinct.dtype.kind == "f" and distinct.dtype.itemsize < 8 else distinct.tolist()
+    )
+
+
+def _has_size(value: Any) -> bool:
+    """Whether its level sorts by value. Dates sort as they are written."""
+    if isinstance(value, pd.Interval):
+        return _has_size(value.left)
+    return isinstance(value, int | float | np.number | Decimal | datetime.timedelta) and not isinstance(value, bool)
+
+
+def _labels(values: list[Any], name: str) -> list[str]:
+    if set(map(type, values)) == {str}:
+        return values
     try:
-        codes, distinct = pd.factorize(series.array if series.dtype.kind == "O" else series)
-    except TypeError, NotImplementedError:
-        raise DataError(f"Column {name!r} holds lists or other compound values. Give each its own column.") from None
-    values = list(distinct) if distinct.dtype == np.float32 else distinct.tolist()
-    types = set(map(type, values))
-    numeric = all(issubclass(one, int | float | np.number) and one is not bool for one in types)
-    order: Order = "number" if numeric and values else "text"
-    return from_labels(codes, values if types == {str} else [level_text(value) for value in values], kind, order)
+        texts = [value.decode() if isinstance(value, bytes) else value for value in values]
+    except UnicodeDecodeError as error:
+        raise DataError(
+            f"Column {name!r} holds bytes that are not UTF-8, such as {error.object[:40]!r}. Give the reader the "
+            "file's encoding, as in pd.read_sas(..., encoding='latin-1')."
+        ) from None
+    return [str(text) if isinstance(text, str) else level_text(text) for text in texts]
 
 
 def days(dates: pd.Series) -> np.ndarray:

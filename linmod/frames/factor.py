@@ -1,17 +1,21 @@
 """Factors: integer codes and their levels."""
 
 import datetime
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from linmod.digits import format_number
 
 type Kind = Literal["text", "logical", "factor", "ordered"]
-type Order = Literal["given", "present", "text", "number"]  # only "given" keeps levels that have no rows
+type Order = Literal["given", "present", "text", "value"]  # only "given" keeps levels that have no rows
+INTERVAL = re.compile(r"[(\[](.+), (.+)[)\]]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,7 @@ class Factor:
     kind: Kind = "factor"
     order: Order = "given"
     contrasts: Any = None
+    tidied: tuple[str, ...] = ()  # the labels, as they were typed, that were blank or had spaces around them
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -59,11 +64,17 @@ def logical(values: np.ndarray, missing: np.ndarray | None = None) -> Factor:
 
 
 def from_labels(codes: np.ndarray, labels: list[str], kind: Kind, order: Order) -> Factor:
-    """A factor from labels that may repeat or be blank: equal ones merge, and blank ones are missing."""
+    """A factor from labels that may repeat or be blank: equal ones merge, and blank ones are missing.
+
+    Spaces around a label, which nobody sees, are not part of it.
+    """
     if not "".join(labels).isascii():
         labels = [unicodedata.normalize("NFC", label) for label in labels]
-    levels = list(filter(str.strip, labels))
-    factor = Factor(codes, labels, kind, order)
+    stripped = list(map(str.strip, labels))
+    levels, tidied = list(filter(None, stripped)), []
+    if levels != labels:
+        tidied = [label for label, plain in zip(labels, stripped) if label != plain or not plain]
+    factor = Factor(codes, stripped, kind, order, tidied=tuple(tidied))
     if len(set(levels)) == len(labels):
         return factor
     return replace(factor.recode(list(dict.fromkeys(levels))), order=order)
@@ -72,7 +83,9 @@ def from_labels(codes: np.ndarray, labels: list[str], kind: Kind, order: Order) 
 def level_text(value: Any) -> str:
     """The name of a level. It does not depend on the storage: 6, 6.0 and "6" are one level."""
     if isinstance(value, str):
-        return str(value)
+        return value.strip()
+    if isinstance(value, Decimal):
+        return level_text(int(value) if value.is_finite() and value == int(value) else float(value))
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating):
@@ -82,6 +95,8 @@ def level_text(value: Any) -> str:
         return f"{number:.15g}" if 0.001 <= abs(number) < 1e5 else format_number(number, 15)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return str(pd.Timedelta(value))
     return str(value)
 
 
@@ -96,4 +111,11 @@ def sort_levels(levels: Sequence[str], order: Order) -> list[str]:
     """Dictionary order for text, which is the same on every machine: a, A, b, é, Z."""
     if order == "text":
         return sorted(levels, key=lambda level: (plain_letters(level), level.casefold(), level.swapcase()))
-    return sorted(levels, key=lambda level: (float(level), level)) if order == "number" else list(levels)
+    return sorted(levels, key=lambda level: (_value(level), level)) if order == "value" else list(levels)
+
+
+def _value(level: str) -> tuple[float, ...]:
+    """The number, the duration or the ends of the interval that a level names."""
+    if ends := INTERVAL.fullmatch(level):
+        return _value(ends[1]) + _value(ends[2])
+    return (pd.Timedelta(level).total_seconds() if " days " in level else float(level),)

@@ -1,11 +1,10 @@
 """Tables that come in parts: a function that returns an iterator of frames, or a Dask frame."""
 
-import contextlib
 import itertools
-import weakref
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,15 +12,22 @@ lazy import dask
 lazy from tqdm import tqdm
 lazy from tqdm.dask import TqdmCallback
 
-from linmod.errors import DataError, LinmodError
+from linmod.errors import DataError, LinmodError, gathered_warnings, warn
+from linmod.frames.dask_objects import with_its_objects
 from linmod.frames.deferred import as_name
 from linmod.frames.source import Source
 
 HEAD_ROWS = 1000
 PROGRESS: dict[str, Any] = {"desc": "linmod: reading", "delay": 2, "leave": False}
 FRESH = "The function must return a fresh iterator over the same rows at each call."
-# After a failed call, such as one with a misspelt column, the same iterator would give a model of the remaining chunks.
-_UNFINISHED: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+class _Done(NamedTuple):
+    """What one part sends back."""
+
+    rows: int
+    result: Any
+    warnings: dict[str, int]
 
 
 class Partitions(ABC):
@@ -30,27 +36,37 @@ class Partitions(ABC):
     def __init__(self, data: Any) -> None:
         self.data = data
         self.rows: int | None = None  # in the first whole pass
+        self.passes = 0
+        self._warned: set[str] = set()
 
     @abstractmethod
     def head(self) -> Source:
         """The columns, with a few rows where that costs nothing."""
 
     @abstractmethod
-    def _results[T](self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]: ...
+    def _results(self, task: _Task, names: set[str]) -> Iterable[_Done]: ...
+
+    @abstractmethod
+    def check_fresh(self) -> None:
+        """Refuse parts that could be read only once, as an earlier call may have read some of them."""
 
     def map[T](self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
         """A function of each part that has rows. `names` are the columns that the formula uses."""
         self.check_available()
-        rows = 0
-        for count, result in self._results(_Task(function), names):
-            rows += count
-            if count:
-                yield result
+        rows, warnings = 0, Counter[str]()
+        for done in self._results(_Task(function), names):
+            rows += done.rows
+            warnings.update(done.warnings)
+            if done.rows:
+                yield done.result
         if self.rows not in (None, rows):
             raise DataError(f"The chunks had {self.rows:,} rows when first read and {rows:,} when read again. {FRESH}")
         if not rows:
             raise DataError("The data has no rows.")
-        self.rows = rows
+        self.rows, self.passes = rows, self.passes + 1
+        for message in [message for message in warnings if message not in self._warned]:
+            self._warned.add(message)
+            warn(message, rows=warnings[message])
 
     def check_available(self) -> None:
         if self.data is None:
@@ -64,10 +80,11 @@ class _Task:
     def __init__(self, function: Callable[[Source], Any]) -> None:
         self.function = function
 
-    def __call__(self, number: int, part: Any) -> tuple[int, Any]:
+    def __call__(self, number: int, part: Any) -> _Done:
         try:
             source = Source(part)
-            return source.n, self.function(source) if source.n else None
+            with gathered_warnings() as warnings:
+                return _Done(source.n, self.function(source) if source.n else None, warnings)
         except LinmodError as error:
             raise type(error)(f"In chunk {number}: {error}") from None
 
@@ -84,14 +101,7 @@ class _Iterated(Partitions):
         parts = self.data()
         if isinstance(parts, Mapping | str) or hasattr(parts, "columns") or not isinstance(parts, Iterable):
             raise DataError(f"The function must return an iterator of frames; it gave {type(parts).__name__}.")
-        parts = iter(parts)
-        with contextlib.suppress(TypeError):  # not every iterator can be weakly referenced
-            if parts in _UNFINISHED:
-                raise DataError(f"An earlier call has read some of these chunks. {FRESH}")
-            _UNFINISHED.add(parts)
-        yield from map(lambda *pair: pair, itertools.count(1), parts)  # `enumerate` would keep the last chunk alive
-        with contextlib.suppress(TypeError):
-            _UNFINISHED.discard(parts)
+        return map(lambda *pair: pair, itertools.count(1), parts)  # `enumerate` would keep the last chunk alive
 
     def head(self) -> Source:
         self.check_available()
@@ -105,13 +115,17 @@ class _Iterated(Partitions):
             self._begun = itertools.chain(iter([first]), parts)
         return self._head
 
-    def _results[T](self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
+    def check_fresh(self) -> None:
+        if self.passes == 1 and next(self._open(), None) is None:  # a second pass has counted the rows
+            raise DataError(f"The chunks can be read only once, so some may have been read before this call. {FRESH}")
+
+    def _results(self, task: _Task, names: set[str]) -> Iterable[_Done]:
         # No lock: only `lm` finds it begun, before any thread can share it.
         parts, self._begun = self._begun or self._open(), None
         with tqdm(total=self.rows, unit=" rows", unit_scale=True, **PROGRESS) as progress:
-            for count, result in itertools.starmap(task, parts):
-                progress.update(count)
-                yield count, result
+            for done in itertools.starmap(task, parts):
+                progress.update(done.rows)
+                yield done
 
 
 class _Dask(Partitions):
@@ -128,10 +142,13 @@ class _Dask(Partitions):
 
         return super().map(knowing_every_name, names)
 
-    def _results[T](self, task: Callable[[int, Any], tuple[int, T]], names: set[str]) -> Iterable[tuple[int, T]]:
+    def check_fresh(self) -> None:
+        """Dask computes the parts again."""
+
+    def _results(self, task: _Task, names: set[str]) -> Iterable[_Done]:
         used = [key for key, name in zip(self.data.columns, self.head().names) if name in names]
         run = dask.delayed(task, pure=False)
-        tasks = [run(number, part) for number, part in enumerate(self.data[used].to_delayed(), 1)]
+        tasks = [run(number, part) for number, part in enumerate(with_its_objects(self.data[used]).to_delayed(), 1)]
         client = getattr(dask.base.get_scheduler(), "__self__", None)
         if not hasattr(client, "submit"):
             with TqdmCallback(tqdm_class=tqdm, **PROGRESS):

@@ -1,8 +1,9 @@
-"""A snapshot of the user's table, whose columns are converted when a formula first asks for them."""
+"""The user's table, whose columns are converted when a formula first asks for them."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,18 @@ from linmod.errors import DataError
 from linmod.frames.columns import Column, read_column
 from linmod.frames.deferred import Computed, compute
 from linmod.frames.lazy import require_order
-from linmod.frames.misread import no_such_column, warn_if_shifted
+from linmod.frames.misread import check_not_shifted, no_such_column
 from linmod.frames.tables import PandasTable, as_series, as_table, is_sequence
+from linmod.frames.watch import Watched, check_unchanged
+
+COPIED = 2**16  # cells, up to which a model keeps its own copy of the table
+SAVED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 
 
 class Source:
-    """Later edits to the user's table do not reach a column that has been read."""
+    """A table that is `held` will be read again later, so it is copied if small, and else its columns are watched."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, *, held: bool = False) -> None:
         self._table = as_table(data)
         self.index, self.n = self._table.index, len(self._table.index)
         self.ordered = self._table.ordered
@@ -31,6 +36,23 @@ class Source:
         self._series: dict[str, pd.Series] = {}  # also holds the arguments that `with_column` adds
         self._columns: dict[str, Column] = {}
         self._unpickled_without: frozenset[str] = frozenset()
+        self._watched: dict[str, Watched] = {}
+        self._shared = held and self.n * len(self.names) > COPIED
+        if held and not self._shared:
+            self._table.detach()
+
+    def check_unchanged(self) -> None:
+        check_unchanged(self._watched)
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self._watched)
+
+    @property
+    def variables(self) -> list[str]:
+        """The columns, without an index that pandas saved among them."""
+        saved = self._table.saved_index
+        return [name for name in self.names if name not in saved and not SAVED_INDEX.fullmatch(name)]
 
     def __contains__(self, name: str) -> bool:
         return name in self._position or name in self._series
@@ -44,14 +66,27 @@ class Source:
     def series(self, name: str) -> pd.Series:
         """The column as pandas holds it. Its index means nothing."""
         if name not in self._series:
-            if name in self._unpickled_without:
-                raise DataError(f"A pickle keeps only the columns that were used, and {name!r} was not. Fit again.")
             if name not in self._position:
-                raise no_such_column(name, self.names, self._table.top())
+                raise self.lacks(name)
             if name in self._repeated:
                 raise DataError(f"The data has duplicate columns named {name!r}. Rename or drop all but one of them.")
-            self._series[name] = self._table.series(self._table.keys[self._position[name]])
+            series = self._table.series(self._table.keys[self._position[name]])
+            if self._shared and isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubmM":
+                self._watched[name] = Watched.of(series.to_numpy())
+            self._series[name] = series
         return self._series[name]
+
+    def lacks(self, name: str, formula: str = "", used: Collection[str] = ()) -> DataError:
+        """Why a name of a formula is not a column. Those that are already `used` cannot be what was meant."""
+        if name in self._unpickled_without:
+            return DataError(f"A pickle keeps only the columns that were used, and {name!r} was not. Fit again.")
+        return no_such_column(name, self.names, self._table.top(), formula, used)
+
+    def not_finite(self, name: str, values: np.ndarray) -> np.ndarray:
+        """The positions of missing and infinite values, already known if they are those of a watched column."""
+        if name in self._watched and name in self._columns and self._columns[name].values is values:
+            return self._watched[name].not_finite
+        return np.logical_not(np.isfinite(values)).nonzero()[0]
 
     def column(self, name: str) -> Column:
         if name not in self._columns:
@@ -68,9 +103,9 @@ class Source:
         block = np.array(frame.take([self._position[name] for name in names], axis=1).to_numpy().T, order="C")
         self._columns.update({name: Column(row, "numbers") for name, row in zip(names, block)})
 
-    def warn_if_misread(self) -> None:
+    def check_not_shifted(self) -> None:
         if isinstance(self._table, PandasTable):
-            warn_if_shifted(self._table.frame)
+            check_not_shifted(self._table.frame)
 
     def native_rows(self, rows: np.ndarray) -> Any:
         """The rows at some positions, in the user's kind of frame; in pandas for a dict."""
@@ -120,6 +155,7 @@ class Source:
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the columns that were read: a model that is passed on must not carry the rest of the table."""
+        self.check_unchanged()
         read = {name: self.series(name).set_axis(self.index) for name in [*self._columns, *self._series]}
         frame = pd.DataFrame({name: read[name].array for name in self.names if name in read}, index=self.index)
         lost = self._unpickled_without | (set(self.names) - set(read))
@@ -127,7 +163,3 @@ class Source:
             name: series for name, series in read.items() if name not in self._position or "unsorted" in series.attrs
         }
         return Source(frame).__dict__ | {"_series": special, "_unpickled_without": lost, "ordered": self.ordered}
-
-
-def as_source(data: Any) -> Source:
-    return data if isinstance(data, Source) else Source(data)

@@ -1,6 +1,6 @@
 """The kinds of table that users bring, each able to hand over one column as pandas."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -10,7 +10,7 @@ lazy import narwhals.stable.v2 as nw
 lazy import pyarrow as pa
 
 from linmod.errors import DataError
-from linmod.frames.arrow import from_dictionary, plain_array, plain_frame, plain_series, plain_table
+from linmod.frames.arrow import from_dictionary, plain_array, plain_frame, plain_series, plain_table, saved_by_pandas
 from linmod.frames.lazy import collect
 
 
@@ -18,9 +18,13 @@ class Table(Protocol):
     keys: list[Any]
     index: pd.Index
     ordered: bool  # whether the user can know which row is where
+    saved_index: Collection[str]  # the columns that were the index of a pandas frame
 
     def series(self, key: Any) -> pd.Series:
-        """A column that later edits of the user's table cannot reach."""
+        """A column, which may share its memory with the user's."""
+
+    def detach(self) -> None:
+        """Copy whatever the user could still write to."""
 
     def take(self, rows: np.ndarray) -> Any:
         """Some rows, in the user's kind of frame; in pandas for a dict."""
@@ -59,6 +63,7 @@ def as_table(data: Any) -> Table:
 
 class PandasTable:
     ordered = True
+    saved_index: Collection[str] = ()
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame.copy(deep=False)
@@ -66,6 +71,9 @@ class PandasTable:
 
     def series(self, key: Any) -> pd.Series:
         return plain_series(self.frame[key])
+
+    def detach(self) -> None:
+        self.frame = self.frame.copy()
 
     @cached_property
     def _plain(self) -> pd.DataFrame:
@@ -83,6 +91,7 @@ class PandasTable:
 
 class _DictTable:
     ordered = True
+    saved_index: Collection[str] = ()
 
     def __init__(self, columns: dict[Any, Any]) -> None:
         columns = {key: pd.Series(values) if isinstance(values, Mapping) else values for key, values in columns.items()}
@@ -98,8 +107,12 @@ class _DictTable:
 
     def series(self, key: Any) -> pd.Series:
         if key not in self._read:
-            self._read[key] = as_series(f"Column {key!r}", self.columns[key], len(self.index))
+            self._read[key] = as_series(f"Column {key!r}", self.columns[key], len(self.index), share=True)
         return self._read[key]
+
+    def detach(self) -> None:
+        self.columns = {key: _own(values) for key, values in self.columns.items()}
+        self._read = {key: series.copy() for key, series in self._read.items()}
 
     def take(self, rows: np.ndarray) -> Any:
         return pd.DataFrame({key: self.series(key).take(rows).set_axis(self.index[rows]) for key in self.keys})
@@ -115,9 +128,21 @@ class _NarwhalsTable:
     def __init__(self, frame: Any, ordered: bool) -> None:
         self.ordered = ordered
         self.frame, self.keys, self.index = frame, list(frame.columns), pd.RangeIndex(len(frame))
+        self.saved_index: Collection[str] = ()
+        self._categoricals: Collection[str] = ()
+        if frame.implementation.is_pyarrow():
+            self.saved_index, self._categoricals = saved_by_pandas(frame.to_native().schema)
 
     def series(self, key: Any) -> pd.Series:
-        return _from_narwhals(self.frame.get_column(key))
+        return _from_narwhals(self.frame.get_column(key), declared=key in self._categoricals)
+
+    def detach(self) -> None:
+        native = self.frame.to_native()
+        if self.frame.implementation.is_pyarrow():
+            native = pa.table([_own(column) for column in native.columns], schema=native.schema)
+        else:
+            native = native.reverse().reverse()  # polars has no deep copy
+        self.frame = nw.from_native(native)
 
     @cached_property
     def _plain(self) -> Any:
@@ -134,7 +159,18 @@ class _NarwhalsTable:
         return pd.DataFrame({key: _decoded(self.series(key)) for key in self.keys}, self.index, copy=False)
 
 
-def _from_narwhals(column: Any) -> pd.Series:
+def _own(values: Any) -> Any:
+    """A copy of a column of any library."""
+    library = type(values).__module__.partition(".")[0]
+    if library == "pyarrow" and is_sequence(values) and hasattr(values, "type"):
+        chunks = getattr(values, "chunks", [values])
+        return pa.concat_arrays(chunks) if chunks and pa.types.is_primitive(values.type) else values
+    if library == "polars":
+        return values.reverse().reverse()
+    return values.copy() if hasattr(values, "copy") else values
+
+
+def _from_narwhals(column: Any, *, declared: bool = False) -> pd.Series:
     """Through NumPy, so that polars needs no pyarrow, and with text as codes, so that no string is copied."""
     dtype, zone = column.dtype, getattr(column.dtype, "time_zone", None)
     if dtype in (nw.Int128, nw.UInt128):  # which NumPy lacks
@@ -145,7 +181,7 @@ def _from_narwhals(column: Any) -> pd.Series:
         return pd.Series(pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy()))
     if column.implementation.is_pyarrow():
         array = plain_array(column.to_native())
-        return pd.Series(from_dictionary(array)) if dtype == nw.Categorical else array.to_pandas()
+        return from_dictionary(array, declared=declared) if dtype == nw.Categorical else array.to_pandas()
     if dtype.is_nested() or dtype == nw.Decimal:
         return pd.Series(column.to_list(), dtype=object)
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
@@ -164,15 +200,18 @@ def _from_narwhals(column: Any) -> pd.Series:
 
 def _decoded(series: pd.Series) -> pd.Series:
     """Text goes back from codes, whose order means nothing."""
-    return pd.Series(series.to_numpy()) if "unsorted" in series.attrs else series
+    if "unsorted" not in series.attrs:
+        return series
+    decoded = pd.Series(series.to_numpy())
+    return decoded if series.attrs["unsorted"] == "text" or decoded.dtype.kind == "O" else decoded.astype("category")
 
 
 def is_sequence(values: Any) -> bool:
     return hasattr(values, "__len__") and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
 
 
-def as_series(what: str, values: Any, n: int) -> pd.Series:
-    """A copy of some values, or one value repeated."""
+def as_series(what: str, values: Any, n: int, *, share: bool = False) -> pd.Series:
+    """A copy of some values, or one value repeated. With `share`, an array of numbers is not copied."""
     if callable(values) or type(values).__name__ == "Expr":
         raise DataError(f"{what} must be values, or text such as 'x > 2'; got {type(values).__name__}.")
     if not is_sequence(values) and not hasattr(values, "__next__"):
@@ -181,6 +220,7 @@ def as_series(what: str, values: Any, n: int) -> pd.Series:
         native = pa.chunked_array([values]) if hasattr(values, "buffers") else values
         values = _decoded(_from_narwhals(nw.from_native(native, series_only=True)))
     try:
-        return plain_series(pd.Series(values, copy=True))
+        shared = share and isinstance(values, np.ndarray) and values.dtype.kind in "fiu"
+        return plain_series(pd.Series(values, copy=not shared))
     except TypeError, ValueError:
         raise DataError(f"{what} must be a list or a one-dimensional array; got {type(values).__name__}.") from None

@@ -22,7 +22,15 @@ def check_same_rows(fits: Sequence[Fit]) -> None:
     first = fits[0]
     for number, fit in enumerate(fits[1:], 2):
         if fault := _difference(first, fit):
+            _check_unchanged(first, fit)
             raise LinmodError(f"Models 1 and {number} cannot be compared: {fault}")
+
+
+def _check_unchanged(*fits: Fit) -> None:
+    """The fault may be that the data were edited."""
+    for fit in fits:
+        if isinstance(fit.rows, Sample):
+            fit.rows.frame.source.check_unchanged()
 
 
 def _difference(one: Fit, other: Fit) -> str | None:
@@ -68,6 +76,7 @@ def _alike(a: np.ndarray, b: np.ndarray) -> bool:
 def check_nested(one: Fit, other: Fit) -> None:
     small, large = sorted([one, other], key=lambda fit: fit.rank)
     if small is not large and not _within(small, large):
+        _check_unchanged(small, large)
         raise LinmodError(
             f"The models {small.terms.text} and {large.terms.text} are not nested: neither is a special case of the "
             "other, so an F test does not apply. Use linmod.compare, or test each against a model that holds both."
@@ -82,7 +91,7 @@ def _within(small: Fit, large: Fit) -> bool:
     if isinstance(small.rows, Sample) and isinstance(large.rows, Sample):
         triangle = _mixed(small.rows.problem, large.rows.problem, mixture, small.solution)
     else:
-        columns = [name for node in small.blueprint.spec.expressions for name in node.names()]
+        columns = small.blueprint.spec.names
         parts = list(large.over_rows(functools.partial(_probe, small.blueprint, small.solution, mixture), columns))
         if not math.isclose(sum(rss for _, rss in parts), small.rss, rel_tol=1e-6, abs_tol=noise):
             raise LinmodError("The models cannot be compared: they were fitted to different rows. Use one table.")
@@ -93,7 +102,7 @@ def _within(small: Fit, large: Fit) -> bool:
 def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Solution) -> Triangle:
     y = np.zeros(large.design.n)
     y[large.used] = (small.y + small.design.dot(mixture, solution.shift))[small.used]
-    return triangulate(replace(large, y=y))
+    return triangulate(replace(large, y=y), to_merge=True)
 
 
 def _probe(blueprint: Blueprint, solution: Solution, mixture: np.ndarray, chunk: Sample) -> tuple[Triangle, float]:
@@ -102,7 +111,6 @@ def _probe(blueprint: Blueprint, solution: Solution, mixture: np.ndarray, chunk:
         blueprint, model_frame(blueprint.spec, chunk.frame.source, blueprint.memory, blueprint.types)
     ).problem
     if not np.array_equal(small.used, chunk.problem.used):
-        return triangulate(chunk.problem), math.nan
-    squares = small.augmented.dot(np.append(-solution.beta, 1.0), solution.triangle.shift)[small.used] ** 2
-    rss = squares.sum() if small.weights is None else squares @ small.weights[small.used]
-    return _mixed(small, chunk.problem, mixture, solution), float(rss)
+        return triangulate(chunk.problem, to_merge=True), math.nan
+    residuals = small.augmented.dot(np.append(-solution.beta, 1.0), solution.triangle.shift)
+    return _mixed(small, chunk.problem, mixture, solution), small.squares(residuals)

@@ -9,7 +9,9 @@ import pandas as pd
 from linmod.errors import DataError, as_list, listing, warn
 from linmod.formula.frame import complete_rows, numeric
 from linmod.formula.syntax import name_node
+from linmod.frames.columns import NUMBERS
 from linmod.frames.source import Source
+from linmod.frames.totals import Sums, check_no_totals
 from linmod.inference.distributions import divide, f_tail
 from linmod.render import procedures
 from linmod.render.document import Document, View
@@ -32,13 +34,21 @@ class Correlations(Report):
         return procedures.correlations(self, self.view)
 
 
+def _holds_numbers(source: Source, name: str) -> bool:
+    series = source.series(name)
+    return series.dtype.kind in "fiu" or pd.api.types.infer_dtype(series) in NUMBERS
+
+
 def correlate(source: Source, columns: Iterable[str] | str | None, view: View) -> Correlations:
     if columns is None:
-        columns = [name for name in source.names if source.series(name).dtype.kind in "fiu"]
+        columns = [name for name in source.variables if _holds_numbers(source, name)]
     names = list(map(str, as_list(columns)))
     if not names or not source.n:
         raise DataError("There is nothing to correlate. Give data that has rows, and name some numeric columns.")
     values = np.array([numeric("The column", name_node(name), source.column(name).values) for name in names])
+    filled = np.isfinite(values[0])
+    plain = [name for name in names if source.column(name).type == "numbers"]
+    check_no_totals(plain, lambda some: Sums.of(source, some, filled))
     statistics = pd.DataFrame([_centre(name, row, source) for name, row in zip(names, values)], index=names)
     if (statistics["n"] == source.n).all():
         products, n = values @ values.T, np.full((len(names), len(names)), source.n)

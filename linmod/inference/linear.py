@@ -38,8 +38,8 @@ def estimable(solution: Solution, rows: np.ndarray) -> np.ndarray:
     norms, level = np.linalg.norm(triangle.r[:, :-1], axis=0), abs(solution.shift) * triangle.weight_sum**0.5
     norms = np.where(norms > 1e-13 * level, norms, np.where(level > 0, level, triangle.weight_sum**0.5))
     null = solution.null_space
-    # A column constant to 12 digits has lost them, and its dependencies are no more exact than that.
-    tolerance = 1e-8 * np.linalg.norm(null * norms[:, None], axis=0) + 1e-14 * (level @ abs(null))
+    # A dependency is no more exact than the data: a column constant to 12 digits has lost them, and twins are rounded.
+    tolerance = 1e-8 * np.linalg.norm(null * norms[:, None], axis=0) + solution.noise @ abs(null)
     with np.errstate(invalid="ignore", over="ignore"):
         return ~(abs(rows @ null) > np.linalg.norm(rows / norms, axis=1)[:, None] * tolerance).any(axis=1)
 
@@ -112,7 +112,9 @@ def relation_noise(solution: Solution) -> float:
     if not solution.aliased.any():
         return NOISE
     condition = np.linalg.norm(solution.root * np.linalg.norm(solution.r, axis=0)[:, None])
-    return float(np.clip(1e-14 * condition, NOISE, 1e-4))
+    spread = np.linalg.norm(solution.triangle.r[:, :-1], axis=0) @ abs(solution.null_space)
+    rounding = solution.discarded[solution.aliased] / np.where(spread > 0, spread, 1.0)
+    return float(np.clip(max(1e-14, rounding.max()) * condition, NOISE, 1e-4))
 
 
 def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
@@ -132,7 +134,7 @@ def _clean_null_space(solution: Solution, norms: np.ndarray) -> np.ndarray:
     """
     triangle, null = solution.triangle, solution.null_space
     spread = np.linalg.norm(triangle.r[:, :-1], axis=0)
-    total, rounding = spread @ abs(null), 100 * (triangle.precision[:-1] * norms) @ abs(null)
+    total, rounding = spread @ abs(null), 10 * solution.noise @ abs(null)
     small = abs(null) * spread[:, None] <= relation_noise(solution) * total
     uncertain = abs(null) < np.linalg.norm(solution.root, axis=1)[:, None] * rounding
     null = np.where(small & uncertain, 0.0, null)

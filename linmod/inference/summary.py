@@ -73,7 +73,7 @@ def summarise(fit: Fit, view: View) -> Summary:
 def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
     if not fit.in_memory:
         return fit.blueprint.spec.weights is not None, None, None
-    sample = fit.sample("summary")
+    sample = fit.unchecked_sample("summary")
     kept, weights = sample.frame.kept, sample.frame.weights
     residuals = fit.residuals[kept]
     if weights is not None:

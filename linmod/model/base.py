@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from linmod.errors import public
@@ -34,7 +35,8 @@ class BaseModel(Displayable):
     def fitted(self) -> pd.Series:
         """ŷ under the data's index; NaN in rows left out of the fit."""
         sample = self._fit.sample("fitted")
-        return (sample.per_row(sample.response) - self.residuals.to_numpy()).rename("fitted")
+        with np.errstate(invalid="ignore"):
+            return sample.per_row(sample.response - self._fit.residuals, "fitted")
 
     @property
     def residuals(self) -> pd.Series:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from linmod.errors import LinmodError, listing, public
 from linmod.formula.frame import specify
-from linmod.frames.source import as_source
+from linmod.formula.terms import check_is_text
+from linmod.frames.source import Source
 from linmod.groups import Groups, group_columns, number_groups
 from linmod.model.lm import Model
 from linmod.render.columns import cells
@@ -24,7 +25,7 @@ class GroupedModels(Mapping[Any, Model], Displayable):
 
     def __init__(self, groups: Groups) -> None:
         self._groups = groups
-        self._table = groups.table()
+        self._table, self._starts = groups.table()
         self._numbers = {_comparable(key): number for number, key in enumerate(groups.keys)}
 
     def to_frame(self) -> pd.DataFrame:
@@ -34,11 +35,18 @@ class GroupedModels(Mapping[Any, Model], Displayable):
     def __getitem__(self, key: Any) -> Model:
         if key not in self:
             raise KeyError(f"There is no group {key!r}. Groups: {listing(self)}.")
-        groups = self._groups
+        groups, number = self._groups, self._numbers[_comparable(key)]
         try:
-            return Model(groups.fit(groups.source.take(groups.rows(self._numbers[_comparable(key)]))))
+            fit = groups.fit(groups.source.take(groups.rows(number)))
         except LinmodError as error:
+            groups.source.check_unchanged()
             raise type(error)(f"In group {key!r}: {error}") from None
+        # The table vouches for the group's rows, which saves a pass over all the others.
+        listed = self._table.iloc[self._starts[number] : self._starts[number + 1], :2].to_numpy().T
+        found = np.array([fit.solution.coef, fit.std_errors])
+        if found.shape != listed.shape or not np.allclose(found, listed, rtol=1e-9, atol=0, equal_nan=True):
+            groups.source.check_unchanged()
+        return Model(fit)
 
     def __contains__(self, key: object) -> bool:
         return _comparable(key) in self._numbers
@@ -70,6 +78,9 @@ def _comparable(key: Any) -> Any:
     """The dates of polars and Arrow arrive as timestamps, which do not equal the `date` that a user asks for."""
     if isinstance(key, tuple):
         return tuple(map(_comparable, key))
+    if isinstance(key, float):  # a float32 0.2 arrives as 0.20000000298
+        short = np.float32(key) if abs(key) < 1e38 else key
+        return float(str(short)) if float(short) == key and key % 1 else key
     return pd.Timestamp(key) if isinstance(key, datetime.date | np.datetime64) else key
 
 
@@ -90,7 +101,8 @@ def lm_by(
 
     A group that `lm` refuses, such as one where a factor has a single level, has NaN in the table and a warning.
     """
-    names, source = group_columns(by), as_source(data)
+    check_is_text(formula)
+    names, source = group_columns(by), Source(data, held=True)
     keys, numbers = number_groups(source, names)
     options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
     spec, source = specify(formula, source, na_action=na_action, env=env, reserved=names, **options)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import pandas as pd
 
 from linmod.errors import LinmodError, public
-from linmod.frames.source import as_source
+from linmod.frames.source import Source
 from linmod.inference import anova as tables
 from linmod.inference import hypothesis, lsmeans, predict, robust, summary
 from linmod.inference.correlations import Correlations, correlate
@@ -162,4 +162,4 @@ def correlations(
     digits: int | None = None,
 ) -> Correlations:
     """SAS's PROC CORR for some columns, or for all the numeric ones. Each pair uses the rows that have both."""
-    return correlate(as_source(data), columns, make_view(style, lang, digits))
+    return correlate(Source(data), columns, make_view(style, lang, digits))

@@ -10,8 +10,9 @@ from linmod.chunks import fit_chunks
 from linmod.errors import public
 from linmod.fit import fit_sample
 from linmod.formula.frame import specify
+from linmod.formula.terms import check_is_text
 from linmod.frames.partitions import as_partitions
-from linmod.frames.source import as_source
+from linmod.frames.source import Source
 from linmod.model.classroom import Classroom
 from linmod.model.inference import Inference
 from linmod.model.selection import Selection
@@ -54,7 +55,8 @@ def model_matrix(
     formula: str, data: Any, *, contrasts: Any = None, env: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
     """The design matrix under the data's index, as R's `model.matrix`. Incomplete rows are NaN."""
-    sample = describe(*specify(formula, as_source(data), contrasts=contrasts, env=env))
+    check_is_text(formula)
+    sample = describe(*specify(formula, Source(data), contrasts=contrasts, env=env))
     matrix = sample.design.block()
     matrix[:, ~sample.frame.kept] = np.nan
     return pd.DataFrame(matrix.T, index=sample.index, columns=sample.blueprint.names, copy=False)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from linmod.errors import LinmodError, check_choice, public
 from linmod.formula.blueprint import Blueprint
-from linmod.frames.source import as_source
+from linmod.frames.source import Source
 from linmod.model.base import BaseModel
 from linmod.render.options import make_view
 from linmod.selection import compare as comparing
@@ -145,7 +145,7 @@ def cross_validate(
             "cross_validate takes a function from a frame to a model, such as lambda rows: lm('y ~ .', rows).step(). "
             "For a model already fitted, use fit.cross_validate()."
         )
-    source, view = as_source(data), make_view(style, lang, digits)
+    source, view = Source(data), make_view(style, lang, digits)
 
     def train(rows: np.ndarray) -> tuple[Blueprint, validation.Predict]:
         model = procedure(source.native_rows(rows))
@@ -157,7 +157,7 @@ def cross_validate(
 @public
 def split(data: Any, shares: Sequence[float] = (0.5, 0.25, 0.25), *, seed: int = SEED) -> list[Any]:
     """The rows dealt at random into parts, such as training, validation and test. Each keeps its index and order."""
-    source = as_source(data)
+    source = Source(data)
     return [source.native_rows(rows) for rows in validation.split_rows(source.n, shares, seed)]
 
 

@@ -16,7 +16,7 @@ from linmod.errors import DataError, FormulaError, LinmodError, as_list, check_c
 from linmod.formula.frame import specify
 from linmod.formula.syntax import MAX_TERMS, name_node
 from linmod.frames.deferred import as_name
-from linmod.frames.source import Source, as_source
+from linmod.frames.source import Source
 from linmod.sample import Sample, learn, prepare
 from linmod.shrinkage import methods
 from linmod.shrinkage.path import Path, penalties
@@ -175,13 +175,13 @@ def pca(
     `columns` is a list of names, or a formula such as "~ log(x) + g"; by default, every numeric column that is not
     supplementary or the weights. `supplementary` columns take no part, but are correlated with the components.
     """
-    source = as_source(data)
+    source = Source(data, held=True)
     extra = pd.DataFrame() if supplementary is None else _supplementary(source, supplementary)
     if columns is None:
         weights = as_name(weights)
         taken = {*extra.columns, weights if isinstance(weights, str) else None}
         source.preload(source.names)
-        columns = [name for name in source.names if name not in taken and source.column(name).type == "numbers"]
+        columns = [name for name in source.variables if name not in taken and source.column(name).type == "numbers"]
     sample = _variables(source, columns, "columns", weights=weights, subset=subset)
     # A triangle has a response, which plays no part here. A constant would look like an exact fit, the slow case.
     sample = replace(sample, frame=replace(sample.frame, response=np.resize(np.cos(np.arange(211.0) ** 2), source.n)))

@@ -15,7 +15,7 @@ from linmod.formula.terms import Term, Terms, read_terms
 from linmod.inference.robust import like
 from linmod.selection import criteria
 from linmod.selection.span import Span
-from linmod.solve.solution import FACTORISATION_NOISE, Solution
+from linmod.solve.solution import Solution
 
 HIGHER_IS_BETTER = ("r_squared", "adj_r_squared", "posterior")
 
@@ -183,8 +183,7 @@ def _exact_table(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
     involved = aliased.copy()
     if aliased.any():
         norms = np.linalg.norm(triangle.r, axis=0)[:-1]
-        raw = norms + abs(triangle.r[0, 0] * solution.shift)
-        noise = (FACTORISATION_NOISE * norms + triangle.precision[:-1] * raw)[:, None]
+        noise = solution.noise[:, None]
         weights = solution.inverse @ solution.r[:, aliased]
         # Rounding lends an aliased column a trace of every other, which a submodel would mistake for a direction.
         weights[abs(weights) * norms[kept, None] <= noise[aliased].T + noise[kept].T @ abs(weights)] = 0

@@ -200,8 +200,6 @@ def _members(codes: np.ndarray) -> list[np.ndarray]:
 def _learns_from_rows(blueprint: Blueprint) -> bool:
     """Whether other rows would give the formula another meaning, as they do to knots."""
     spec, terms = blueprint.spec, blueprint.terms
-    if any(map(callable, spec.env.values())):
-        return True
     present = {*map(frozenset, terms.terms), *([frozenset()] if terms.intercept else [])}
     learners = {key[0] for key, fact in blueprint.memory.facts.items() if not isinstance(fact, Levels)}  # type: ignore[index]
     for label in learners:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from linmod.errors import LinmodError, as_list, check_count, public
 from linmod.formula.blueprint import NewRows
-from linmod.frames.source import as_source
 from linmod.plottable import Plottable
 from linmod.render import shrinkage as layout
 from linmod.render.document import Document
@@ -64,7 +63,7 @@ class _View(Plottable, Displayable):
 
     def _rows(self, newdata: Any) -> NewRows:
         sample = self._trace.sample
-        return sample.own_rows() if newdata is None else sample.blueprint.new_rows(as_source(newdata))
+        return sample.own_rows() if newdata is None else sample.blueprint.new_rows(sample.blueprint.new_source(newdata))
 
     def _document(self) -> Document:
         return PathSummary(self._trace, with_coefs=False)._document()

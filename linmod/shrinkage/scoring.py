@@ -10,7 +10,7 @@ import numpy as np
 from linmod.design import Rows, block_length, slices
 from linmod.errors import DataError
 from linmod.formula.frame import model_frame
-from linmod.frames.source import as_source
+from linmod.frames.source import Source
 from linmod.selection.folds import fold_std_error
 from linmod.shrinkage.leave_one_out import RidgeErrors, wide_errors
 from linmod.shrinkage.methods import Ridge
@@ -100,11 +100,11 @@ def refit_press(trace: Trace) -> np.ndarray:
 
 def validation(trace: Trace, data: Any) -> np.ndarray:
     """The mean squared error on the complete rows of other data, weighted if the weights were an expression."""
-    blueprint, source = trace.sample.blueprint, as_source(data)
+    blueprint, source = trace.sample.blueprint, Source(data)
     spec, rows = blueprint.spec, blueprint.new_rows(source)
     weights = None if spec.weights and spec.weights.value == "(weights)" else spec.weights
     frame = model_frame(replace(spec, weights=weights, subset=None), source, blueprint.memory, blueprint.types)
-    used = frame.kept if frame.weights is None else frame.kept & (frame.weights > 0)
+    used = frame.used
     if not used.any():
         raise DataError("The validation data has no complete row of positive weight.")
     assert frame.response is not None

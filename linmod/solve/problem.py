@@ -1,12 +1,12 @@
 """A weighted least-squares problem, read in blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from linmod.design import Design, Rows, block_length, slices, subtract
+from linmod.design import Design, Origin, Rows, block_length, slices, subtract
 from linmod.record import Record
 
 SAMPLE = 256
@@ -19,6 +19,7 @@ class Problem(Record):
     weights: np.ndarray | None
     used: np.ndarray  # the rows that count; their weights are positive
     intercept: bool  # the first column is all ones
+    origins: Callable[[], list[Origin]] = list  # of the first columns; few problems ever need them
 
     @cached_property
     def nobs(self) -> int:
@@ -77,6 +78,12 @@ class Problem(Record):
     def row_weights(self) -> np.ndarray | None:
         """The weights, with zero for every row that is not used."""
         return None if self.weights is None else np.where(self.used, self.weights, 0.0)
+
+    def squares(self, values: np.ndarray) -> float:
+        """The weighted sum of squares, over the rows that count, of a value for each row."""
+        values = values if self.nobs == self.design.n else np.where(self.used, values, 0.0)
+        with np.errstate(invalid="ignore", over="ignore"):
+            return float(values @ (values if self.row_weights is None else values * self.row_weights))
 
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
         """Multiply a block, in place, by the roots of its weights."""

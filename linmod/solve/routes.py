@@ -5,11 +5,13 @@ of the columns. The response counts as a column, so a near-perfect fit fails the
 Householder's QR, block by block.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from linmod.solve.aliasing import is_close, origins_and_storage
 from linmod.solve.problem import Problem
 from linmod.solve.products import cross_products
-from linmod.solve.rounding import DOUBLE, data_precision
 from linmod.solve.triangle import Triangle, invert, upper
 
 MAX_INFLATION = 1e6  # the fast route then keeps ten digits, the most that any table prints
@@ -17,10 +19,15 @@ RELATION_ERROR = 1e-12
 SMALL = 2**18  # rows × columns² below which Householder is the quicker anyway
 
 
-def triangulate(problem: Problem) -> Triangle:
+def triangulate(problem: Problem, *, to_merge: bool = False) -> Triangle:
+    """A triangle that is `to_merge` cannot know whether the whole will have a column close to the others."""
     large = problem.nobs * problem.augmented.width**2 > SMALL and problem.nobs > problem.design.width
     r = fast(problem) if large else None
-    return as_triangle(problem, careful(problem), False) if r is None else as_triangle(problem, r, True)
+    triangle = as_triangle(problem, careful(problem), False) if r is None else as_triangle(problem, r, True)
+    if not to_merge and not is_close(triangle):
+        return triangle
+    origins, storage = origins_and_storage(problem)
+    return replace(triangle, origins=origins, storage=storage)
 
 
 def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
@@ -34,10 +41,11 @@ def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
             y_sum = problem.y[rows].sum() if weights is None else weights @ problem.y[rows]
     log_weights = 0.0 if weights is None else np.log(weights).sum()
     tallies = float(weight_sum), float(log_weights), float(y_sum)
-    precision = data_precision(problem, r)
+    error = np.zeros(len(r))
     if squared:  # a dependency found this way is less exact, and must still show once triangles are merged
-        precision[(r.diagonal() == 0) & r.any(axis=0) & (precision == DOUBLE)] = 10 * RELATION_ERROR
-    return Triangle(r, problem.shift, precision, problem.intercept, problem.nobs, *tallies, squared)
+        dependent = r.diagonal() == 0
+        error[dependent] = 10 * RELATION_ERROR * np.linalg.norm(r[:, dependent], axis=0)
+    return Triangle(r, problem.shift, error, problem.intercept, problem.nobs, *tallies, squared)
 
 
 def careful(problem: Problem) -> np.ndarray:
@@ -87,6 +95,5 @@ def _hold(problem: Problem, relations: np.ndarray, norms: np.ndarray) -> bool:
     if not relations.size:
         return True
     mixture = relations @ np.cos(np.arange(relations.shape[1]))
-    left = problem.augmented.dot(mixture / norms, problem.shift)[problem.used]
-    size = np.sqrt(left @ (left if problem.weights is None else left * problem.weights[problem.used]))
+    size = problem.squares(problem.augmented.dot(mixture / norms, problem.shift)) ** 0.5
     return bool(size <= RELATION_ERROR * np.abs(mixture).sum())

@@ -1,8 +1,7 @@
 """From a triangle to coefficients, with R's rule that the later of dependent columns is aliased.
 
-Column j of R⁻¹ is (−c, 1)/r, where c expresses x_j through the earlier columns and r is what is left over. The column
-is aliased when r is no more than the rounding noise of that combination, Σ|c_i|·noise_i. R compares r with 1e-7‖x_j‖
-instead, and so drops timestamps and raw polynomials that are perfectly well determined.
+Column j of R⁻¹ is (−c, 1)/r, where c expresses x_j through the earlier columns and r is what is left over. From these
+`aliasing` gives the verdict.
 """
 
 from dataclasses import dataclass
@@ -12,9 +11,10 @@ import numpy as np
 
 from linmod.errors import DataError
 from linmod.record import Record
+from linmod.solve.aliasing import Judge
 from linmod.solve.triangle import Triangle, invert
 
-FACTORISATION_NOISE = 1e-13
+ROUNDING_SPREAD = 10  # the rounding of one row, or along one column, stays within this many times its average
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,7 @@ class Solution(Record):
     effects: np.ndarray  # Q'y, one for each kept column; their squares are the sequential sums of squares
     rss: float
     beta: np.ndarray  # one for each column, zero where aliased
+    discarded: np.ndarray  # for each column: the length of what the others left of it, if it is aliased
 
     @property
     def rank(self) -> int:
@@ -67,6 +68,11 @@ class Solution(Record):
         null[self.aliased] = np.eye(null.shape[1])
         return null
 
+    @property
+    def noise(self) -> np.ndarray:
+        """The length of the rounding in each column, up to which a dependency among columns holds."""
+        return self.triangle.noise[:-1] + ROUNDING_SPREAD * self.discarded
+
     def to_user(self, matrix: np.ndarray) -> np.ndarray:
         """Directions in coefficient space (columns × k), from shifted coordinates to the user's."""
         moved = matrix.copy()
@@ -80,29 +86,37 @@ def solve(triangle: Triangle) -> Solution:
     sizes = abs(r).sum(axis=0)
     if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
         raise DataError("Some values are too large or too small to square (beyond 1e±150). Change their unit.")
-    noise = (FACTORISATION_NOISE * sizes + triangle.precision * (sizes + abs(r[0, 0] * triangle.shift)))[:p]
-    kept = r.diagonal()[:p].nonzero()[0]
+    judge, kept = Judge(triangle), r.diagonal()[:p].nonzero()[0]
     if len(kept) == p or not np.delete(r[:p], kept, axis=0).any():
         rows = r[:p] if len(kept) == p else r[kept]
         with np.errstate(all="ignore"):
             inverse = invert(rows[:, kept])
-            clear = noise[kept] @ abs(inverse) < 1
-        if clear.all():
-            return _solution(triangle, kept, rows, inverse, r[p, p] ** 2)
-    return _reduce(triangle, noise)
+            clear = _all_kept(judge, kept, inverse)
+        if clear:
+            return _solution(triangle, kept, rows, inverse, r[p, p] ** 2, np.zeros(p))
+    return _reduce(judge)
 
 
-def _reduce(triangle: Triangle, noise: np.ndarray) -> Solution:
+def _all_kept(judge: Judge, kept: np.ndarray, inverse: np.ndarray) -> bool:
+    if not (judge.triangle.noise[kept] @ abs(inverse) < 1).all():
+        return False
+    pivots = judge.triangle.r.diagonal()[kept]
+    doubtful = (abs(pivots) < judge.least[kept]).nonzero()[0]
+    return all(judge.keeps(kept[k], abs(pivots[k]), kept[:k], -inverse[:k, k] * pivots[k]) for k in doubtful)
+
+
+def _reduce(judge: Judge) -> Solution:
     """Take the columns one by one, and fold each aliased column's row into those that follow."""
-    r, p = triangle.r.copy(), len(noise)
+    triangle = judge.triangle
+    r, p = triangle.r.copy(), len(triangle.r) - 1
     square, inverse, kept = np.zeros((p, p)), np.zeros((p, p)), np.empty(p, dtype=np.intp)
-    k = 0
+    discarded, k = np.zeros(p), 0
     for j in range(p):
         below = r[k : j + 1, j]
-        left, combination = np.linalg.norm(below), inverse[:k, :k] @ r[:k, j]
+        left, combination = float(np.linalg.norm(below)), inverse[:k, :k] @ r[:k, j]
         combination += inverse[:k, :k] @ (r[:k, j] - square[:k, :k] @ combination)
-        if left <= noise[j] + abs(combination) @ noise[kept[:k]] or k == triangle.nobs:
-            below[:] = 0.0
+        if k == triangle.nobs or not judge.keeps(j, left, kept[:k], combination):
+            below[:], discarded[j] = 0.0, left
             continue
         if j > k:
             reflector = below / left
@@ -112,12 +126,15 @@ def _reduce(triangle: Triangle, noise: np.ndarray) -> Solution:
         inverse[:k, k], inverse[k, k], kept[k] = -combination / r[k, j], 1 / r[k, j], j
         square[: k + 1, k] = r[: k + 1, j]
         k += 1
-    return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), r[k:, p] @ r[k:, p])
+    return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), r[k:, p] @ r[k:, p], discarded)
 
 
-def _solution(triangle: Triangle, kept: np.ndarray, rows: np.ndarray, inverse: np.ndarray, rss: float) -> Solution:
+def _solution(
+    triangle: Triangle, kept: np.ndarray, rows: np.ndarray, inverse: np.ndarray, rss: float, discarded: np.ndarray
+) -> Solution:
     effects, beta = rows[:, -1], np.zeros(len(triangle.r) - 1)
     first = inverse @ effects
     beta[kept] = first
     beta[kept] += inverse @ (effects - rows[:, :-1] @ beta)  # as accurate as back substitution
-    return Solution(triangle, kept, rows[:, :-1], inverse, effects, float(rss) * (triangle.nobs > len(kept)), beta)
+    rss = float(rss) if triangle.nobs > len(kept) else 0.0
+    return Solution(triangle, kept, rows[:, :-1], inverse, effects, rss, beta, discarded)

@@ -4,9 +4,24 @@ Only NumPy's linear algebra is used: SciPy brings a second BLAS thread pool, and
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
+
+from linmod.design import Origin
+
+FACTORISATION_NOISE = 1e-13
+DATA_NOISE = 1e-14  # a little above the rounding of a float64 written with 15 digits
+
+
+class Storage(IntEnum):
+    """How a column's values are held, from the finest way to the coarsest."""
+
+    EXACT = 0  # whole numbers, dates and factors
+    DOUBLE = 1
+    SINGLE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +30,16 @@ class Triangle:
 
     r: np.ndarray
     shift: np.ndarray  # all zero without an intercept
-    precision: np.ndarray  # the relative rounding of each column's data
+    error: np.ndarray  # of each column, where a dependency was found from cross-products
     intercept: bool
     nobs: int
     weight_sum: float
     log_weight_sum: float
     y_sum: float  # weighted
     squared: bool = False  # made from cross-products, so its error grows as the square of the condition number
+    # Of each column of X, or empty where no column is near enough to the others for them to matter.
+    origins: list[Origin] = field(default_factory=list)
+    storage: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
 
     def merge(self, other: Triangle) -> Triangle:
         """The triangle of both sets of rows."""
@@ -33,12 +51,13 @@ class Triangle:
             self,
             r=upper(np.vstack([self._about(shift), other._about(shift)])),
             shift=shift,
-            precision=np.maximum(self.precision, other.precision),
+            error=np.hypot(self.error, other.error),
             nobs=self.nobs + other.nobs,
             weight_sum=self.weight_sum + other.weight_sum,
             log_weight_sum=self.log_weight_sum + other.log_weight_sum,
             y_sum=self.y_sum + other.y_sum,
             squared=self.squared or other.squared,
+            storage=np.maximum(self.storage, other.storage),
         )
 
     def select(self, columns: Sequence[int] | np.ndarray) -> Triangle:
@@ -46,7 +65,31 @@ class Triangle:
         picked = np.array([*columns, len(self.r) - 1], dtype=np.intp)
         intercept = self.intercept and len(picked) > 1 and picked[0] == 0
         r, shift = (self.r, self.shift[picked]) if intercept else (self.unshifted(), np.zeros(len(picked)))
-        return replace(self, r=upper(r[:, picked]), shift=shift, precision=self.precision[picked], intercept=intercept)
+        described = picked[:-1] if self.origins else picked[:0]
+        return replace(
+            self,
+            r=upper(r[:, picked]),
+            shift=shift,
+            error=self.error[picked],
+            intercept=intercept,
+            origins=[self.origins[column] for column in described],
+            storage=self.storage[described],
+        )
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Of the columns as the user has them."""
+        return np.hypot(self.r[0] + self.r[0, 0] * self.shift, self._below_first_row)
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """The length of what float64 arithmetic may have added to each column."""
+        shifted = np.hypot(self.r[0], self._below_first_row)
+        return FACTORISATION_NOISE * shifted + DATA_NOISE * self.lengths + self.error
+
+    @cached_property
+    def _below_first_row(self) -> np.ndarray:
+        return np.sqrt(np.einsum("ij,ij->j", self.r[1:], self.r[1:]))
 
     def unshifted(self) -> np.ndarray:
         """R for the columns as the user has them. Only its first row differs."""
