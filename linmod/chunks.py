@@ -9,7 +9,7 @@ import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from linmod.formula.evaluate import COMPATIBLE, Evaluator
 from linmod.formula.frame import Shape, Spec, is_missing, model_frame, specify
 from linmod.formula.gaps import Gaps
 from linmod.formula.limits import check_formula, check_width
-from linmod.formula.memory import Levels, Memory
+from linmod.formula.memory import Key, Levels, Memory
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
@@ -47,15 +47,15 @@ class _Pending(Exception):
 
 @dataclass(eq=False)
 class _Survey(Memory):
-    found: dict[Hashable, Any] = field(default_factory=dict)
+    found: dict[Key, Any] = field(default_factory=dict)
 
-    def recall[T](self, key: Hashable, summarise: Callable[[], T]) -> T:
+    def recall[T](self, key: Key, summarise: Callable[[], T]) -> T:
         if key in self.facts:
             return self.facts[key]
         self.found[key] = summarise()
         if not hasattr(self.found[key], "merge"):
             raise NotMergeable(
-                f"{key[0]} needs quantiles, which cannot be exact when the data come in chunks. "  # type: ignore[index]
+                f"{key[0]} needs quantiles, which cannot be exact when the data come in chunks. "
                 "Give the values yourself, as in ns(x, knots = c(1, 5)), perhaps from a sample of the rows."
             )
         raise _Pending
@@ -64,7 +64,7 @@ class _Survey(Memory):
 class _Findings(NamedTuple):
     """What a pass learned: more facts, or, once there are none left to learn, the variables' shapes."""
 
-    facts: dict[Hashable, Any]
+    facts: dict[Key, Any]
     shapes: dict[str, Shape]
     types: dict[str, ColumnType]
     stored: dict[str, ColumnType]  # also of what only `factor()` reads, where "01" and 1 would be two levels
@@ -205,6 +205,9 @@ class Chunks:
             total += share
             yield result
         self.checksum.check(total)
+
+    def head(self) -> Source:
+        return self.partitions.head()
 
     def _run[T](self, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
         return self.partitions.map(function, self.spec.names.union(columns))

@@ -5,14 +5,16 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
+from linmod.covariance import Covariance
 from linmod.errors import DataError
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import Spec
-from linmod.formula.terms import Term, Terms
+from linmod.formula.terms import Term, Terms, builds_on_model
+from linmod.frames.source import Source
 from linmod.record import Record
 from linmod.sample import Sample, learn
 from linmod.solve.refine import refine
@@ -26,19 +28,13 @@ SAME_SUM = 1e-11  # how closely two passes over the same rows agree
 class Stream(Protocol):
     """Rows that are not in memory, but can be read again."""
 
+    def head(self) -> Source: ...
+
     def fit(self, spec: Spec, *, first: bool) -> Fit: ...
 
     def map[T](
         self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]
     ) -> Iterable[T]: ...
-
-
-class Covariance(NamedTuple):
-    """A robust covariance, root @ root.T, in the solution's shifted coordinates."""
-
-    name: str
-    root: np.ndarray
-    cluster: Any = None  # as the user gave it
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +43,9 @@ class Fit(Record):
     solution: Solution
     rows: Sample | Stream
     dropped: int  # rows with missing values
-    robust: Covariance | None = None
+    chosen_covariance: Covariance | None = None
     selection: Any = None  # the report of the search that chose this model
+    updates: tuple[str, ...] = ()  # made since that search
 
     @property
     def terms(self) -> Terms:
@@ -112,14 +109,19 @@ class Fit(Record):
         return (self.triangle.log_weight_sum - self.nobs * (math.log(2 * math.pi * self.rss / self.nobs) + 1)) / 2
 
     @cached_property
-    def covariance_root(self) -> np.ndarray:
-        """Columns × k, in shifted coordinates. Every standard error comes from it, so a robust one reaches them all."""
-        return self.robust.root if self.robust else self.solution.root * self.sigma
+    def covariance(self) -> Covariance:
+        """Every standard error, test and interval comes from it."""
+        return self.chosen_covariance or Covariance(self.solution.root * self.sigma, self.df_residual)
+
+    def like(self, other: Fit) -> Fit:
+        """This fit with the same kind of covariance as another."""
+        make = other.covariance.make
+        return replace(self, chosen_covariance=make(self)) if make else self
 
     @cached_property
     def std_errors(self) -> np.ndarray:
-        root = self.solution.to_user(self.covariance_root)
-        return np.where(self.solution.aliased, np.nan, np.sqrt((root * root).sum(axis=1)))
+        errors = self.covariance.std_errors(self.solution.to_user(self.covariance.root))
+        return np.where(self.solution.aliased, np.nan, errors)
 
     @property
     def in_memory(self) -> bool:
@@ -160,6 +162,13 @@ class Fit(Record):
         if source.is_shared and not math.isclose(sample.problem.squares(residuals), self.rss, rel_tol=SAME_SUM):
             source.check_unchanged()
         return residuals
+
+    def update(self, formula: str) -> Fit:
+        """Terms that a search chose stay chosen, so validation must repeat it, and then this change."""
+        fit = self.refit(self.terms.update(formula), first=True).like(self)
+        if self.selection is None or not builds_on_model(formula):
+            return fit
+        return replace(fit, selection=self.selection, updates=(*self.updates, formula))
 
     def refit(self, terms: Terms, *, first: bool = False) -> Fit:
         """Other terms on the same data and options, as R's `update`: the complete rows may be others."""

@@ -74,8 +74,10 @@ def test_polars_chunks(d):
 
 
 def test_plain_numbers_are_read_once(d):
-    once = chunks(d, [10, 20])()
-    assert lm("y ~ x + log(z)", lambda: once).nobs == len(d)
+    read = []
+    fit = lm("y ~ x + log(z)", lambda: (read.append(len(part)) or part for part in chunks(d, [5, 20])()))
+    assert fit.nobs == len(d)
+    assert read == [5, 15, 20, 5]  # the first chunk again shows that the iterator was fresh
 
 
 def test_an_iterator_that_is_not_fresh_is_refused(d):
@@ -141,7 +143,7 @@ def test_codes_read_as_numbers_in_only_some_chunks(d):
 
 
 def test_a_blank_chunk_compares_as_missing(d):
-    assert lm("y ~ x", lambda: [d.assign(a=np.nan), d], subset="a == 'p'").nobs == (d.a == "p").sum()
+    assert lm("y ~ x", lambda: [d[:5].assign(a=np.nan), d], subset="a == 'p'").nobs == (d.a == "p").sum()
 
 
 def test_a_pickle_predicts_without_the_source(d):
@@ -221,14 +223,14 @@ def test_a_blank_column_in_rows_that_count(d, tmp_path, term, blank):
 
 
 def test_a_function_that_learns_from_its_chunk_is_refused(d):
-    d["r"] = np.roll(d.x, 10)
+    d["r"] = np.roll(d.z.where(d.k > 2), 10)
     env = {"centre": lambda x: x - x.mean(), "above": lambda x: (x - 5).clip(0)}
     assert_same(lm("y ~ above(x) + m", chunks(d, [20]), env=env), lm("y ~ above(x) + m", d, env=env))
+    assert_same(lm("y ~ I(z %in% r)", chunks(d, [20])), lm("y ~ I(z %in% r)", d))
     for formula, weights in (
         ("y ~ centre(x)", None),
         ("centre(y) ~ x", None),
         ("y ~ x", "9 + centre(z)"),
-        ("y ~ I(x %in% r)", None),
     ):
         with pytest.raises(LinmodError, match="other rows"):
             lm(formula, chunks(d, [20]), weights=weights, env=env)

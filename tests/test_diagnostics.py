@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -122,7 +123,8 @@ def test_effect_sizes(d):
 def test_checks_match_r(r, n):
     code = (
         "library(lmtest); f <- lm(y ~ x + m + a, d); t(sapply(list(shapiro.test(resid(f)), bptest(f), "
-        "dwtest(f, iterations = 200), resettest(f)), function(h) c(h$statistic, h$p.value)))"
+        "dwtest(f, alternative = 'two.sided', iterations = 200), resettest(f)), "
+        "function(h) c(h$statistic, h$p.value)))"
     )
     d = simulated(n)
     assert_allclose(lm("y ~ x + m + a", d).check().to_frame().drop("kolmogorov_smirnov"), r(code, d=d), rtol=1e-5)
@@ -164,8 +166,30 @@ def test_readings():
     d = simulated(300).sort_values("z")
     assert str(lm("y ~ x + z * b + a", d).check()).count("no sign") == 4
     printed = str(lm("exp(z) ~ z + x + I(x + k/100)", d).check())
-    for words in "not look normal", "variance changes", "rows have similar errors, so", "misses a curve", "it blurs":
+    for words in "not look normal", "variance changes", "have similar errors, so", "misses a curve", "it blurs":
         assert words in printed
+
+
+@pytest.mark.parametrize("n", [60, 300])
+@pytest.mark.parametrize(("rho", "word"), [(0.8, "similar"), (-0.8, "opposite")])
+def test_durbin_watson_sees_both_signs(n, rho, word):
+    d, errors = simulated(n), np.random.default_rng(0).normal(size=n)
+    for i in range(1, n):
+        errors[i] += rho * errors[i - 1]
+    check = lm("y ~ x", d.assign(y=d.x + errors)).check()
+    assert check.to_frame().loc["durbin_watson", "p"] < 1e-4
+    assert f"in this order of the rows, neighbours have {word} errors" in str(check)
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize(
+    ("without", "usual"), [("a + x + z", "a + x + z"), ("x + b + a", "x + b + a"), ("u + v + x", "v + x")]
+)
+def test_collinearity_does_not_depend_on_where_the_constant_is(d, without, usual, weights):
+    d = d.assign(x=d.x + 100, u=1.0 * (d.b == "u"), v=1.0 * (d.b == "v"))
+    found, expected = (lm(f"y ~ {right}", d, weights=weights) for right in (f"0 + {without}", usual))
+    pd.testing.assert_frame_equal(found.vif().loc[expected.terms], expected.vif())
+    assert "no concern" in str(found.check())
 
 
 @pytest.mark.filterwarnings("ignore::linmod.LinmodWarning")

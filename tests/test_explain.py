@@ -150,7 +150,7 @@ def test_hypotheses_as_a_student_reads_them(d):
     assert list(fit.anova(type=2).explain().to_frame().h1) == ["y ~ a + b", "y ~ a + b", "y ~ a * b"]
     assert fit.anova(type=3).explain().to_frame().h0["b"] == "y ~ a * b with μ[b=v, a=·] − μ[b=u, a=·] = 0"
     assert "F differs from that of anova(H0, H1)" in str(fit.anova().explain())
-    assert "Wald's F(2, 34) uses the HC1 covariance" in str(fit.robust("HC1").anova(type=3).explain())
+    assert "Wald's F(2, 36) uses the HC1 covariance" in str(lm("y ~ a + b", d).robust("HC1").anova(type=3).explain())
     table = anova(lm("y ~ a", d), lm("y ~ 1", d), fit).explain().to_frame()
     assert table.loc[2].tolist() == ["y ~ 1", "y ~ a", 2, "y ~ a * b", 34]
 

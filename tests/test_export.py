@@ -47,7 +47,7 @@ def test_markup_has_every_word_of_the_text(d):
     for report in reports(d):
         words = {word for word in str(report).split() if word.strip("-")}
         assert words <= set(Page(report._repr_html_()).pieces), report
-        exported = html.unescape(report.to_markdown()).replace("\\", "")
+        exported = html.unescape(report.to_markdown()).replace("\\", "").replace("\N{ZERO WIDTH SPACE}", "")
         assert not [word for word in words if word not in exported]
 
 
@@ -59,6 +59,12 @@ def test_any_name_stays_text(name):
     assert page.pieces == f"{name} {name}. {name} {name} {name}".split()
     for line in markdown.as_markdown(document[-1:]).splitlines():
         assert not set(re.sub(r"\\.", "", line)[1:-1]) & set("<>|*_`")
+
+
+def test_github_finds_no_emoji_in_an_interaction(d):
+    exported = lm("y ~ x * b * k * z", d.assign(b=d.z**2)).anova().to_markdown()
+    assert "x:&#8203;b:&#8203;k:z" in exported
+    assert not re.search(r":\w+:", html.unescape(exported).replace("\\", ""))
 
 
 def test_html_sets_no_colour(d):

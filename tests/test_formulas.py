@@ -226,3 +226,42 @@ def test_deep_and_long_formulas_within_the_limits(d):
     assert lm("y ~ " + "(x + " * 190 + "z" + ")" * 190, d).terms == ["x", "z"]
     assert lm("y ~ " + "abs(" * 190 + "z" + ")" * 190, d).rank == 2
     assert lm("y ~ " + " + ".join(["x", "z"] * 2000), d).terms == ["x", "z"]
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(log(k - 1) > median(log(k - 1)))",
+        "I(log(k - 1) >= quantile(log(k - 1), 0.1))",
+        "I(x < IQR(1/(k - 1)^2 - 1/(k - 2)^2))",
+        "I(x > mean(log(k - 1)))",
+        "I(x > min(log(k - 1)) & x < max(1/(k - 1)) & x < sum(1/(k - 1)))",
+        "as.numeric(paste(5 * k))",
+        "as.numeric(paste(k, 5, sep = '.'))",
+        "paste(a, b, sep = ' - ')",
+        "interaction(a, b, sep = ' ')",
+        "cut(z, seq(0, 10, length.out = 3))",
+        "cut(z, seq(0, by = 5, length.out = 3))",
+        "cut(z, seq(to = 10, by = 5, length.out = 3))",
+        "I(k %in% seq(to = 3, length.out = 2))",
+        "I(k %in% seq(2))",
+        "poly(cbind(x, z), degree = 2)",
+        "poly(cbind(x, z), 2, raw = TRUE)",
+    ],
+)
+def test_functions_mean_what_they_mean_in_r(r, d, term):
+    expected = r(f"model.matrix(~ {term}, d)", d=d)
+    found = model_matrix(f"~ {term}", d)
+    assert list(found) == list(expected)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_seq_refuses_four_arguments(d):
+    with pytest.raises(FormulaError, match="three of from, to, by and length"):
+        lm("y ~ cut(z, seq(0, 10, by = 5, length.out = 3))", d)
+
+
+def test_pasted_numbers_are_read_in_new_rows_too(d):
+    assert lm("y ~ as.numeric(paste(k))", d).predict({"k": 10})[0] == pytest.approx(
+        lm("y ~ k", d).predict({"k": 10})[0]
+    )

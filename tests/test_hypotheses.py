@@ -45,7 +45,7 @@ def test_spellings_of_one_hypothesis(given):
 
 
 def test_names_hold_any_sign(d):
-    d = d.assign(age=d.a.map({"p": "-", "q": "35-44", "r": "35-44 = old"}), **{"my x": d.x})
+    d = d.assign(age=d.a.map({"p": "-", "q": "35-44", "r": "35-44 = old"}).astype("category"), **{"my x": d.x})
     fit = lm("y ~ age * `my x` + poly(z, 2) + I(k == 1)", d)
     for name, t in fit.summary().to_frame()["t"].items():
         assert_allclose(fit.test(f"3*{name}-{name}=0").statistic, t)

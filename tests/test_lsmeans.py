@@ -164,3 +164,23 @@ def test_means_share_a_letter_unless_they_differ(seed, adjust):
 def test_bad_requests(d, call, message):
     with pytest.raises(LinmodError, match=message):
         call(lm("y ~ a + b + log(z)", d))
+
+
+@pytest.mark.parametrize("style", ["r", "sas"])
+@pytest.mark.parametrize(
+    ("right", "effect", "by", "cautioned"),
+    [
+        ("a * b", "a", None, True),
+        ("a * log(z)", "a", None, True),
+        ("factor(k) * b", "k", None, True),
+        ("a * b + a * flag", "a", "b", True),
+        ("a * b", "a", "b", False),
+        ("a * b", "a:b", None, False),
+        ("a + b * x", "a", None, False),
+        ("a / b", "a", None, False),
+    ],
+)
+def test_means_of_a_factor_in_an_interaction_carry_a_caution(right, effect, by, cautioned, style):
+    means = lm(f"y ~ {right}", simulated(100)).lsmeans(effect, by=by, style=style)
+    for report in means, means.pairs(), means.letters():
+        assert ("may be misleading" in str(report)) == cautioned

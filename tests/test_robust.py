@@ -1,10 +1,13 @@
 """Sandwich covariances, and the results that use them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from samples import simulated
+from scipy import stats
 
-from linmod import LinmodError, LinmodWarning, anova, lm
+from linmod import LinmodError, LinmodWarning, anova, compare, lm
 
 FORMULAS = ["y ~ x + m + a", "y ~ 0 + x + b + offset(z)", "y ~ x + z + I(x - z)"]
 
@@ -55,13 +58,123 @@ def test_update_keeps_the_clusters(d):
     assert_allclose(updated.vcov(), lm("y ~ x", d).robust("HC0", cluster="k").vcov())
 
 
-def test_leverage_one(d):
-    fit = lm("y ~ x + I(z == max(z))", d)
-    with pytest.warns(LinmodWarning, match="leverage 1"):
-        assert fit.robust("HC3").std_errors.isna().all()
-    assert_allclose(
-        fit.robust("HC0").std_errors["x"], lm("y ~ x", d, subset="z < max(z)").robust("HC0").std_errors["x"]
+@pytest.mark.parametrize("kind", ["HC0", "HC3"])
+def test_a_row_of_leverage_one_costs_only_its_own_coefficient(d, kind):
+    with pytest.warns(LinmodWarning, match=r"no standard error or p-value for 'I.*leverage 1"):
+        errors = lm("y ~ x + I(z == max(z))", d).robust(kind).std_errors
+    assert_allclose(errors, [*lm("y ~ x", d, subset="z < max(z)").robust(kind).std_errors, np.nan])
+
+
+def panel(n=240):
+    rng = np.random.RandomState(1)
+    return simulated(n).assign(firm=rng.randint(12, size=n), year=rng.randint(2001, 2009, size=n))
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x * a + z * b + m"])
+@pytest.mark.parametrize("ways", [["firm"], ["firm", "year"], ["firm", "year", "k"]])
+@pytest.mark.filterwarnings("ignore:An F test is NaN", "ignore:.*variance is negative")
+def test_clusters_match_sandwich_on_their_own_degrees_of_freedom(r, formula, ways):
+    data, names = panel(), ", ".join(map(repr, ways))
+    code = (
+        f"f <- lm({formula}, d); g <- d[names(resid(f)), c({names}), drop = FALSE]; "
+        "df <- min(sapply(g, function(v) length(unique(v)))) - 1; "
+        "suppressWarnings(lmtest::coeftest(f, sandwich::vcovCL(f, g), df = df)[, ])"
     )
+    expected = r(code, d=data)
+    spellings = [" + ".join(ways), "~" + "+".join(ways), ways, data[ways], [data[way].to_numpy() for way in ways]]
+    for cluster in spellings:
+        assert_allclose(lm(formula, data).robust(cluster=cluster).summary().to_frame(), expected)
+    chunked = lm(formula, lambda: (data[start : start + 70] for start in range(0, len(data), 70)))
+    assert_allclose(chunked.robust(cluster=ways).summary().to_frame(), expected)
+
+
+def test_every_test_and_interval_is_on_the_clusters_degrees_of_freedom():
+    fit = lm("y ~ x + b", panel()).robust(cluster="firm + year")
+    p = fit.summary().to_frame()["p"]
+    assert p["x"] == pytest.approx(2 * stats.t.sf(abs(fit.coef["x"] / fit.std_errors["x"]), 7), abs=0)
+    found = [
+        fit.test("bv").p,
+        fit.anova(type=2).p[1],
+        fit.anova(type=3).p[1],
+        anova(fit.update(". ~ x"), fit).p[1],
+        fit.lsmeans("b").pairs().to_frame()["p"].item(),
+        fit.drop1().to_frame().loc["b", "p"],
+        fit.update(". ~ x").add1("b").to_frame().loc["b", "p"],
+        compare(fit).p.iloc[2, 0],
+        fit.summary(style="sas").to_frame().loc["b u", "p"],
+    ]
+    assert_allclose(found, p["bv"])
+    half = stats.t.ppf(0.975, 7) * fit.std_errors
+    assert_allclose(fit.confint()["upr"], fit.coef + half)
+    assert_allclose(fit.confidence_region("x").to_frame()["upr"], (fit.coef + half)["x"])
+    assert_allclose(fit.predict({"x": 0, "b": "u"}, interval="confidence")["upr"], (fit.coef + half).iloc[0])
+    assert fit.lsmeans("b").to_frame()["df"].tolist() == [7, 7]
+    assert "on 2 and 7 DF" in str(fit.summary())
+
+
+def test_one_cluster_for_each_pair_and_coarser_clusters():
+    data = panel()
+    fit = lm("y ~ x", data)
+    assert_allclose(fit.robust(cluster="firm:year").vcov(), fit.robust(cluster=data.firm * 10_000 + data.year).vcov())
+    assert_allclose(fit.robust(cluster="year %/% 2").vcov(), fit.robust(cluster=data.year // 2).vcov())
+
+
+@pytest.mark.parametrize(
+    "cluster",
+    [
+        "firm * year",
+        "firm - year",
+        "firm^year",
+        "I(firm + year)",
+        "factor(firm + year)",
+        "k + firm / year",
+        pd.col("firm") + pd.col("year"),
+    ],
+    ids=str,
+)
+def test_arithmetic_on_codes_is_refused(cluster):
+    with pytest.raises(LinmodError, match=r"cluster='a \+ b'"):
+        lm("y ~ x", panel()).robust(cluster=cluster)
+
+
+@pytest.mark.filterwarnings("ignore:An F test is NaN")
+@pytest.mark.parametrize(
+    ("formula", "cluster", "left"),
+    [
+        ("y ~ factor(firm)", "firm", []),
+        ("y ~ x + I(z + 2000) + factor(firm)", "firm", ["x", "I(z + 2000)"]),
+        ("y ~ x + factor(year)", "firm + year", ["x"]),
+        ("y ~ x + I(firm == 3)", "firm", ["(Intercept)", "x"]),
+        ("y ~ x * b", "b", []),
+    ],
+)
+def test_what_lies_within_one_cluster_has_no_test(formula, cluster, left):
+    with pytest.warns(LinmodWarning, match="dummy for each cluster"):
+        fit = lm(formula, panel()).robust(cluster=cluster)
+    assert fit.summary().to_frame()["p"].dropna().index.tolist() == left
+    assert fit.confint().dropna().index.tolist() == left
+    assert "dummy for each cluster" in str(fit.summary())
+
+
+def test_a_dummy_for_each_cluster_spares_the_slope_but_not_the_means(r):
+    data = panel()
+    with pytest.warns(LinmodWarning, match="dummy for each cluster"):
+        fit = lm("y ~ x + factor(firm)", data).robust(cluster="firm")
+    expected = r("f <- lm(y ~ x + factor(firm), d); sandwich::vcovCL(f, d$firm)['x', 'x']", d=data)
+    assert_allclose(fit.std_errors["x"] ** 2, expected)
+    assert fit.lsmeans("firm").pairs().to_frame()["p"].isna().all()
+    assert fit.predict(data[:3], se_fit=True)["se_fit"].isna().all()
+
+
+def test_fewer_clusters_than_coefficients_still_test_each():
+    fit = lm("y ~ x + z + a + b + year", panel()).robust(cluster="k")
+    assert fit.std_errors.notna().all()
+
+
+def test_a_group_without_variance_has_no_test(d):
+    with pytest.warns(LinmodWarning, match="all zero"):
+        fit = lm("y ~ 0 + a", d.assign(y=d.y.where(d.a != "p", 0.7))).robust()
+    assert fit.std_errors.isna().tolist() == [True, False, False]
 
 
 def test_too_few_clusters_for_a_joint_test(d):

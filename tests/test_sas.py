@@ -132,3 +132,14 @@ def test_printed_values_are_finer_than_their_errors(d, origin, unit):
 
 def test_a_listing_names_its_adjustment(d):
     assert "Scheffé" in str(lm("y ~ x", d).predict(interval="confidence", adjust="scheffe", style="sas"))
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + a * b", "y ~ 0 + a", "y ~ x + z + I(x - z)"])
+def test_the_frame_of_a_summary_is_the_table_that_it_prints(d, formula):
+    summary = lm(formula, d).summary(style="sas")
+    printed = [block for block in summary._document() if hasattr(block, "columns")][-1]
+    estimates = next(cells for header, cells in zip(printed.headers, printed.columns) if "Estimate" in header)
+    frame = summary.to_frame()
+    assert list(frame) == list(summary.report(style="r").to_frame())
+    assert list(frame.rename({"(Intercept)": "Intercept"}).index) == list(printed.columns[0])
+    assert list(frame["estimate"]) == pytest.approx(list(map(float, estimates)), abs=1e-5)

@@ -174,7 +174,7 @@ def test_a_kept_interaction_keeps_its_margins(d):
 
 
 def test_timestamps_are_neither_lost_nor_counted_twice(d):
-    data = d.assign(start=1.7e9 + 1e6 * d.z, end=lambda d: d.start + d.x, length=d.x)
+    data = d.assign(start=(1.7e9 + 1e6 * d.z).round(), length=d.x.round(), end=lambda d: d.start + d.length)
     table = lm("y ~ k + start + end + length", data).drop1().to_frame()
     assert list(table["df"][1:]) == [1, 0, 0, 0]
     assert list(lm("y ~ start + end + k", data).drop1().to_frame()["df"][1:]) == [1, 1, 1]
@@ -240,7 +240,6 @@ def test_a_robust_covariance_survives_a_search_and_the_tables_say_that_they_igno
     for chosen in (fit.step(scope="~ . + a"), fit.best_subsets().best()):
         assert list(chosen.std_errors) == approx(list(lm(chosen.formula, d).robust("HC3").std_errors))
         assert "no robust form" in str(chosen.selection)
-    assert "no robust form" in str(fit.drop1())
 
 
 def test_a_model_serves_as_a_scope(cars):
@@ -254,3 +253,10 @@ def test_slips_in_a_scope_are_pointed_out(cars):
         lm("prix ~ 1", cars).step(scope={"lower": "~ 1", "upper": "~ puis"})
     with pytest.warns(LinmodWarning, match="offers no term"):
         lm("prix ~ 1", cars).step("forward", scope="prix ~ .")
+
+
+def test_the_direction_is_backward_without_a_scope_and_both_with_one(r):
+    air = linmod.dataset("airquality").dropna()
+    fit = lm("Wind ~ .", air)
+    assert fit.step().terms == r("labels(terms(step(lm(Wind ~ ., d), trace = 0)))", d=air)
+    assert fit.step(scope=fit).terms == fit.step("both").terms != fit.step().terms

@@ -12,7 +12,7 @@ import linmod
 
 PACKAGE = Path(linmod.__file__).parent
 # Each part may import only those before it. Layouts and plots see the types of results only under TYPE_CHECKING.
-ORDER = """errors record digits data design render plots plottable frames formula solve sample fit chunks
+ORDER = """errors record digits data design covariance render plots plottable frames formula solve sample fit chunks
 inference groups diagnostics selection shrinkage demos model __init__""".split()  # noqa: SIM905
 NEVER = {"solve": {"frames", "formula"}} | dict.fromkeys(["frames", "formula", "sample", "fit", "chunks"], frozenset())
 

@@ -120,12 +120,78 @@ def test_a_held_out_response_does_not_move_its_prediction(d):
     pd.testing.assert_series_equal(predictions(d), predictions(d.assign(y=d.y.mask(d.index % 4 == 0, 99))))
 
 
-def test_a_users_function_sees_only_training_rows(d):
-    sizes = []
-    fit = lm("y ~ f(x)", d, env={"f": lambda x: sizes.append(len(x)) or x})
-    sizes.clear()
-    fit.cross_validate(4)
-    assert set(sizes) == {30, 10}
+@pytest.mark.parametrize("search", [lambda fit: fit.step(), lambda fit: fit.best_subsets().best("aic")])
+@pytest.mark.parametrize(
+    "then",
+    [
+        lambda fit: fit.update(". ~ ."),
+        lambda fit: fit.update(". ~ . + I(x1^2)").update(". ~ . - x2"),
+        lambda fit: fit.robust().update("I(2 * y) ~ ."),
+        lambda fit: fit.step(criterion="bic"),
+        lambda fit: fit.step("forward"),
+        lambda fit: fit.step(scope="~ . + x1:x2 + x1 + x2"),
+        lambda fit: fit.best_subsets().best(),
+        lambda fit: fit.update(". ~ . + x3").step(criterion="bic").update(". ~ . + x4"),
+    ],
+)
+def test_every_step_from_a_search_on_is_repeated_in_each_fold(search, then):
+    data = noise(40, 10, seed=3)
+    model = then(search(lm("y ~ .", data)))
+    expected = linmod.cross_validate(lambda rows: then(search(lm("y ~ .", rows))), data, folds=4)
+    assert model.cross_validate(4).mse == pytest.approx(expected.mse)
+    assert "ignore the search" in str(model.summary())
+
+
+def test_a_second_search_keeps_terms_that_a_fold_has_dropped():
+    first = lm("y ~ .", noise(40, 10, seed=3)).step()
+    for second in first.step(keep=first.terms), first.best_subsets(keep=first.terms[:1]).best(size=len(first.terms)):
+        formulas = second.cross_validate(4).to_frame()["formula"]
+        assert all(first.terms[0] in formula.split() for formula in formulas)
+
+
+def test_terms_written_afresh_owe_nothing_to_the_search(d):
+    assert lm("y ~ x + z + k", d).step().update(". ~ k").selection is None
+
+
+PATHS = {
+    "ridge": lambda formula, rows, **options: linmod.ridge(formula, rows, k=[0.3], **options),
+    "lasso": lambda formula, rows, **options: linmod.lasso(formula, rows, penalty=[0.1], **options),
+    "pls": lambda formula, rows, **options: linmod.pls(formula, rows, ncomp=1, **options),
+}
+LEARNING = [
+    "ns(x, 3) + z",
+    "poly(x, 2) + z",
+    "scale(x) * z",
+    "scale(x) + z",
+    "x + g",
+    "x + ordered(g)",
+    "x + relevel(g, 'q')",
+]
+
+
+@pytest.mark.filterwarnings("ignore::linmod.LinmodWarning")
+@pytest.mark.parametrize("folds", [4, "loo"])
+@pytest.mark.parametrize("right", [*LEARNING, "g:b + x"])
+def test_least_squares_scores_the_same_as_a_ridge_of_zero(right, folds):
+    data = simulated(60).assign(g=lambda f: f.a.mask(f.index == 7, "lone"))
+    plain = lm(f"y ~ {right}", data, weights="w").cross_validate(folds)
+    scores = linmod.ridge(f"y ~ {right}", data, k=[0], weights="w").choose("cv", folds=folds).selection.to_frame()
+    assert scores.iloc[0].tolist() == pytest.approx([plain.mse, plain.std_error])
+
+
+@pytest.mark.filterwarnings("ignore::linmod.LinmodWarning")
+@pytest.mark.parametrize("path", PATHS.values(), ids=PATHS)
+@pytest.mark.parametrize("right", LEARNING[:-1])
+def test_a_path_scores_as_if_it_were_made_again_in_each_fold(d, path, right):
+    d["g"] = d.a.mask(d.index == 7, "lone")
+    chosen = path(f"y ~ {right}", d).choose("cv", folds=4)
+    expected = linmod.cross_validate(lambda rows: path(f"y ~ {right}", rows).at(chosen.tuning), d, folds=4)
+    assert chosen.selection.score[0] == pytest.approx(expected.mse)
+
+
+def test_a_path_names_a_lone_level(d):
+    with pytest.warns(LinmodWarning, match="a = lone"):
+        linmod.ridge("y ~ x + a", d.assign(a=d.a.mask(d.index == 7, "lone")), k=[0]).choose("cv")
 
 
 @pytest.mark.parametrize(

@@ -25,12 +25,14 @@ LILLIEFORS_P = [1.0, 0.999, 0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 
 class Verdict(NamedTuple):
     statistic: float = math.nan
     p: float = math.nan
+    above: bool = False  # for a two-sided test, the side on which the statistic falls
 
 
 def shapiro_wilk(residuals: np.ndarray) -> Verdict:
     if not 3 <= len(residuals) <= MAX_SHAPIRO:
         return Verdict()
-    return Verdict(*map(float, shapiro(residuals)))
+    statistic, p = shapiro(residuals)
+    return Verdict(float(statistic), float(p))
 
 
 def lilliefors(residuals: np.ndarray) -> Verdict:
@@ -87,13 +89,14 @@ def reset(fit: Fit, sample: Sample) -> Verdict:
 
 
 def durbin_watson(fit: Fit, sample: Sample, residuals: np.ndarray) -> Verdict:
-    """Against positive autocorrelation in the order of the rows: exact for few rows, and normal for many."""
+    """Against autocorrelation of either sign, in the order of the rows: exact for few rows, and normal for many."""
     n, df, steps = fit.nobs, fit.df_residual, np.diff(residuals)
     d, used = float(steps @ steps / (residuals @ residuals)), sample.problem.used.nonzero()[0]
     if n < EXACT_DURBIN_WATSON:
         errors = np.linalg.qr(_basis(fit, sample, used).T, mode="complete")[0][:, fit.rank :]
         changes = np.diff(errors, axis=0)
-        return Verdict(d, _negative(np.linalg.eigvalsh(changes.T @ changes) - d))
+        below = _negative(np.linalg.eigvalsh(changes.T @ changes) - d)
+        return Verdict(d, 2 * min(below, 1 - below), below > 0.5)
     # With A the matrix of d and Q the basis, the moments need Q'AQ and the norm of AQ.
     inner, length = np.zeros((fit.rank, fit.rank)), block_length(fit.rank)
     outer = sum(np.square(np.diff(_basis(fit, sample, ends))).sum() for ends in (used[:2], used[-2:]))
@@ -104,7 +107,8 @@ def durbin_watson(fit: Fit, sample: Sample, residuals: np.ndarray) -> Verdict:
         outer += np.vdot(second, second)
     total, squares = 2 * (n - 1) - inner.trace(), 2 * (3 * n - 4) - 2 * outer + np.square(inner).sum()
     variance = 2 * (squares - total**2 / df) / (df * (df + 2))
-    return Verdict(d, float(special.ndtr((d - total / df) / variance**0.5)))
+    z = (d - total / df) / variance**0.5
+    return Verdict(d, 2 * float(special.ndtr(-abs(z))), bool(z > 0))
 
 
 def _basis(fit: Fit, sample: Sample, rows: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Check(Report):
     essential: list[str]  # leverage 1
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(list(self.tests.values()), list(self.tests))
+        return pd.DataFrame([test[:2] for test in self.tests.values()], list(self.tests), ["statistic", "p"])
 
     def _document(self) -> Document:
         return layout.check(self, self.view)
@@ -50,8 +50,8 @@ def check(fit: Fit, alpha: float, view: View) -> Check:
     if verdicts is None:
         warn("The tests are NaN: the residuals are constant, or have fewer than two degrees of freedom.")
     tests = dict(zip(TESTS, verdicts or itertools.repeat(Verdict())))
-    logs, df = inflation_by_term(fit)
-    inflation = pd.Series(np.exp(logs / df), fit.terms.labels, dtype=float)
+    logs, df, _ = inflation_by_term(fit)
+    inflation = pd.Series(np.exp(logs / np.maximum(df, 1)), fit.terms.labels, dtype=float)
     collinear = list(itertools.compress(fit.terms.labels, inflation.to_numpy() > HIGH_VIF))
     cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
     high = (cook > HIGH_COOK).nonzero()[0]

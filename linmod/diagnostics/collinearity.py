@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,25 +10,59 @@ import pandas as pd
 from linmod.errors import check_choice, listing, warn
 from linmod.fit import Fit
 from linmod.inference.equations import combination
-from linmod.inference.linear import dependencies
+from linmod.inference.linear import NOISE, dependencies
 from linmod.render import diagnostics as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
+from linmod.sample import Sample
 from linmod.solve.triangle import upper
 
 
-def inflation_by_term(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+class Inflation(NamedTuple):
+    logs: np.ndarray
+    df: np.ndarray
+    centred: bool
+
+
+def inflation_by_term(fit: Fit) -> Inflation:
     """The logarithm of each term's generalised VIF (Fox and Monette, 1992), and its df. NaN in an exact dependency."""
     solution, layouts = fit.solution, fit.blueprint.layouts
-    centred = solution.r[fit.terms.intercept :].T
+    centred, root, baseline = _about_the_means(fit)
     tied = solution.aliased.copy()
     if tied.any():
         tied[solution.kept] = dependencies(solution)[0][:, solution.aliased].any(axis=1)
-    logs = np.full(len(layouts), np.nan)
-    for i, (_, _, columns) in enumerate(layouts):
-        if not tied[columns].any():
-            logs[i] = max(_log_volume(centred[columns]) + _log_volume(solution.root[columns]), 0.0)
-    return logs, np.array([len(one.columns) for one in layouts], dtype=int)
+    logs, df = np.full(len(layouts), np.nan), np.zeros(len(layouts), dtype=int)
+    for i, (_, _, own) in enumerate(layouts):
+        columns = [j for j in own if j != baseline]
+        df[i] = len(columns)
+        if not tied[own].any():
+            logs[i] = max(_log_volume(centred[columns]) + _log_volume(root[columns]), 0.0) if columns else 0.0
+    return Inflation(logs, df, baseline is not None)
+
+
+def _about_the_means(fit: Fit) -> tuple[np.ndarray, np.ndarray, int | None]:
+    """The columns less their means, the root of their covariance, and the column whose place the constant takes.
+
+    In `0 + g + x` the levels of g add up to the constant, so it is the same model as `g + x`, with the same VIFs. A
+    model that lacks the constant altogether is measured about zero, and has no such column.
+    """
+    solution = fit.solution
+    if fit.terms.intercept or not fit.rank:
+        return solution.r[1:].T, solution.root, 0
+    constant = solution.root.T @ sum(fit.over_rows(_column_sums)) / fit.triangle.weight_sum**0.5
+    if constant @ constant < 1 - NOISE:
+        return solution.r.T, solution.root, None
+    weights = solution.root @ constant
+    baseline = int(np.argmax(abs(weights) * np.linalg.norm(solution.r, axis=0) > NOISE**0.5))
+    centred = solution.r - np.outer(constant, constant @ solution.r)
+    return centred.T, solution.root - np.outer(weights / weights[baseline], solution.root[baseline]), baseline
+
+
+def _column_sums(sample: Sample) -> np.ndarray:
+    problem, sums = sample.problem, np.zeros(sample.design.width)
+    for rows, block in problem.blocks(problem.design):
+        sums += block.sum(axis=1) if problem.row_weights is None else block @ problem.row_weights[rows]
+    return sums
 
 
 def _log_volume(rows: np.ndarray) -> float:
@@ -37,14 +72,15 @@ def _log_volume(rows: np.ndarray) -> float:
 
 
 def vif(fit: Fit) -> pd.DataFrame:
-    logs, df = inflation_by_term(fit)
+    logs, df, centred = inflation_by_term(fit)
     if np.isnan(logs).any():
         tied = itertools.compress(fit.terms.labels, np.isnan(logs))
         warn(f"The VIF of {listing(tied)} is NaN: these terms are in an exact dependency, which alias() shows.")
-    if not fit.terms.intercept:
+    if not centred:
         warn("The model has no intercept, so its VIFs are measured about zero, not about the means.")
     with np.errstate(over="ignore"):
-        columns = {"vif": np.exp(logs), "df": df, "adjusted": np.exp(logs / (2 * df)), "tolerance": np.exp(-logs)}
+        adjusted = np.exp(logs / (2 * np.maximum(df, 1)))
+        columns = {"vif": np.exp(logs), "df": df, "adjusted": adjusted, "tolerance": np.exp(-logs)}
     return pd.DataFrame(columns, index=fit.terms.labels)
 
 

@@ -52,12 +52,13 @@ def _explained_measures(fit: Fit, purpose: str) -> Measures:
     found = measures(fit, purpose)
     warn_if_perfect(fit)
     if (alone := found.hat == 1).any():
+        rows = listing(fit.unchecked_sample(purpose).index[alone], 5)
         warn(
-            f"Rows {listing(fit.unchecked_sample(purpose).index[alone], 5)} have leverage 1: the model cannot be fitted without "
-            "them and their residual is zero whatever their response, so their other measures are NaN."
+            f"Rows {rows} have leverage 1: the model cannot be fitted without them and their residual is zero "
+            "whatever their response, so their other measures are NaN."
         )
     elif fit.df_residual == 1:
-        warn("With one residual degree of freedom, σ cannot be estimated without a row: what needs it is NaN.")
+        warn("With one residual degree of freedom, sigma cannot be estimated without a row: what needs it is NaN.")
     return found
 
 

@@ -157,7 +157,7 @@ def _predicted(fit: Fit, columns: dict[str, pd.Series], **options: Any) -> Any:
 
 def _bands(fit: Fit, columns: dict[str, pd.Series], level: float, weight: float | None) -> pd.DataFrame:
     bands = _predicted(fit, columns, interval="confidence", level=level)
-    if fit.robust:  # which leaves the variance of a new observation unknown
+    if not fit.covariance.is_classical:  # which leaves the variance of a new observation unknown
         return bands.assign(new_lwr=np.nan, new_upr=np.nan)
     new = _predicted(fit, columns, interval="prediction", level=level, weights=weight)
     return bands.assign(new_lwr=new["lwr"], new_upr=new["upr"])

@@ -37,7 +37,7 @@ def standardized(fit: Fit, level: float, view: View) -> Standardized:
         warn("The response is constant, so standardised coefficients are NaN.")
         scale[:] = np.nan
     beta, errors = fit.solution.coef[skip:] * scale, fit.std_errors[skip:] * scale
-    half = multiplier(level, fit.df_residual) * errors
+    half = multiplier(level, fit.covariance.df) * errors
     columns = {"beta": beta, "std_error": errors, "lwr": beta - half, "upr": beta + half}
     return Standardized(fit, pd.DataFrame(columns, fit.blueprint.names[skip:]), level, view=view)
 
@@ -58,7 +58,7 @@ class EffectSizes(Report):
 
 
 def effect_sizes(fit: Fit, kind: int, view: View) -> EffectSizes:
-    table, total = anova.by_term(replace(fit, robust=None), kind, view), fit.triangle.total_ss
+    table, total = anova.by_term(replace(fit, chosen_covariance=None), kind, view), fit.triangle.total_ss
     excess = table.sum_sq - table.df * fit.mse
     columns = {
         "df": table.df,

@@ -143,7 +143,7 @@ class Evaluator:
     def _call(self, node: Node) -> Any:
         if isinstance(function := self.env.get(node.value), UserFunction):
             given = [self._value(arg) for arg in node.args]
-            return function.call(node, given, tuple(map(self._is_by_row, node.args, given)), self.source)
+            return function.call(node, given, tuple(map(self._is_by_row, node.args, given, strict=True)), self.source)
         name = node.value if node.value in FUNCTIONS else MODULE.sub("", node.value)
         if name not in FUNCTIONS:
             hint = backtick_hint(node.text, [other for other in self.source.names if node.value in other])

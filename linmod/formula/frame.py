@@ -98,7 +98,8 @@ def _terms(formula: str, source: Source, reserved: Collection[str]) -> Terms:
     for name in unquoted(formula, [name for name in source.names if "-" in name]) if "-" in formula else ():
         # Where pre and test are columns too, pre-test would quietly fit pre alone.
         first, *taken_out = (part.strip() for part in name.split("-"))
-        if first in terms.variables and all(part.isdigit() or part in terms.variables for part in taken_out):
+        gone = {*terms.variables, *([] if terms.intercept else ["1"])}.difference(terms.predictors)
+        if first in terms.variables and gone.issuperset(taken_out):
             raise FormulaError(
                 f"In a formula, {name} is {first} with a term taken out.{backtick_hint(formula, [name])} "
                 "To take a term out, put spaces around the minus."

@@ -1,7 +1,7 @@
 """What a formula learns from the data: stored at the fit, replayed for new rows, and merged over chunks."""
 
 import contextlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -14,6 +14,8 @@ from linmod.frames.factor import Factor, Kind, Order, sort_levels
 from linmod.frames.text import Text
 from linmod.record import Record
 
+type Key = tuple[str, int]  # an expression's label, and which of the things that it learns
+
 
 class Learn(Protocol):
     """What a function of the formula calls to get a summary: of these rows at the fit, of the fit's rows later."""
@@ -23,9 +25,9 @@ class Learn(Protocol):
 
 @dataclass(eq=False)
 class Memory:
-    facts: dict[Hashable, Any] = field(default_factory=dict)
+    facts: dict[Key, Any] = field(default_factory=dict)
 
-    def recall[T](self, key: Hashable, summarise: Callable[[], T]) -> T:
+    def recall[T](self, key: Key, summarise: Callable[[], T]) -> T:
         if key not in self.facts:
             self.facts[key] = summarise()
         return self.facts[key]

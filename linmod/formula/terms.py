@@ -98,6 +98,10 @@ def _read(formula: str, columns: tuple[str, ...]) -> Terms:
     return _expand(left, right, columns, _joined(left, right.label))
 
 
+def builds_on_model(update: str) -> bool:
+    return "." in _parse(update)[1].names()
+
+
 def check_is_text(formula: object) -> None:
     if not isinstance(formula, str):
         raise FormulaError(

@@ -52,7 +52,7 @@ def no_such_column(
     hint = suggestion(name, [other for other in names[:5000] if other not in taken])
     if not hint and any(other.startswith("Unnamed: ") for other in names[1:]):
         hint = " Unnamed columns suggest a title row above the header: see read_csv(..., skiprows=)."
-    elif not hint and names and all(PLAIN.fullmatch(other) for other in names):
+    elif not hint and names and 2 * sum(bool(PLAIN.fullmatch(other)) for other in names) >= len(names):
         hint = " The file seems to have no header: name the columns with read_csv(..., header=None, names=[...])."
     return DataError(f"{start}{hint} Columns: {listing(names, 20) or 'none'}.")
 
@@ -60,7 +60,11 @@ def no_such_column(
 def unquoted(formula: str, names: Sequence[str]) -> list[str]:
     """The columns with spaces or signs in their names that a formula spells out without backticks."""
     bare = re.sub(r"`[^`]*`|\"[^\"]*\"|'[^']*'", "``", formula)
-    odd = [name for name in names if name in bare and re.search(r"[^\W\d]", name) and not PLAIN_NAME.fullmatch(name)]
+    odd = [
+        name
+        for name in names
+        if name in bare and re.search(r"[^\W\d]", name) and not PLAIN_NAME.fullmatch(name.strip())
+    ]
     return [name for name in odd if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare)]
 
 

@@ -84,7 +84,8 @@ class Text(NamedTuple):
 
 
 def warn_of_twins(label: str, text: Text) -> None:
-    if padded := list(filter(str.strip, text.tidied)):
+    present = set(text.present)
+    if padded := [entry for entry in text.tidied if entry.strip() in present]:
         warn(f"{label} has entries with spaces around them, and they are read without: {listing(padded, 5)}.")
     groups: dict[str, list[str]] = {}
     for level in text.present:

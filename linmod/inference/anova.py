@@ -33,10 +33,11 @@ class AnovaTable(Report):
     p: np.ndarray
 
     def to_frame(self) -> pd.DataFrame:
+        covariance = self.fit.covariance
         columns = {
-            "df": [*self.df, self.fit.df_residual],
-            "sum_sq": [*self.sum_sq, np.nan if self.fit.robust else self.fit.rss],
-            "mean_sq": [*self.mean_sq, np.nan if self.fit.robust else self.fit.mse],
+            "df": [*self.df, covariance.df],
+            "sum_sq": [*self.sum_sq, self.fit.rss if covariance.is_classical else np.nan],
+            "mean_sq": [*self.mean_sq, self.fit.mse if covariance.is_classical else np.nan],
             "f": [*self.f, np.nan],
             "p": [*self.p, np.nan],
         }
@@ -90,7 +91,7 @@ def by_term(fit: Fit, kind: int, view: View) -> AnovaTable:
 
 def sequential(fit: Fit, view: View) -> AnovaTable:
     """A term whose columns are all aliased has no row, as in R."""
-    if fit.robust:
+    if not fit.covariance.is_classical:
         raise LinmodError(
             "Sequential sums of squares have no robust meaning. Use anova(type=2) or anova(type=3), which give Wald "
             "tests with the robust covariance, or call anova() on the model before robust()."
@@ -106,19 +107,20 @@ def sequential(fit: Fit, view: View) -> AnovaTable:
 def partial(fit: Fit, full: Overparametrised, kind: int, view: View) -> AnovaTable:
     """Types II and III. Type II tests a term net of those that contain it, and type III on its own."""
     value = estimate(fit, full.rows, check=False).value
-    root = shifted(fit.solution, full.rows) @ (fit.covariance_root if fit.robust else fit.solution.root)
+    classical = fit.covariance.is_classical
+    root = shifted(fit.solution, full.rows) @ (fit.solution.root if classical else fit.covariance.root)
     count = len(fit.terms.terms)
     df, sum_sq, f = np.zeros(count, dtype=int), np.full(count, np.nan), np.full(count, np.nan)
     for i in range(count):
         columns, given, own = full.hypothesis(i, kind)
         rows, df[i] = np.vstack([given, own]), len(own)
         tested = rows @ value[columns], rows @ root[columns]
-        if fit.robust:
+        if not classical:
             f[i] = wald_f(fit, *tested, len(given))
         elif len(own):
             sum_sq[i] = np.square(whiten(*tested)[len(given) :]).sum()
             f[i] = divide(sum_sq[i] / len(own), fit.mse)
-    p = f_tail(f, df, fit.df_residual)
+    p = f_tail(f, df, fit.covariance.df)
     return AnovaTable(fit, kind, fit.terms.labels, df, sum_sq, divide(sum_sq, df), f, p, view=view)
 
 
@@ -129,9 +131,10 @@ def nested(fits: Sequence[Fit], view: View) -> NestedAnova:
         check_nested(one, other)
     res_df, rss = np.array([fit.df_residual for fit in fits]), np.array([fit.rss for fit in fits])
     df, sum_sq = -np.diff(res_df, prepend=np.nan), -np.diff(rss, prepend=np.nan)
-    if names := {fit.robust.name for fit in fits if fit.robust}:
+    if names := {fit.covariance.name for fit in fits} - {""}:
         f = np.array([np.nan, *(_wald_between(pair, names) for pair in itertools.pairwise(fits))])
-        p = f_tail(f, abs(df), np.minimum(res_df, np.roll(res_df, 1)))
+        error_df = [max(pair, key=lambda fit: fit.rank).covariance.df for pair in itertools.pairwise(fits)]
+        p = f_tail(f, abs(df), np.array([np.nan, *error_df]))
         return NestedAnova(fits, names.pop(), res_df, rss * np.nan, df, sum_sq * np.nan, f, p, view=view)
     f = divide(sum_sq / np.where(df == 0, np.nan, df), largest.mse)
     f[f < 0] = 0.0  # rounding
@@ -141,7 +144,7 @@ def nested(fits: Sequence[Fit], view: View) -> NestedAnova:
 def _wald_between(pair: tuple[Fit, Fit], covariances: set[str]) -> float:
     """The test, with the larger model's robust covariance, of the terms that the smaller lacks."""
     small, large = sorted(pair, key=lambda fit: fit.rank)
-    if not large.robust or len(covariances) > 1:
+    if large.covariance.is_classical or len(covariances) > 1:
         raise LinmodError("These models do not have the same covariance. Call the same robust() on each, or on none.")
     full, shared = overparametrise(large), set(map(frozenset, small.terms.terms))
     extra = [i for i, term in enumerate(large.terms.terms) if frozenset(term) not in shared]

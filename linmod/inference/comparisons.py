@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
+from linmod.covariance import Covariance
 from linmod.errors import DataError, LinmodError, check_choice, check_probability, listing, warn
 from linmod.fit import Fit
 from linmod.inference import multiplicity
@@ -81,7 +82,7 @@ def compare(means: LSMeans, control: str | None, adjust: str | None, level: floa
     index = pd.Index([f"{names[i]} - {names[j]}" for i, j in zip(first.tolist(), second.tolist())], name="contrast")
     if means.by:
         index = pd.MultiIndex.from_arrays([index, *(means.rows.index.get_level_values(by)[first] for by in means.by)])
-    columns = {"estimate": value, "std_error": errors, "df": means.fit.df_residual, "t": t, "p": p}
+    columns = {"estimate": value, "std_error": errors, "df": means.fit.covariance.df, "t": t, "p": p}
     rows = pd.DataFrame(columns | {"lwr": value - half, "upr": value + half}, index)
     return Comparisons(means, first, second, rows, control, adjust, level, view=view)
 
@@ -107,13 +108,11 @@ def _family(
     classes = _classes(fit, functions)
     # What the means have in common goes first, so that it costs their differences no digits.
     moved = shifted(fit.solution, np.nan_to_num(functions - functions[classes]))
-    values, root = moved @ fit.solution.beta + offset, moved @ fit.covariance_root
-    known, covariance = classes[first] == classes[second], root @ root.T
-    variance = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+    covariance, known = fit.covariance, classes[first] == classes[second]
+    values, images = moved @ fit.solution.beta + offset, moved @ covariance.root
     value = np.where(known, values[first] - values[second], np.nan)
-    variance = np.maximum(variance, 0)
-    errors = np.where(known, np.sqrt(variance), np.nan)
-    t, df = divide(value, errors), fit.df_residual
+    errors = np.where(known, np.sqrt(covariance.of_differences(images, first, second)), np.nan)
+    t, df = divide(value, errors), covariance.df
     tested = ~np.isnan(t)
     plain = adjust not in ("tukey", "dunnett")
     if plain or tested.sum() < 2:
@@ -123,7 +122,8 @@ def _family(
     elif adjust == "tukey":
         p, half = multiplicity.largest_t(t, df, level, multiplicity.tukey(len({*first[tested], *second[tested]})))
     else:
-        p, half = multiplicity.largest_t(t, df, level, _dunnett(root[first[tested]] - root[second[tested]]))
+        differences = images[first[tested]] - images[second[tested]]
+        p, half = multiplicity.largest_t(t, df, level, _dunnett(covariance, differences))
     return value, errors, t, p, half * errors
 
 
@@ -136,11 +136,11 @@ def _classes(fit: Fit, functions: np.ndarray) -> np.ndarray:
     return classes
 
 
-def _dunnett(root: np.ndarray) -> multiplicity.Inflation:
-    if len(root) > MAX_DUNNETT:
+def _dunnett(covariance: Covariance, images: np.ndarray) -> multiplicity.Inflation:
+    if len(images) > MAX_DUNNETT:
         raise DataError(f"Dunnett's test is limited to {MAX_DUNNETT:,} comparisons. Use adjust='holm'.")
-    root = root / np.maximum(np.linalg.norm(root, axis=1), 1e-300)[:, None]
-    correlation = root @ root.T
+    scaled = images / np.maximum(covariance.std_errors(images), 1e-300)[:, None]
+    correlation = covariance.matrix(scaled).clip(-1, 1)
     np.fill_diagonal(correlation, 1.0)
     return multiplicity.dunnett(correlation)
 

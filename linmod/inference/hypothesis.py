@@ -48,7 +48,7 @@ def test(fit: Fit, equations: Equations, alternative: str, level: float, adjust:
     check_choice("alternative", alternative, ("two-sided", "less", "greater"))
     check_choice("adjust", adjust, (None, "none", "bonferroni", "holm", "scheffe"))
     check_probability("level", level)
-    several, df = len(equations.rows) > 1, fit.df_residual
+    several, df = len(equations.rows) > 1, fit.covariance.df
     if several and alternative != "two-sided":
         raise LinmodError("The F test of several equations has no side. For a one-sided test, take them one by one.")
     found, distinct = _estimates(fit, equations), _distinct(fit, equations)
@@ -65,7 +65,7 @@ def test(fit: Fit, equations: Equations, alternative: str, level: float, adjust:
     rows = pd.DataFrame(columns | {"lwr": found.value - below, "upr": found.value + above}, equations.labels)
     overall: tuple[float, Any, float] = float(t[0]), df, float(p[0])
     if several:
-        f = wald_f(fit, gap[distinct], found.root[distinct]) if found.estimable.all() else np.nan
+        f = wald_f(fit, gap[distinct], found.images[distinct]) if found.estimable.all() else np.nan
         overall = f, (len(distinct), df), float(f_tail(f, len(distinct), df))
     return Hypothesis(fit, equations, rows, *overall, alternative, level, adjust or "none", view=view)
 
@@ -131,7 +131,7 @@ class ConfidenceRegion(Report, Plottable):
 
     def rectangle(self) -> pd.DataFrame:
         """Bonferroni's intervals, `lwr` and `upr`, which hold together at the same level."""
-        half = multiplier(self.level, self.fit.df_residual, "bonferroni", len(self.names))
+        half = multiplier(self.level, self.fit.covariance.df, "bonferroni", len(self.names))
         return self._intervals(half)[["lwr", "upr"]]
 
     def to_frame(self) -> pd.DataFrame:
@@ -157,5 +157,6 @@ def confidence_region(fit: Fit, which: Any, level: float, view: View) -> Confide
             f"One of {listing(equations.labels)} follows from the others, so the region is flat. Drop it."
         )
     found = _estimates(fit, equations)
-    radius = multiplier(level, fit.df_residual, "scheffe", dimension=len(equations.rows))
-    return ConfidenceRegion(fit, equations.labels, found.value, found.root, radius, level, view=view)
+    radius = multiplier(level, fit.covariance.df, "scheffe", dimension=len(equations.rows))
+    root = fit.covariance.joint_root(found.images)
+    return ConfidenceRegion(fit, equations.labels, found.value, root, radius, level, view=view)

@@ -4,25 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.covariance import Covariance
 from linmod.design import Design
 from linmod.errors import warn
 from linmod.fit import Fit, ratio
-from linmod.solve.solution import Solution
+from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import upper
 
 NOISE = 1e-9
 
 
 class Estimates(NamedTuple):
-    """Rows of Lβ. Their covariance is root @ root.T. A row that cannot be estimated is NaN."""
+    """Rows of Lβ. A row that cannot be estimated is NaN."""
 
     value: np.ndarray
-    root: np.ndarray
+    images: np.ndarray  # under the fit's covariance
     estimable: np.ndarray
-
-    @property
-    def std_error(self) -> np.ndarray:
-        return np.sqrt(np.einsum("ij,ij->i", self.root, self.root))
+    std_error: np.ndarray
 
 
 def shifted(solution: Solution, rows: np.ndarray) -> np.ndarray:
@@ -50,26 +48,27 @@ def estimate(fit: Fit, rows: np.ndarray, *, check: bool = True) -> Estimates:
     moved = shifted(solution, rows)
     possible = estimable(solution, moved) if check else np.ones(len(rows), dtype=bool)
     value = moved @ solution.beta + (rows[:, 0] * fit.triangle.shift[-1] if fit.terms.intercept else 0.0)
-    root = moved @ fit.covariance_root
-    value[~possible], root[~possible] = np.nan, np.nan
-    return Estimates(value, root, possible)
+    images = moved @ fit.covariance.root
+    value[~possible], images[~possible] = np.nan, np.nan
+    return Estimates(value, images, possible, fit.covariance.std_errors(images))
 
 
 def over_design(
-    solution: Solution, design: Design, root: np.ndarray | None
+    solution: Solution, design: Design, covariance: Covariance | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row x of a design, block by block: x'β, ‖x'root‖² (zero without a root), and whether it is estimable."""
+    """For each row x of a design, block by block: x'β, its variance (or else zero), and whether it is estimable."""
     value, squares, possible = np.empty(design.n), np.zeros(design.n), np.ones(design.n, dtype=bool)
     singular = solution.rank < design.width
-    if root is None and not singular:
+    if covariance is None and not singular:
         value = design.dot(solution.beta, solution.shift)
     else:
-        both = np.vstack([solution.beta, *([] if root is None else [root.T])])
+        both = np.vstack([solution.beta, *([covariance.root.T] if covariance else [])])
         with np.errstate(invalid="ignore", over="ignore"):
             for rows, block in design.blocks(solution.shift):
                 images = both @ block
                 value[rows] = images[0]
-                np.einsum("ij,ij->j", images[1:], images[1:], out=squares[rows])
+                if covariance:
+                    squares[rows] = covariance.variances(images[1:].T)
                 if singular:
                     possible[rows] = estimable(solution, block.T)
     value += solution.triangle.shift[-1]
@@ -90,12 +89,25 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
     return np.linalg.solve(r.T, value / scale)
 
 
-def wald_f(fit: Fit, value: np.ndarray, root: np.ndarray, given: int = 0) -> float:
+def wald_f(fit: Fit, value: np.ndarray, images: np.ndarray, given: int = 0) -> float:
     """F for value = 0, beyond what its first `given` rows account for."""
-    scores = whiten(value, root)[given:]
-    if fit.robust and np.isnan(scores).any() and np.isfinite(root).all() and np.isfinite(value).all():
-        warn("An F test is NaN: the robust covariance is singular, as it is with too few clusters. Test fewer rows.")
+    scores = whiten(value, fit.covariance.joint_root(images))[given:]
+    if fit.covariance.name and np.isnan(scores).any() and np.isfinite(images).all() and np.isfinite(value).all():
+        warn(
+            "An F test is NaN: the robust covariance is singular, as it is with few clusters or with a dummy for "
+            "each. Test fewer coefficients."
+        )
     return ratio(float(scores @ scores), len(scores))
+
+
+def wald_of_columns(fit: Fit, columns: range) -> float:
+    """F for dropping some columns. With them last, the last rows of the triangle are what they add."""
+    order = [*range(columns.start), *range(columns.stop, fit.blueprint.width), *columns]
+    solution = solve(fit.triangle.select(order))
+    rows = np.zeros((solution.rank, len(order)))
+    rows[:, order] = solution.r
+    found = estimate(fit, rows[solution.kept >= len(order) - len(columns)], check=False)
+    return wald_f(fit, found.value, found.images)
 
 
 def is_perfect(fit: Fit) -> bool:

@@ -14,7 +14,7 @@ from linmod.frames.factor import level_text
 from linmod.inference.axes import Variables
 from linmod.inference.comparisons import Comparisons, Letters, compare, group_letters
 from linmod.inference.distributions import multiplier
-from linmod.inference.grid import make_grid
+from linmod.inference.grid import Grid, make_grid
 from linmod.inference.linear import estimate, warn_if_perfect
 from linmod.plottable import Plottable
 from linmod.render import lsmeans as layout
@@ -42,6 +42,7 @@ class LSMeans(Report, Plottable):
     averaged: list[str]
     at: dict[str, Any]
     nesting: dict[str, list[str]]
+    interactions: list[str]  # the terms by which the effect depends on something that the means do not show
 
     def to_frame(self) -> pd.DataFrame:
         return self.rows.copy()
@@ -124,7 +125,7 @@ class LSMeans(Report, Plottable):
 def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -> LSMeans:
     if not isinstance(at, Mapping | None):
         raise LinmodError(f"at must be a dict of values by variable, such as {{'x': 2}}; got {type(at).__name__}.")
-    half, variables = multiplier(level, fit.df_residual), Variables(fit)
+    half, variables = multiplier(level, fit.covariance.df), Variables(fit)
     effect, by = variables.split(effect), [] if by is None else variables.split(by)
     if not effect or len({*effect, *by}) < len(effect) + len(by):
         raise LinmodError("Name one or more variables as the effect, and none twice in the effect and by=.")
@@ -153,10 +154,27 @@ def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, view: View) -
             f"The means of {listing(lost, 5)} are not estimable, so they are NaN: they need an empty "
             "cell, or effects that the data cannot tell apart. See alias(), or fit fewer interactions."
         )
-    columns = {"mean": mean, "std_error": errors, "df": fit.df_residual}
+    columns = {"mean": mean, "std_error": errors, "df": fit.covariance.df}
     rows = pd.DataFrame(columns | {"lwr": mean - half * errors, "upr": mean + half * errors}, index)
     hidden = {name: axis for name, axis in varying.items() if name not in cells}
     averaged = [name for name, axis in hidden.items() if len(axis.values) > 1]
     at = grid.axes.fixed | {name: axis.values[0] for name, axis in hidden.items() if name not in averaged}
-    notes = averaged, {name: variables.shown(name, value) for name, value in at.items()}, grid.parents
-    return LSMeans(fit, effect, by, cells, labels, functions, offset, rows, level, *notes, view=view)
+    notes = averaged, {name: variables.shown(name, value) for name, value in at.items()}
+    hidden_terms = _interactions(grid, variables, effect, list(cells))
+    return LSMeans(
+        fit, effect, by, cells, labels, functions, offset, rows, level, *notes, grid.parents, hidden_terms, view=view
+    )
+
+
+def _interactions(grid: Grid, variables: Variables, effect: list[str], shown: list[str]) -> list[str]:
+    """As in emmeans, a factor's interaction with those nested in it does not count."""
+    terms, found = grid.fit.terms, []
+    nested = {inner for inner, outer in grid.parents.items() if not set(outer).isdisjoint(effect)}
+    for label, term in zip(terms.labels, terms.terms):
+        read = set()
+        for node in map(terms.variables.__getitem__, term):
+            axis = grid.axes.names.get(node.label)
+            read.update([axis] if axis else filter(variables.types.__contains__, node.names()))
+        if not read.isdisjoint(effect) and read.difference(shown, nested):
+            found.append(label)
+    return found

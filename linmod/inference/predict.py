@@ -58,15 +58,15 @@ def predict(
     interval, count = None if interval == "none" else interval, int(np.count_nonzero(rows.complete))
     if interval is None and adjust is not None:
         raise LinmodError("adjust widens intervals, so it needs interval='confidence' or 'prediction'.")
-    if interval == "prediction" and fit.robust:
+    if interval == "prediction" and not fit.covariance.is_classical:
         raise LinmodError(
             "Prediction intervals have no robust meaning: they need the variance of a new observation, which a robust "
             "covariance leaves unknown. Use interval='confidence', or predict with the model before robust()."
         )
     # New observations each bring their own error, so Scheffé's space has one dimension for each.
-    half = multiplier(level, fit.df_residual, adjust, count, count if interval == "prediction" else fit.rank)
-    root = fit.covariance_root if interval or se_fit else None
-    value, variance, possible = over_design(fit.solution, rows.design, root)
+    half = multiplier(level, fit.covariance.df, adjust, count, count if interval == "prediction" else fit.rank)
+    covariance = fit.covariance if interval or se_fit else None
+    value, variance, possible = over_design(fit.solution, rows.design, covariance)
     if (impossible := rows.complete & ~possible).any():
         warn(
             f"Rows {listing(rows.source.index[impossible], 5)} are not estimable, so their predictions are NaN: "
@@ -76,7 +76,7 @@ def predict(
         value += rows.offset
     unknown = np.flatnonzero(impossible | ~rows.complete)
     value[unknown] = variance[unknown] = np.nan
-    if root is None:
+    if covariance is None:
         return pd.Series(value, rows.source.labels, name="fit", copy=False)
     columns = {"fit": value}
     if interval:

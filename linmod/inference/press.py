@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from linmod.covariance import Covariance
 from linmod.fit import Fit
 from linmod.inference.linear import over_design
 from linmod.sample import Sample
@@ -12,7 +13,7 @@ FULL_LEVERAGE = 1 - 1e-12
 def leverage(fit: Fit, sample: Sample) -> np.ndarray:
     """The diagonal of the hat matrix, exactly 1 where a row alone determines a coefficient; NaN in unused rows."""
     problem = sample.problem
-    hat = over_design(fit.solution, sample.design, fit.solution.root)[1]
+    hat = over_design(fit.solution, sample.design, Covariance(fit.solution.root, fit.df_residual))[1]
     if problem.weights is not None:
         with np.errstate(invalid="ignore"):
             hat *= problem.weights

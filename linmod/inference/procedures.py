@@ -25,17 +25,22 @@ class Glm(NamedTuple):
     p: np.ndarray
     biased: np.ndarray  # not estimable: the B flag
 
+    @property
+    def names(self) -> list[str]:
+        """As SAS writes them, such as `a*b p u`. The intercept's is empty."""
+        return [" ".join(["*".join(term), *filter(None, levels)]) for term, levels in self.parameters]
+
 
 def glm(fit: Fit) -> Glm:
     full = overparametrise(fit)
-    tables = [*([] if fit.robust else [sequential(fit, View())]), partial(fit, full, 3, View())]
+    tables = [*([sequential(fit, View())] if fit.covariance.is_classical else []), partial(fit, full, 3, View())]
     found = estimate(fit, full.rows, check=False)
     errors, biased = np.full(len(full.rows), np.nan), np.ones(len(full.rows), dtype=bool)
     errors[full.pivots], biased[full.pivots] = found.std_error[full.pivots], np.count_nonzero(full.form, axis=1) > 1
     t, parameters = divide(found.value, errors), _parameters(full.blueprint)
     factors = fit.blueprint.codings.keys()  # SAS has no parameter for an empty cell
     shown = full.form.any(axis=0) | np.array([factors.isdisjoint(term) for term, _ in parameters], dtype=bool)
-    columns = (column[shown] for column in (found.value, errors, t, t_tails(t, fit.df_residual), biased))
+    columns = (column[shown] for column in (found.value, errors, t, t_tails(t, fit.covariance.df), biased))
     return Glm(tables, list(itertools.compress(parameters, shown)), *columns)
 
 

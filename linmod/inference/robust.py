@@ -1,74 +1,79 @@
-"""Sandwich covariances. The meat is summed where X'WX is the identity, so that it squares no condition number."""
+"""Sandwich covariances. The meat is summed where X'WX is the identity, so that it squares no condition number.
 
-import contextlib
-import copy
+A sandwich is blind to whatever the model fits exactly within one cluster, or in one row: the residuals there are zero
+by construction. Those directions are found among the ones that the meat lacks, and marked as unknown.
+"""
+
 import functools
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from linmod.covariance import Covariance
 from linmod.design import Rows
-from linmod.errors import DataError, FormulaError, check_choice, listing, warn
-from linmod.fit import Covariance, Fit, ratio
-from linmod.formula.evaluate import Evaluator
-from linmod.formula.frame import argument
-from linmod.formula.memory import Memory
-from linmod.formula.syntax import parse_expression
-from linmod.formula.values import Matrix, categories
-from linmod.frames.columns import read_factor
-from linmod.frames.deferred import Computed, as_name
+from linmod.errors import DataError, check_choice, listing, warn
+from linmod.fit import Fit, ratio
 from linmod.frames.factor import Factor
-from linmod.frames.partitions import check_for_chunks
+from linmod.inference.clusters import Way, read_ways
 from linmod.inference.press import FULL_LEVERAGE
 from linmod.sample import Sample
 
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}  # of 1 − leverage, which divides each squared residual
+# These two are shares of the meat's largest eigenvalue.
+ROUNDING, SUSPECT = 1e-14, 1e-8
+# A variance is unknown if it is under so many times the classical one along the blind, or the empty, directions.
+BLIND, EMPTY = 1e8, 1e-12
+WITHIN_ONE_CLUSTER = 1e-12  # the variance of the clusters' random marks along a direction
+
+
+class _Meat(NamedTuple):
+    matrix: np.ndarray
+    blind: np.ndarray  # directions, as columns
+    name: str
+    df: int
 
 
 def robust(fit: Fit, kind: str | None, cluster: Any) -> Fit:
-    """Rows of weight zero count for nothing, not even in n."""
     kind = ("HC3" if cluster is None else "HC1") if kind is None else kind.upper() if isinstance(kind, str) else kind
     check_choice("type", kind, POWERS if cluster is None else ("HC0", "HC1"))
-    cluster = _kept(fit, cluster)
-    if cluster is None:
-        name, meat = kind, sum(fit.over_rows(functools.partial(_meat, fit, POWERS[kind])))
-        scale = ratio(fit.nobs, fit.df_residual) if kind == "HC1" else 1.0
+    return replace(fit, chosen_covariance=sandwich(kind, () if cluster is None else read_ways(fit, cluster), fit))
+
+
+def sandwich(kind: str, ways: Sequence[Way], fit: Fit) -> Covariance:
+    """Rows of weight zero count for nothing, not even in n."""
+    meat = _by_cluster(fit, kind, ways) if ways else _by_row(fit, kind)
+    make = functools.partial(sandwich, kind, ways)
+    if not fit.df_residual:
+        return Covariance(fit.solution.root * np.nan, 0, meat.name, make)
+    sizes, directions = np.linalg.eigh(meat.matrix)
+    real = abs(sizes) > ROUNDING * max(sizes.max(initial=0.0), fit.mse)
+    scaled = directions * np.sqrt(abs(sizes))
+    negative = scaled[:, real & (sizes < 0)]
+    unknown = fit.sigma * np.hstack([meat.blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
+    root = fit.solution.root @ np.hstack([scaled[:, real & (sizes > 0)], negative, unknown])
+    covariance = Covariance(root, meat.df, meat.name, make, negative.shape[1], unknown.shape[1])
+    if covariance.negative or covariance.unknown:
+        _explain_losses(fit, covariance, meat, "cluster" if ways else "row")
+    return covariance
+
+
+def _explain_losses(fit: Fit, covariance: Covariance, meat: _Meat, unit: str) -> None:
+    lost = np.isnan(covariance.variances(fit.solution.to_user(covariance.root))) & ~fit.solution.aliased
+    if not lost.any():
+        return
+    if meat.blind.size:
+        example = "a dummy for each cluster" if unit == "cluster" else "a level that has one row (leverage 1)"
+        cause = f"the model fits some {unit}s exactly, as with {example}, so their residuals show no variance"
+    elif covariance.negative:
+        cause = "its variance is negative, as can happen when one of several ways has few clusters"
     else:
-        scores = _cluster_scores(fit, cluster)
-        name = f"{kind}, cluster = {_label(cluster)}, G = {len(scores)}"
-        meat = scores.T @ scores
-        scale = len(scores) / (len(scores) - 1) * (ratio(fit.nobs - 1, fit.df_residual) if kind == "HC1" else 1.0)
-    if not fit.df_residual or not np.isfinite(meat).all():
-        if fit.df_residual:
-            warn(f"{kind} is NaN: it divides by 1 − leverage, and a row has leverage 1. Drop that row, or use HC1.")
-        return replace(fit, robust=Covariance(name, fit.solution.root * np.nan, cluster))
-    sizes, directions = np.linalg.eigh(meat)
-    real = sizes > 1e-14 * sizes.max(initial=0.0)
-    root = fit.solution.root @ (directions[:, real] * np.sqrt(sizes[real] * scale))
-    return replace(fit, robust=Covariance(name, root, cluster))
-
-
-def _kept(fit: Fit, cluster: Any) -> Any:
-    """The clusters in a form that `update` can read again, whatever the user does to theirs."""
-    cluster = as_name(cluster)
-    if not fit.in_memory:
-        check_for_chunks("cluster", cluster)
-        return cluster
-    return copy.copy(fit.sample("robust()").frame.source.resolve("cluster", cluster))
-
-
-def _label(cluster: Any) -> str:
-    if isinstance(cluster, Computed):
-        return cluster.label
-    return cluster if isinstance(cluster, str) else "(array)"
-
-
-def like(model: Fit, fit: Fit) -> Fit:
-    """A fit with the same kind of covariance as another."""
-    return robust(fit, model.robust.name.partition(",")[0], model.robust.cluster) if model.robust else fit
+        cause = "the residuals that bear on it are all zero"
+    names = listing(itertools.compress(fit.blueprint.names, lost), 5)
+    warn(f"The robust covariance gives no standard error or p-value for {names}: {cause}. The other rows hold.")
 
 
 def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarray, np.ndarray]]:
@@ -79,50 +84,120 @@ def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarra
         yield rows, block[:-1], block[-1] - fit.solution.beta @ block[:-1]
 
 
-def _meat(fit: Fit, power: int, sample: Sample) -> np.ndarray:
+def _suspects(fit: Fit, meat: np.ndarray) -> np.ndarray:
+    """The directions that a meat nearly lacks."""
+    if not fit.df_residual:
+        return meat[:, :0]
+    sizes, directions = np.linalg.eigh(meat)
+    return directions[:, sizes <= SUSPECT * max(sizes.max(initial=0.0), fit.mse)]
+
+
+def _by_row(fit: Fit, kind: str) -> _Meat:
+    meat = sum(fit.over_rows(functools.partial(_row_meat, fit, POWERS[kind])), np.zeros((fit.rank, fit.rank)))
+    blind = _suspects(fit, meat)
+    if blind.size:
+        blind = np.hstack(list(fit.over_rows(functools.partial(_rows_of_full_leverage, fit))))
+    scale = ratio(fit.nobs, fit.df_residual) if kind == "HC1" and fit.df_residual else 1.0
+    return _Meat(meat * scale, blind, kind, fit.df_residual)
+
+
+def _row_meat(fit: Fit, power: int, sample: Sample) -> np.ndarray:
     meat = np.zeros((fit.rank, fit.rank))
     for _, block, size in _weighted_blocks(fit, sample):
         scores = fit.solution.root.T @ block
         if power:
             hat = np.einsum("ij,ij->j", scores, scores)
-            size = size / np.where(hat > FULL_LEVERAGE, np.nan, 1 - hat) ** (power / 2)
+            size = size / np.where(hat > FULL_LEVERAGE, np.inf, 1 - hat) ** (power / 2)
         scores *= size
         meat += scores @ scores.T
     return meat
 
 
-def _cluster_scores(fit: Fit, cluster: Any) -> np.ndarray:
-    columns = [cluster] if isinstance(cluster, str) else []
-    with contextlib.suppress(FormulaError):  # a column's name need not be an expression
-        columns += [name for text in columns for name in parse_expression(text).names()]
-    parts = list(fit.over_rows(functools.partial(_sums_by_cluster, fit, cluster), columns))
-    sums = parts[0] if len(parts) == 1 else pd.concat(parts).groupby(level=0).sum()
-    if len(sums) < 2:
-        raise DataError(f"The rows of the fit are all in one cluster, {listing(sums.index)}. Two or more are needed.")
-    return sums.to_numpy() @ fit.solution.root
+def _rows_of_full_leverage(fit: Fit, sample: Sample) -> np.ndarray:
+    blocks = (fit.solution.root.T @ block for _, block, _ in _weighted_blocks(fit, sample))
+    full = [rows[:, np.einsum("ij,ij->j", rows, rows) > FULL_LEVERAGE] for rows in blocks]
+    return np.hstack([np.empty((fit.rank, 0)), *full])
 
 
-def _sums_by_cluster(fit: Fit, cluster: Any, sample: Sample) -> pd.DataFrame:
-    problem, groups = sample.problem, _clusters(cluster, sample)
-    if (unknown := problem.used & (groups.codes < 0)).any():
-        named = listing(sample.frame.source.index[unknown], 3)
-        raise DataError(f"The cluster is missing in rows {named}. Fill it, or fit without those rows.")
-    codes = np.maximum(groups.codes, 0, dtype=np.intp)
-    sums = np.zeros((sample.design.width, max(len(groups.levels), 1)))
+def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
+    """Each way adds its meat, and each pair takes away that of its crossing, which was counted twice; and so on."""
+    columns = [name for way in ways for name in way.columns]
+    parts = list(fit.over_rows(functools.partial(_sums_by_cell, fit, ways), columns))
+    cells = parts[0] if len(parts) == 1 else _summed(pd.concat(parts), range(len(ways)))
+    meat, blind, counts = np.zeros((fit.rank, fit.rank)), [], []
+    for size in range(1, len(ways) + 1):
+        for chosen in itertools.combinations(range(len(ways)), size):
+            sums = cells if size == len(ways) else _summed(cells, chosen)
+            if len(sums) < 2:
+                raise DataError(
+                    f"The rows of the fit are all in one cluster, {listing(sums.index)}. Two or more are needed."
+                )
+            scores = sums.to_numpy() @ fit.solution.root
+            own = scores.T @ scores
+            meat += (-1) ** (size + 1) * len(sums) / (len(sums) - 1) * own
+            if size == 1:
+                counts.append(len(sums))
+                blind.append(_within_one_cluster(fit, ways[chosen[0]], sums.index, _suspects(fit, own)))
+    scale = ratio(fit.nobs - 1, fit.df_residual) if kind == "HC1" and fit.df_residual else 1.0
+    name = f"{kind}, cluster = {' + '.join(way.label for way in ways)}, G = {' + '.join(map(str, counts))}"
+    return _Meat(meat * scale, np.hstack(blind), name, min(counts) - 1)
+
+
+def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:
+    return sums.groupby(level=list(levels) if len(levels) > 1 else levels[0], sort=False).sum()
+
+
+def _sums_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFrame:
+    """The scores of each combination of clusters that occurs, under its labels."""
+    groups = [way.groups(sample, in_chunks=not fit.in_memory) for way in ways]
+    codes, labels = _cells(groups)
+    sums = np.zeros((sample.design.width, max(len(labels), 1)))
     for rows, block, residuals in _weighted_blocks(fit, sample):
         block *= residuals
         for total, column in zip(sums, block):
             np.add.at(total, codes[rows], column)
-    present = groups.counts(problem.used).nonzero()[0]
-    return pd.DataFrame(sums.T[present], pd.Index(groups.levels, dtype=object)[present], copy=False)
+    used = slice(None) if sample.problem.nobs == len(codes) else sample.problem.used
+    present = np.bincount(codes[used]).nonzero()[0]
+    return pd.DataFrame(sums.T[present], labels[present], copy=False)
 
 
-def _clusters(cluster: Any, sample: Sample) -> Factor:
-    node, source = argument("cluster", cluster, sample.frame.source)
-    assert node is not None
-    if node.kind == "name":
-        return read_factor(source.series(node.value), node.value)
-    value = Evaluator(source, Memory(), sample.blueprint.spec.env).variable(node)
-    if isinstance(value, Matrix):
-        raise node.error("cluster must have one value for each row. To cross two columns, use interaction(a, b).")
-    return categories(value)
+def _cells(groups: list[Factor]) -> tuple[np.ndarray, pd.Index]:
+    """Each row's cell, and the cells' labels. A row that has no cluster is not used, so any cell will do."""
+    codes = np.maximum(groups[0].codes, 0, dtype=np.intp)
+    if len(groups) == 1:
+        return codes, pd.Index(groups[0].levels, dtype=object)
+    for group in groups[1:]:
+        codes, cells = pd.factorize(codes * len(group.levels) + np.maximum(group.codes, 0))
+    some_row = np.empty(len(cells), dtype=np.intp)
+    some_row[codes] = np.arange(len(codes))
+    levels = [pd.Index([*group.levels, ""], dtype=object) for group in groups]
+    return codes, pd.MultiIndex(levels, [np.maximum(group.codes[some_row], 0) for group in groups])
+
+
+def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, suspects: np.ndarray) -> np.ndarray:
+    """Those of the directions that are zero outside one cluster.
+
+    Give each cluster a random mark. Multiplying the rows by their marks merely stretches such a direction, so it is an
+    eigenvector of that product, along which the marks do not vary.
+    """
+    if not suspects.size:
+        return suspects
+    marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels) - 0.5, labels)
+    task = functools.partial(_moments_of_marks, fit, way, marks, fit.solution.root @ suspects)
+    zeroth, first, second = sum(fit.over_rows(task, way.columns))
+    basis = np.linalg.inv(np.linalg.cholesky(zeroth)).T  # rounding has left the suspects not quite orthonormal
+    means, directions = np.linalg.eigh(basis.T @ first @ basis)
+    directions = basis @ directions
+    variances = np.einsum("ij,ij->j", directions, second @ directions) - means**2
+    return suspects @ directions[:, variances < WITHIN_ONE_CLUSTER]
+
+
+def _moments_of_marks(fit: Fit, way: Way, marks: pd.Series, directions: np.ndarray, sample: Sample) -> np.ndarray:
+    groups = way.groups(sample, in_chunks=not fit.in_memory)
+    mark = groups.look_up(marks.reindex(groups.levels, fill_value=0.0).to_numpy(), 0.0)
+    moments = np.zeros((3, directions.shape[1], directions.shape[1]))
+    for rows, block, _ in _weighted_blocks(fit, sample):
+        plain = directions.T @ block
+        marked = plain * mark[rows]
+        moments += [plain @ plain.T, marked @ plain.T, marked @ marked.T]
+    return moments

@@ -15,7 +15,7 @@ def simulate(fit: Fit, nsim: int, seed: int | None) -> pd.DataFrame:
         check_count("seed", seed, least=0)
     sample = fit.sample("simulate()")
     if not fit.df_residual:
-        raise DataError("The model has no residual degrees of freedom, so no σ to simulate with. Drop some terms.")
+        raise DataError("The model has no residual degrees of freedom, so no sigma to simulate with. Drop some terms.")
     if nsim * sample.design.n > MAX_DRAWS:
         raise LinmodError(f"simulate() draws up to {MAX_DRAWS:,} values at once. Lower nsim, and call it again.")
     used, weights = sample.problem.used, sample.problem.weights

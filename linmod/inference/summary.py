@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.fit import Fit, ratio
+from linmod.formula.blueprint import INTERCEPT
 from linmod.inference.distributions import divide, f_tail, multiplier, t_tails
 from linmod.inference.linear import wald_f, warn_if_perfect
 from linmod.inference.procedures import Glm, glm, inflation
@@ -30,8 +31,15 @@ class Summary(Report):
     residual_labels: list[str] | None
 
     def to_frame(self) -> pd.DataFrame:
-        columns = {"estimate": self.fit.solution.coef, "std_error": self.fit.std_errors, "t": self.t, "p": self.p}
-        return pd.DataFrame(columns, index=self.fit.blueprint.names)
+        """In SAS's style, with its parameter for every level, and with zero for one that it sets to zero."""
+        fit = self.fit
+        if self.view.style == "sas" and fit.blueprint.codings:
+            solution = self.glm
+            columns = {name: getattr(solution, name) for name in ("estimate", "std_error", "t", "p")}
+            return pd.DataFrame(columns, index=[name or INTERCEPT for name in solution.names])
+        coef = np.where(fit.solution.aliased, 0.0, fit.solution.coef) if self.view.style == "sas" else fit.solution.coef
+        columns = {"estimate": coef, "std_error": fit.std_errors, "t": self.t, "p": self.p}
+        return pd.DataFrame(columns, index=fit.blueprint.names)
 
     @property
     def mean(self) -> float:
@@ -63,11 +71,11 @@ def summarise(fit: Fit, view: View) -> Summary:
     warn_if_perfect(fit)
     t = divide(fit.solution.coef, fit.std_errors)
     f = ratio(ratio(fit.model_ss, fit.df_model), fit.mse)
-    if fit.robust:
+    if not fit.covariance.is_classical:
         slopes = fit.solution.kept[fit.terms.intercept :]
-        f = wald_f(fit, fit.solution.beta[slopes], fit.covariance_root[slopes])
-    f_p = float(f_tail(f, fit.df_model, fit.df_residual))
-    return Summary(fit, t, t_tails(t, fit.df_residual), f, f_p, *_residuals(fit), view=view)
+        f = wald_f(fit, fit.solution.beta[slopes], fit.covariance.root[slopes])
+    f_p = float(f_tail(f, fit.df_model, fit.covariance.df))
+    return Summary(fit, t, t_tails(t, fit.covariance.df), f, f_p, *_residuals(fit), view=view)
 
 
 def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
@@ -103,11 +111,11 @@ def _quartiles(values: np.ndarray) -> list[float]:
 
 
 def confint(fit: Fit, level: float, adjust: str | None) -> pd.DataFrame:
-    half = multiplier(level, fit.df_residual, adjust, fit.rank, fit.rank) * fit.std_errors
+    half = multiplier(level, fit.covariance.df, adjust, fit.rank, fit.rank) * fit.std_errors
     return pd.DataFrame({"lwr": fit.solution.coef - half, "upr": fit.solution.coef + half}, index=fit.blueprint.names)
 
 
 def vcov(fit: Fit) -> pd.DataFrame:
-    root = fit.solution.to_user(fit.covariance_root)
-    root[fit.solution.aliased] = np.nan
-    return pd.DataFrame(root @ root.T, index=fit.blueprint.names, columns=fit.blueprint.names)
+    images = fit.solution.to_user(fit.covariance.root)
+    images[fit.solution.aliased] = np.nan
+    return pd.DataFrame(fit.covariance.matrix(images), index=fit.blueprint.names, columns=fit.blueprint.names)

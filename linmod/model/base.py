@@ -110,8 +110,8 @@ class BaseModel(Displayable):
 
     @public
     def update(self, formula: str) -> Self:
-        """Fit another formula to the same data and options. `.` stands for this model's side: `". ~ . - poids"`."""
-        return type(self)(self._fit.refit(self._fit.terms.update(formula), first=True))
+        """Fit another formula with the same data, options and covariance. `.` is this model's side: `". ~ . - x"`."""
+        return type(self)(self._fit.update(formula))
 
     def _document(self) -> Document:
         blueprint = self._fit.blueprint

@@ -16,7 +16,9 @@ from linmod.model.lm import Model
 from linmod.render.columns import cells
 from linmod.render.document import Document, Table
 from linmod.render.options import make_view
+from linmod.render.printable import printable
 from linmod.render.report import Displayable
+from linmod.render.text import as_text
 from linmod.sample import require_response
 
 
@@ -68,7 +70,8 @@ class GroupedModels(Mapping[Any, Model], Displayable):
         return [Table(headers, columns, "l" * len(labels) + "rrrr")]
 
     def __repr__(self) -> str:
-        return repr(self._table)  # on screen pandas cuts thousands of groups short; an export has them all
+        """On screen pandas cuts thousands of groups short; an export has them all."""
+        return as_text(printable([repr(self._table)]))
 
     def _repr_html_(self) -> Any:
         return self._table._repr_html_()

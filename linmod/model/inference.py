@@ -127,15 +127,11 @@ class Inference(Diagnostics):
     def robust(self, type: str | None = None, *, cluster: Any = None) -> Self:
         """This model with a sandwich covariance, which all its tables, tests and intervals then use.
 
-        `type` is "HC0" to "HC3" (the default). With `cluster`, a column, an expression (R's or `pd.col`) or one
-        label for each row, it is "HC1" (the default) or "HC0", times G/(G − 1).
+        `type` is "HC0" to "HC3" (the default). With `cluster` it is "HC1" (the default) or "HC0", times G/(G − 1),
+        and tests are on G − 1 degrees of freedom. `cluster` is a column, an expression (R's or `pd.col`) or one label
+        for each row; or several ways, as "firm + year" or a list.
         """
         return self.__class__(robust.robust(self._fit, type, cluster))
-
-    @public
-    def update(self, formula: str) -> Self:
-        """Fit another formula with the same data, options and covariance. `.` is this model's side: `". ~ . - x"`."""
-        return type(self)(robust.like(self._fit, super().update(formula)._fit))
 
 
 @public

@@ -14,7 +14,8 @@ from linmod.model.base import BaseModel
 from linmod.render.options import make_view
 from linmod.selection import compare as comparing
 from linmod.selection import moves, stepwise, subsets, validation
-from linmod.selection.folds import SEED, fold_codes
+from linmod.selection.folds import SEED, Folds
+from linmod.selection.relearning import Predict
 from linmod.selection.space import right_side
 from linmod.shrinkage.path import PathModel
 
@@ -58,7 +59,7 @@ class Selection(BaseModel):
     @public
     def step(
         self,
-        direction: str = "both",
+        direction: str | None = None,
         *,
         scope: Terms = None,
         keep: Terms = None,
@@ -71,10 +72,13 @@ class Selection(BaseModel):
     ) -> Self:
         """The model that a stepwise search reaches from this one. Its `.selection` is the record of the steps.
 
-        `scope` is the largest model, and `keep` lists terms that never leave. Without a scope the search stays within
-        this model's terms, and "forward" starts from the intercept. `criterion` is "aic", "bic", "cp", "adj_r_squared",
-        "press", or "f", by which a term enters with a p-value up to `enter` and leaves with one above `stay`.
+        `scope` is the largest model, and `keep` lists terms that never leave. As in R, `direction` is "both" with a
+        scope and "backward" without. Without a scope the search stays within this model's terms, and "forward" starts
+        from the intercept. `criterion` is "aic", "bic", "cp", "adj_r_squared", "press", or "f", by which a term enters
+        with a p-value up to `enter` and leaves with one above `stay`.
         """
+        if direction is None:
+            direction = "backward" if scope is None else "both"
         check_choice("direction", direction, stepwise.DIRECTIONS)
         check_choice("criterion", criterion, stepwise.CRITERIA)
         for name, level in (("enter", enter), ("stay", stay)):
@@ -147,11 +151,11 @@ def cross_validate(
         )
     source, view = Source(data), make_view(style, lang, digits)
 
-    def train(rows: np.ndarray) -> tuple[Blueprint, validation.Predict]:
+    def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
         model = procedure(source.native_rows(rows))
         return _blueprint(model), lambda held: np.asarray(model.predict(source.native_rows(held)), dtype=float)
 
-    return validation.validate_procedure(train, source, fold_codes(folds, source, slice(None), seed), view)
+    return validation.validate_procedure(train, source, Folds.deal(folds, source, seed=seed), view)
 
 
 @public

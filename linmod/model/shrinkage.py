@@ -21,7 +21,6 @@ from linmod.sample import Sample, learn, prepare
 from linmod.shrinkage import methods
 from linmod.shrinkage.path import Path, penalties
 from linmod.shrinkage.pca import PCA, analyse, variable_names
-from linmod.shrinkage.reader import Reader
 from linmod.shrinkage.trace import Trace
 
 type Penalty = float | Sequence[float] | np.ndarray | None
@@ -235,4 +234,4 @@ def _counts(sample: Sample, ncomp: int | None) -> np.ndarray | None:
 
 
 def _path(sample: Sample, method: methods.Method, grid: np.ndarray | None) -> Path:
-    return Path(Trace(sample, Reader.of(sample.problem, method.about_mean), method, grid))
+    return Path(Trace.of(sample, method, grid))

@@ -169,7 +169,7 @@ def fit(
             ax.plot([], [], color=colour, marker=marks.marker(i), label=label)
     key, percent = GREY if profile.by else BLUE, f"{100 * level:g}"
     ax.fill_between([], [], color=key, alpha=0.25, linewidth=0, label=view("{level}% confidence", level=percent))
-    if not picture.fit.robust:
+    if picture.fit.covariance.is_classical:
         ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
     marks.legend(ax, place="outside")
     _scale(ax, profile.x)

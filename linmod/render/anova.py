@@ -18,14 +18,14 @@ def by_term(result: AnovaTable, view: View) -> Document:
             *sas_terms([result], view),
             *robust_note(fit, view),
         ]
-    df = (view("Df"), r.sums([*result.df.tolist(), fit.df_residual], digits))
+    df = (view("Df"), r.sums([*result.df.tolist(), fit.covariance.df], digits))
     sum_sq = (view("Sum Sq"), r.sums([*r.cells(result.sum_sq), fit.rss], digits))
     if result.type == 1:
         title, f, p = view("Analysis of Variance Table"), result.f.tolist(), result.p.tolist()
         columns = [df, sum_sq, (view("Mean Sq"), r.sums([*result.mean_sq.tolist(), fit.mse], digits))]
     else:
         title, f, p = view("Anova Table (Type {type} tests)", type=numeral), r.cells(result.f), r.cells(result.p)
-        columns = [df] if fit.robust else [sum_sq, df]
+        columns = [sum_sq, df] if fit.covariance.is_classical else [df]
     columns.append((view("F value"), r.statistics([*f, None], digits)))
     table = r.table([*result.terms, view("Residuals")], columns, view, ("Pr(>F)", [*p, None]), digits=digits)
     return [Heading(title), "", view("Response: {name}", name=fit.response_name), *table, *robust_note(fit, view)]
@@ -44,11 +44,11 @@ def sas_terms(results: list[AnovaTable], view: View) -> Document:
         columns = [
             (view("Source"), [names[term] for term in result.terms]),
             (view("DF"), sas.fixed(result.df, 0)),
-            *([] if result.fit.robust else sums),
+            *(sums if result.fit.covariance.is_classical else []),
             (view("F Value"), sas.fixed(result.f, 2)),
             ("Pr > F", sas.p_values(result.p)),
         ]
-        if result.fit.robust:
+        if not result.fit.covariance.is_classical:
             document += ["", Heading(view("Type {type} Wald Tests", type="I" * result.type), centred=True)]
         document += ["", sas.table(columns)]
     return document[1:]

@@ -13,7 +13,7 @@ NAMES = ["Shapiro-Wilk", "Kolmogorov-Smirnov (Lilliefors)", "Breusch-Pagan", "Du
 
 
 def check(result: Check, view: View) -> Document:
-    statistics, p = zip(*result.tests.values())
+    statistics, p, _ = zip(*result.tests.values())
     columns: list[Column] = [
         (view("Statistic"), cells("share", statistics, view)),
         (view("p-value"), cells("p", p, view)),
@@ -22,16 +22,21 @@ def check(result: Check, view: View) -> Document:
     if not result.testable:
         return [*document, view("The residuals leave nothing to test."), _collinearity(result, view)]
     document.append(view("At the {percent}% level:", percent=f"{100 * result.alpha:g}"))
-    for value, (passed, failed, untested) in zip(p, _readings(view)):
+    for value, (passed, failed, untested) in zip(p, _readings(view, result.tests["durbin_watson"].above)):
         document.append(untested if math.isnan(value) else failed if value < result.alpha else passed)
     document += [_collinearity(result, view), *_influence(result, view)]
-    if result.fit.robust:
+    if not result.fit.covariance.is_classical:
         document += ["", view("These checks are of the errors, so the robust covariance does not change them.")]
     return document
 
 
-def _readings(view: View) -> list[tuple[str, str, str]]:
+def _readings(view: View, alternating: bool) -> list[tuple[str, str, str]]:
     """For each test: when it passes, when it fails, and when it does not apply."""
+    correlated = view("Durbin-Watson: in this order of the rows, neighbours have similar errors, so tests may flatter.")
+    if alternating:
+        correlated = view(
+            "Durbin-Watson: in this order of the rows, neighbours have opposite errors, so tests may err."
+        )
     return [
         (
             view("Shapiro-Wilk: no sign that the errors are not normal."),
@@ -51,8 +56,8 @@ def _readings(view: View) -> list[tuple[str, str, str]]:
             view("Breusch-Pagan: not computed, as the predictors or the squared residuals do not vary."),
         ),
         (
-            view("Durbin-Watson: no sign that neighbouring rows have similar errors."),
-            view("Durbin-Watson: neighbouring rows have similar errors, so standard errors may be too small."),
+            view("Durbin-Watson: in this order of the rows, no sign that neighbours have correlated errors."),
+            correlated,
             view("Durbin-Watson: not computed for this design."),
         ),
         (

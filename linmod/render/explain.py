@@ -177,8 +177,8 @@ def _equations(result: Explanation, digits: int) -> Document:
 
 def _assumptions(result: Explanation, view: View) -> Document:
     fit = result.fit
-    if fit.robust:
-        errors = view("The errors ε have mean 0. Tests use the {name} covariance.", name=fit.robust.name)
+    if not fit.covariance.is_classical:
+        errors = view("The errors ε have mean 0. Tests use the {name} covariance.", name=fit.covariance.name)
     elif weights := fit.blueprint.spec.weights:
         errors = view("The errors ε are independent, with mean 0 and variance σ²/w, where w is {w}.", w=weights.label)
     else:

@@ -36,7 +36,7 @@ def hypotheses(result: Hypotheses, view: View) -> Document:
         row.error.dropped or row.error.blueprint.spec.weights or row.error.blueprint.spec.subset for row in result.rows
     ):
         document += ["", prose(view("Every model here is fitted to the same rows, with the same weights."))]
-    if any(row.df and not row.error.robust and not row.own_error for row in result.rows):
+    if any(row.df and row.error.covariance.is_classical and not row.own_error for row in result.rows):
         note = view("Where H1 is not the model that gives the error, F differs from that of anova(H0, H1).")
         document += ["", prose(note)]
     return document
@@ -57,9 +57,11 @@ def _comparison(row: Comparison, view: View) -> Document:
     listed, error = constraints(row), row.error
     listed = listed if len(listed) <= MOST_CONSTRAINTS else [*listed[: MOST_CONSTRAINTS - 1], "…"]
     h0 = view("H0: {formula} with", formula=row.null) if listed else view("H0: {formula}", formula=row.null)
-    values = {"top": row.df, "bottom": error.df_residual, "formula": row.error_model}
-    if error.robust:
-        f = view("Wald's F({top}, {bottom}) uses the {name} covariance of {formula}.", name=error.robust.name, **values)
+    values = {"top": row.df, "bottom": error.covariance.df, "formula": row.error_model}
+    if not error.covariance.is_classical:
+        f = view(
+            "Wald's F({top}, {bottom}) uses the {name} covariance of {formula}.", name=error.covariance.name, **values
+        )
     else:
         mse = format_number(error.mse, view.digits or 5)
         f = view("F({top}, {bottom}) divides by {mse}, the residual mean square of {formula}.", mse=mse, **values)

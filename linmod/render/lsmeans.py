@@ -63,6 +63,9 @@ def _notes(result: LSMeans, view: View) -> Document:
             f"{name} = {value if isinstance(value, str) else format_number(value)}" for name, value in result.at.items()
         ]
         notes.append(view("Results are computed at: {values}", values=few(at, 12)))
+    if result.interactions:
+        terms = few(result.interactions)
+        notes.append(view("NOTE: Results may be misleading due to involvement in interactions: {terms}", terms=terms))
     for inner, outer in result.nesting.items():
         notes.append(view("{inner} is nested in {outer}.", inner=inner, outer="*".join(outer)))
     if result.fit.terms.response and result.fit.terms.response.kind != "name":

@@ -7,6 +7,7 @@ from linmod.render.document import Document, Heading, Table
 from linmod.render.markup import Paragraph, one_line, sections
 
 SPECIAL = re.compile(r"[\\`*_\[\]|~$]")
+EMOJI = re.compile(r":(?=[a-z0-9_+-]+:)")
 OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+#=:]))")
 
 
@@ -15,7 +16,9 @@ def as_markdown(document: Document) -> str:
 
 
 def escape(text: str) -> str:
-    return SPECIAL.sub(r"\\\g<0>", html.escape(text, quote=False))
+    # GitHub draws the :b: of a:b:c as an emoji, backslash or not. A space of no width parts it.
+    text = EMOJI.sub(":&#8203;", html.escape(text, quote=False))
+    return SPECIAL.sub(r"\\\g<0>", text)
 
 
 def _section(section: Heading | Paragraph | Table) -> str:

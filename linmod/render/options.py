@@ -1,20 +1,32 @@
 """The defaults for how reports are shown."""
 
+import itertools
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from linmod.errors import check_choice, check_count, public
 from linmod.render.document import View
 
 STYLES, LANGUAGES = ("r", "sas"), ("en", "fr")
 UNCHANGED = sentinel("UNCHANGED")
+RECENT = 64  # calls that may yet become a block
 
-_default = View()
+type Settings = dict[str, Any]  # the fields of a view that a call sets
+
+# A call cannot know that a `with` will follow, so it takes effect everywhere, and the block then takes it back.
+# Each call's settings stay apart from the others', so that it takes back only its own.
+_recent: dict[object, Settings] = {}
+_settled: Settings = {}
+_in_block: ContextVar[tuple[tuple[object, Settings], ...]] = ContextVar("linmod_options", default=())
 
 
 def make_view(style: str | None = None, lang: str | None = None, digits: int | None = None) -> View:
     """The view that a call asks for, with the defaults where it is silent."""
-    return restyled(_default, style, lang, digits)
+    defaults = _settled.copy()
+    for _, settings in (*_recent.copy().items(), *_in_block.get()):
+        defaults |= settings
+    return restyled(View(**defaults), style, lang, digits)
 
 
 def restyled(view: View, style: str | None, lang: str | None, digits: int | None) -> View:
@@ -28,21 +40,24 @@ def restyled(view: View, style: str | None, lang: str | None, digits: int | None
     return View(style or view.style, lang or view.lang, digits or view.digits)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Options:
-    """The defaults in force. At the end of a `with` block, it brings the earlier ones back."""
+    """The defaults in force. As a `with` block, they hold until its end, and in its own thread or task only."""
 
     style: str
     lang: str
     digits: int | None
-    _earlier: View
+    _key: object
+    _settings: Settings
 
     def __enter__(self) -> Self:
+        if _recent.pop(self._key, None) is not None or self._key not in dict(_in_block.get()):
+            _in_block.set((*_in_block.get(), (self._key, self._settings)))
         return self
 
     def __exit__(self, *error: object) -> None:
-        global _default
-        _default = self._earlier
+        """Calls made within the block end with it."""
+        _in_block.set(tuple(itertools.takewhile(lambda entry: entry[0] is not self._key, _in_block.get())))
 
     def __repr__(self) -> str:
         return f"options(style={self.style!r}, lang={self.lang!r}, digits={self.digits})"
@@ -52,13 +67,19 @@ class Options:
 def options(
     *, style: str | None = None, lang: str | None = None, digits: int | UNCHANGED | None = UNCHANGED
 ) -> Options:
-    """Set the defaults of the reports and plots made from now on, in every thread, or for a `with` block.
+    """Set the defaults of the reports and plots made from now on, in every thread; or for a `with` block alone.
 
     `style` is "r" or "sas", and `lang` "en" or "fr". `digits=None` goes back to R's own digits for each table.
     """
-    global _default
-    earlier = _default
-    if digits is UNCHANGED:
-        digits = earlier.digits
-    _default = restyled(replace(earlier, digits=None), style, lang, digits)
-    return Options(_default.style, _default.lang, _default.digits, earlier)
+    asked = restyled(View(), style, lang, None if digits is UNCHANGED else digits)
+    given = {"style": style is not None, "lang": lang is not None, "digits": digits is not UNCHANGED}
+    key, settings = object(), {name: getattr(asked, name) for name in given if given[name]}
+    view = replace(make_view(), **settings)
+    result = Options(view.style, view.lang, view.digits, key, settings)
+    if _in_block.get():
+        _in_block.set((*_in_block.get(), (key, settings)))
+    else:
+        if len(_recent) > RECENT:
+            _settled.update(_recent.pop(next(iter(_recent.copy())), {}))
+        _recent[key] = settings
+    return result

@@ -31,11 +31,10 @@ def glm(result: Summary, view: View) -> Document:
 
 
 def _solution(solution: Glm, view: View) -> Table:
-    names = [" ".join(["*".join(term), *filter(None, levels)]) for term, levels in solution.parameters]
     estimates = sas.denoised(solution.estimate, solution.std_error)
     error = solution.std_error[np.argmax(np.abs(estimates))] if estimates else 0.0
     columns = [
-        (view("Parameter"), [name or view("Intercept") for name in names]),
+        (view("Parameter"), [name or view("Intercept") for name in solution.names]),
         (view("Estimate"), sas.significant(estimates, noise=0, error=error)),
         ("", ["B" if flag else "" for flag in solution.biased]),
         (view("Standard\nError"), sas.significant(solution.std_error, noise=0)),
@@ -93,7 +92,7 @@ def _notes(result: Summary, view: View, *, singular: bool) -> Document:
             view("Observations used: {used}. With missing values: {lost}.", used=fit.nobs, lost=fit.dropped),
         ]
     document += notes(result, view)
-    if fit.robust:
+    if not fit.covariance.is_classical:
         document.append(view("Each F is a Wald test, not a ratio of mean squares. Type I has no robust meaning."))
     return document
 

@@ -13,6 +13,7 @@ from linmod.render.html import as_html
 from linmod.render.latex import as_latex
 from linmod.render.markdown import as_markdown
 from linmod.render.options import make_view, restyled
+from linmod.render.printable import printable
 from linmod.render.text import as_text
 
 
@@ -38,7 +39,7 @@ class Displayable(ABC):
         return self.to_html()
 
     def __repr__(self) -> str:
-        return as_text(self._document())
+        return as_text(printable(self._document()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

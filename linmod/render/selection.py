@@ -10,6 +10,7 @@ import pandas as pd
 from linmod.digits import format_number
 from linmod.render import r, sas
 from linmod.render.document import Document, Heading, Table, Verbatim, View
+from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:
     from linmod.fit import Fit
@@ -42,17 +43,18 @@ def single_terms(result: SingleTerms, view: View) -> Document:
             (view("F Value"), sas.fixed(r.cells(found["f"]), 2)),
             ("Pr > F", sas.p_values(r.cells(found["p"]))),
         ]
-        return [*head, "", sas.table(columns)]
+        return [*head, "", sas.table(columns), *robust_note(result.origin, view)]
     columns = [
         *_changes(found["df"], found["sum_sq"], found["rss"], view),
         ("AIC", r.sums(r.cells(found["aic"]), digits)),
         (view("F value"), r.statistics(r.cells(found["f"]), digits)),
     ]
-    return [*head, *r.table(labels, columns, view, ("Pr(>F)", r.cells(found["p"])), digits=digits)]
+    table = r.table(labels, columns, view, ("Pr(>F)", r.cells(found["p"])), digits=digits)
+    return [*head, *table, *robust_note(result.origin, view)]
 
 
 def classical_note(fit: Fit, view: View) -> Document:
-    if fit.robust is None:
+    if fit.covariance.is_classical:
         return []
     return ["", view("This table has no robust form: it assumes independent errors of constant variance.")]
 

@@ -1,5 +1,6 @@
 """The layouts of `print` and `summary`."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from linmod.digits import Cell, format_number, format_numbers
@@ -41,7 +42,7 @@ def summary(result: Summary, view: View) -> Document:
     if fit.df_model:
         r2, adjusted, f = (_general(value, digits) for value in (fit.r_squared, fit.adj_r_squared, result.f))
         p = r.p_values(r.cells([result.f_p]), digits)[0]
-        top, bottom = format_number(fit.df_model), format_number(fit.df_residual)
+        top, bottom = format_number(fit.df_model), format_number(fit.covariance.df)
         document += [
             view("Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} ", r2=r2, adjusted=adjusted),
             view("F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", f=f, top=top, bottom=bottom, p=p),
@@ -57,9 +58,15 @@ def notes(result: Summary, view: View) -> Document:
 
 
 def robust_note(fit: Fit, view: View) -> Document:
-    if fit.robust is None:
+    covariance = fit.covariance
+    if covariance.is_classical:
         return []
-    return ["", view("Standard errors, tests and intervals use a robust covariance: {name}.", name=fit.robust.name)]
+    lines = [view("Standard errors, tests and intervals use a robust covariance: {name}.", name=covariance.name)]
+    if covariance.df != fit.df_residual:
+        lines.append(view("They are on {df} degrees of freedom, one less than the clusters.", df=covariance.df))
+    if any(map(math.isnan, fit.std_errors[fit.solution.kept])):
+        lines.append(view("It gives no error where the residuals show no variance, as with a dummy for each cluster."))
+    return ["", *lines]
 
 
 def _general(value: float, digits: int) -> str:

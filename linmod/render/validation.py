@@ -98,8 +98,8 @@ def comparison(result: Comparison, view: View) -> Document:
         view("Posterior probabilities come from BIC, and sum to 1 over these {count} models.", count=len(result.fits)),
     ]
     for name, fit in result.fits.items():
-        if fit.robust:
-            document.append(view("{name} has {kind} standard errors.", name=name, kind=fit.robust.name))
+        if not fit.covariance.is_classical:
+            document.append(view("{name} has {kind} standard errors.", name=name, kind=fit.covariance.name))
         if fit.selection is not None:
             document.append(view("{name} was chosen by a search, which its p-values ignore.", name=name))
     return document

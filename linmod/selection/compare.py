@@ -34,7 +34,7 @@ class Comparison(Report):
 
     @property
     def p(self) -> pd.DataFrame:
-        return self._by_coefficient(lambda fit: t_tails(divide(fit.solution.coef, fit.std_errors), fit.df_residual))
+        return self._by_coefficient(lambda fit: t_tails(divide(fit.solution.coef, fit.std_errors), fit.covariance.df))
 
     def _by_coefficient(self, values: Callable[[Fit], np.ndarray]) -> pd.DataFrame:
         # A name can occur twice in a model, as x1 does when the factor x has a level 1.

@@ -11,6 +11,7 @@ from scipy.special import fdtrc
 from linmod.errors import LinmodError
 from linmod.fit import Fit
 from linmod.formula.terms import Term
+from linmod.inference.linear import wald_of_columns
 from linmod.render import selection as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
@@ -65,7 +66,7 @@ class SingleTerms(Report):
         return pd.DataFrame(self.columns, ["<none>", *self.terms], copy=True)
 
     def _document(self) -> Document:
-        return layout.single_terms(self, self.view) + layout.classical_note(self.origin, self.view)
+        return layout.single_terms(self, self.view)
 
 
 def drop1(fit: Fit, scope: str | None, view: View) -> SingleTerms:
@@ -87,10 +88,21 @@ def add1(fit: Fit, scope: str, view: View) -> SingleTerms:
     return _tabulate(fit, space, [], space.positions(addable), view)
 
 
+def _wald_tests(fit: Fit, space: Space, found: Moves) -> tuple[np.ndarray, np.ndarray]:
+    """Each term is tested in the larger of its two models, under that model's own covariance."""
+    f, error_df = np.empty((2, len(found.term)))
+    own = [space.terms[t] for t in space.positions(fit.terms.terms)]
+    for i, term in enumerate(space.terms[t] for t in found.term):
+        larger = space.largest.restrict([*own, term]).like(fit) if found.entering[i] else fit
+        columns = next(layout.columns for layout in larger.blueprint.layouts if layout.term == term)
+        f[i], error_df[i] = wald_of_columns(larger, columns), larger.covariance.df
+    return f, fdtrc(found.df, error_df, f)
+
+
 def _tabulate(fit: Fit, space: Space, leaving: list[int], entering: list[int], view: View) -> SingleTerms:
     span = space.span(space.positions(fit.terms.terms))
     found = moves(space, span, leaving, entering)
-    f, p = found.f_test(space, span.rss, span.rank)
+    f, p = found.f_test(space, span.rss, span.rank) if fit.covariance.is_classical else _wald_tests(fit, space, found)
     rss, rank = np.append(span.rss, found.rss), np.append(span.rank, found.rank)
     columns = {"df": found.df, "sum_sq": np.where(found.df > 0, found.sum_sq, 0.0), "f": f, "p": p}
     columns = {name: np.append(np.nan, values) for name, values in columns.items()}

@@ -12,7 +12,6 @@ from linmod.errors import LinmodError, as_list, listing, suggestion, warn
 from linmod.fit import Fit
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
-from linmod.inference.robust import like
 from linmod.selection import criteria
 from linmod.selection.span import Span
 from linmod.solve.solution import Solution
@@ -110,7 +109,7 @@ class Space:
         """The model of some terms, with the record of its search and the kind of covariance that this began with."""
         written, old = self.written(relabelled(terms)), self.largest.blueprint
         reordered = replace(self.largest, blueprint=replace(old, spec=replace(old.spec, terms=written)))
-        return replace(like(selection.origin, reordered.restrict(written.terms)), selection=selection)
+        return replace(reordered.restrict(written.terms).like(selection.origin), selection=selection)
 
 
 def relabelled(terms: Sequence[Term]) -> list[Term]:
@@ -169,6 +168,14 @@ def widened(fit: Fit, terms: Terms, wanted: Iterable[Term]) -> Fit:
             f"Every model is judged on the {largest.nobs} rows that are complete for the scope; the fit has {fit.nobs}."
         )
     return largest
+
+
+def with_kept(fit: Fit, keep: str | None) -> Fit:
+    """In a fold, an earlier search may have dropped terms that this one must keep."""
+    if keep is None:
+        return fit
+    terms = offered(fit, keep)
+    return widened(fit, terms, terms.terms)
 
 
 def _exact_table(solution: Solution) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from linmod.render.report import Report
 from linmod.selection.moves import Moves, moves
 from linmod.selection.press import press_around
 from linmod.selection.progress import progress
-from linmod.selection.space import HIGHER_IS_BETTER, Space, offered, relabelled, widened
+from linmod.selection.space import HIGHER_IS_BETTER, Space, offered, relabelled, widened, with_kept
 from linmod.selection.span import Span
 
 DIRECTIONS = ("both", "forward", "backward")
@@ -56,7 +56,7 @@ class Steps(Report, Plottable):
 
     def repeat(self, origin: Fit) -> Fit:
         """The same search from another fit of the same formula."""
-        return step(origin, self.rule, self.view)
+        return step(with_kept(origin, self.rule.keep), self.rule, self.view)
 
     def terms_at(self, stage: Stage) -> list[Term]:
         return relabelled([self.space.terms[t] for t in stage.members])

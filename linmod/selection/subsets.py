@@ -17,7 +17,7 @@ from linmod.render.report import Report
 from linmod.selection import criteria
 from linmod.selection.branch import search
 from linmod.selection.records import Front, Records
-from linmod.selection.space import HIGHER_IS_BETTER, Space
+from linmod.selection.space import HIGHER_IS_BETTER, Space, with_kept
 from linmod.selection.sweep import gather
 
 CRITERIA = ("r_squared", "adj_r_squared", "cp", "aic", "bic", "sawa_bic")
@@ -82,8 +82,9 @@ class Subsets[M](Report, Plottable):
     def repeat(self, origin: Fit) -> Fit:
         """The same search and choice, on another fit of the same formula."""
         assert self.pick is not None
+        (criterion, size), origin = self.pick, with_kept(origin, self.keep)
         again = best_subsets(origin, self.keep, self.max_size, self.nbest, self.sort, self.wrap, self.view)
-        return again._best(*self.pick)
+        return again._best(criterion, size and min(size, again.max_size))
 
     def _best(self, criterion: str, size: int | None) -> Fit:
         check_choice("criterion", criterion, SORTS[1:])

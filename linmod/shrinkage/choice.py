@@ -13,7 +13,7 @@ from linmod.render import shrinkage as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
 from linmod.selection import criteria
-from linmod.selection.folds import SEED, fold_codes
+from linmod.selection.folds import SEED, Folds
 from linmod.shrinkage import scoring
 from linmod.shrinkage.methods import Lars, Ridge
 from linmod.shrinkage.trace import Trace
@@ -68,8 +68,8 @@ def choose(trace: Trace, rule: str, folds: Any, seed: int | None, data: Any) -> 
     std_error = count = None
     if rule in ("cv", "1se", "loo"):
         folds = "loo" if rule == "loo" else min(10, trace.nobs) if folds is None else folds
-        codes = fold_codes(folds, trace.sample.frame.source, trace.reader.problem.used, SEED if seed is None else seed)
-        (score, std_error), count = scoring.cross_validation(trace, codes), int(codes.max()) + 1
+        dealt = Folds.deal(folds, trace.sample.frame.source, trace.reader.problem.used, SEED if seed is None else seed)
+        (score, std_error, _), count = scoring.cross_validation(trace, dealt), dealt.count
     elif rule == "validation":
         if data is None:
             raise LinmodError("The rule 'validation' needs the rows to validate on: choose('validation', data=other).")
@@ -87,7 +87,7 @@ def _pick(trace: Trace, rule: str, score: np.ndarray, std_error: np.ndarray | No
     if np.isnan(score).all():
         raise DataError(f"The rule {rule!r} has no value on this path: no residual variance is left. Use 'cv'.")
     best = np.nanargmin(score)
-    limit = score[best] + (std_error[best] if rule == "1se" and std_error is not None else 0)
+    limit = score[best] + (np.nan_to_num(std_error[best]) if rule == "1se" and std_error is not None else 0)
     good = trace.grid[score <= limit]
     return (good.max() if trace.method.penalised else good.min()).item()
 
@@ -97,8 +97,8 @@ def criterion(trace: Trace, rule: str) -> np.ndarray:
     if rule == "press":
         if isinstance(method, Lars) and method.refit:
             return scoring.refit_press(trace)
-        codes = fold_codes("loo", trace.sample.frame.source, trace.reader.problem.used)
-        return scoring.cross_validation(trace, codes)[0] * trace.reader.weights.sum()
+        found = scoring.cross_validation(trace, Folds.deal("loo", trace.sample.frame.source, trace.reader.problem.used))
+        return found.mse * found.weight
     if rule in ("cp", "sawa_bic"):
         return (criteria.cp if rule == "cp" else criteria.sawa_bic)(trace.rss, n, trace.df, trace.variance)
     if rule == "gcv":

@@ -86,6 +86,7 @@ def component_labels(prefix: str, count: int) -> list[str]:
 def row_scores(sample: Sample, reader: Reader, directions: np.ndarray) -> np.ndarray:
     """Each row's coordinates, from columns whose standard deviations divide by n − 1, as in R."""
     n = reader.problem.nobs
+    sample.frame.source.check_unchanged()
     scores = reader.combine(sample.design, directions * reader.whole.inverse_sd * np.sqrt((n - 1) / n))
     scores[:, ~sample.frame.kept] = np.nan
     return scores.T

@@ -95,7 +95,8 @@ def variable_names(sample: Sample) -> list[str]:
 
 
 def analyse(sample: Sample, extra: pd.DataFrame) -> PCA:
-    reader = Reader.of(sample.problem, about_mean=True)
+    reader = Reader.of(sample, about_mean=True)
+    reader.read(check=False)  # the rows have only just been taken
     values, axes, _ = principal_axes(reader.whole)
     if not len(values):
         raise DataError("No column varies in the complete rows, so there is no component. Check the columns chosen.")

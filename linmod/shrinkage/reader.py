@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.design import Design, Plain, slices, subtract
+from linmod.frames.source import Source
 from linmod.record import Record
+from linmod.sample import Sample
 from linmod.shrinkage.samples import Samples, standardise
 from linmod.solve.problem import Problem
 from linmod.solve.routes import fast, triangulate
@@ -43,17 +45,19 @@ class Reader(Record):
     """Nothing is read until it is needed, so that one pass can serve the folds and the whole."""
 
     problem: Problem  # its first column is all ones, even when the model has no intercept
+    source: Source  # whose columns the problem shares
     about_mean: bool
     _block: np.ndarray | None = None
 
     @classmethod
-    def of(cls, problem: Problem, about_mean: bool) -> Reader:
+    def of(cls, sample: Sample, about_mean: bool) -> Reader:
+        problem, source = sample.problem, sample.frame.source
         if problem.intercept:
-            return cls(problem, about_mean)
+            return cls(problem, source, about_mean)
         design = problem.design
         plain = [Plain(0, ()), *(piece._replace(column=piece.column + 1) for piece in design.plain)]
         coded = [piece._replace(columns=piece.columns + 1) for piece in design.coded]
-        return cls(replace(problem, design=Design(design.n, design.width + 1, plain, coded)), about_mean)
+        return cls(replace(problem, design=Design(design.n, design.width + 1, plain, coded)), source, about_mean)
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -70,15 +74,18 @@ class Reader(Record):
         """The most rows that are not worth turning into a triangle."""
         return max(2 * self.problem.design.width, 100)
 
-    @property
-    def block(self) -> np.ndarray:
+    def read(self, *, check: bool = True) -> np.ndarray:
+        """All the rows as one block."""
         if self._block is None:
+            if check:
+                self.source.check_unchanged()
             self._block = self._compress(self.positions)
         return self._block
 
     @cached_property
     def whole(self) -> Samples:
-        return self._standardise(self.block[None], np.ones((1, self.block.shape[1])), np.array([self.problem.nobs]))
+        block = self.read()
+        return self._standardise(block[None], np.ones((1, block.shape[1])), np.array([self.problem.nobs]))
 
     def _read(self, positions: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """A block of real rows."""
@@ -99,7 +106,7 @@ class Reader(Record):
         sizes = np.bincount(codes)
         counts = len(codes) - np.append(sizes, 0)[folds]
         if len(codes) <= self.few:
-            yield from self._masked(self.block, codes, folds, counts)
+            yield from self._masked(self.read(), codes, folds, counts)
         elif len(sizes) <= 32 and (batch := self._from_products(codes, folds, counts)):
             yield batch
         else:
@@ -151,6 +158,8 @@ class Reader(Record):
         return self._read(positions) if len(positions) <= self.few else triangulate(self._on(positions)).r.T
 
     def _on(self, positions: np.ndarray) -> Problem:
+        if positions is self.positions:
+            return self.problem
         mask = np.zeros(self.problem.design.n, dtype=bool)
         mask[positions] = True
         return self.problem.on(mask)

@@ -63,6 +63,7 @@ class FitSummary(Report):
         """`aic` and `bic` are those of extractAIC. The model's sum of squares is the total less the error's."""
         trace, i = self.trace, self.position
         rss, n, df, total = trace.rss[i], trace.nobs, trace.df[i], trace.total_ss
+        trace.sample.frame.source.check_unchanged()
         response = trace.sample.response[trace.reader.positions]
         found = {
             "df": df,

@@ -91,7 +91,9 @@ def standardise(
     one, values = blocks[:, 0], blocks[:, 1:]
     sizes = np.maximum(values.max(axis=2), -values.min(axis=2))
     if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
-        raise DataError("Some values are too large or too small to square (beyond 1e±150). Change their unit.")
+        raise DataError(
+            "Some values are too large or too small to square (over 1e150, or under 1e-150). Change their unit."
+        )
     share = used / (used * one**2).sum(axis=1, keepdims=True)
     mean = _times((share * one)[:, None], values.swapaxes(1, 2))[:, 0]
     squares = _times(share[:, None], (values**2).swapaxes(1, 2))[:, 0]

@@ -9,35 +9,54 @@ import numpy as np
 
 from linmod.design import Rows, block_length, slices
 from linmod.errors import DataError
+from linmod.formula.blueprint import Blueprint
 from linmod.formula.frame import model_frame
 from linmod.frames.source import Source
-from linmod.selection.folds import fold_std_error
+from linmod.selection.folds import Folds, Lonely, Score, report_unpredicted
+from linmod.selection.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.shrinkage.leave_one_out import RidgeErrors, wide_errors
 from linmod.shrinkage.methods import Ridge
 from linmod.shrinkage.reader import WHOLE
 from linmod.shrinkage.spectral import ILL_CONDITIONED
 from linmod.shrinkage.trace import Trace
 
-MAX_REFITS = 20_000
-
 type RowErrors = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-def cross_validation(trace: Trace, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weighted mean squared error over all rows, and its standard error."""
-    weights = np.bincount(codes, trace.reader.weights)
-    if len(weights) == len(codes) and (errors_of := _closed_form(trace)):
-        return _ridge_leave_one_out(trace, errors_of)
-    sums = _refit(trace, codes, np.arange(len(weights)))
-    score = sums.sum(axis=0) / weights.sum()
-    unit = score.max() or 1.0  # keeps fourth powers of the errors in range
-    return score, unit * fold_std_error(sums / weights[:, None] / unit)
+def cross_validation(trace: Trace, folds: Folds) -> Score:
+    """By the rule of `lm`. Where the folds share the design of the whole, they are read from it."""
+    sample, used = trace.sample, trace.reader.problem.used
+    sample.frame.source.check_unchanged()
+    lonely, single = folds.lonely(sample), folds.count == trace.nobs
+    if learns_from_rows(sample.blueprint, penalised=True) or (lonely.levels and not single):
+        return _relearned(trace, folds, lonely)
+    report_unpredicted(sample.frame.source.index[lonely.rows], trace.nobs, lonely.levels)
+    codes, counted = folds.codes[used], ~lonely.rows[used]
+    if single and (errors_of := _closed_form(trace)):
+        return _ridge_leave_one_out(trace, errors_of, counted)
+    weights = np.bincount(codes, trace.reader.weights * counted)
+    scored = np.flatnonzero(weights)
+    return Score.of(_refit(trace, codes, scored), weights[scored])
+
+
+def _relearned(trace: Trace, folds: Folds, lonely: Lonely) -> Score:
+    source = trace.sample.frame.source
+
+    def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
+        sample = learn_again(trace.sample.blueprint, source.take(rows))
+        trained = Trace.of(sample, trace.method, trace.grid)
+        return sample.blueprint, lambda held: trained.predict(sample.blueprint.new_rows(source.take(held)))
+
+    sums, totals = np.zeros((folds.count, len(trace.grid))), np.zeros(folds.count)
+    for number, fold in enumerate(refitted(folds, train, source, lonely)):
+        weights = fold.weights[fold.predicted]
+        sums[number], totals[number] = np.square(fold.errors) @ weights, weights.sum()
+    return Score.of(sums, totals)
 
 
 def _refit(trace: Trace, codes: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """The weighted sum of squared errors of each fold, from a fit without it."""
-    if len(folds) > MAX_REFITS:
-        raise DataError(f"This needs {len(folds):,} fits, and the limit is {MAX_REFITS:,}. Use 'cv' with 10 folds.")
+    check_refits(len(folds))
     sums = []
     for batch in trace.reader.batches(codes, np.append(WHOLE, folds) if trace.solved is None else folds):
         for f, coefs in enumerate(trace.method.solve(batch.samples, trace.grid)):
@@ -59,16 +78,17 @@ def _closed_form(trace: Trace) -> RowErrors | None:
     return None
 
 
-def _ridge_leave_one_out(trace: Trace, errors_of: RowErrors) -> tuple[np.ndarray, np.ndarray]:
-    """As `cross_validation`, from running sums: a row's errors for every k would outweigh the data."""
-    n, weights, unit = trace.nobs, trace.reader.weights, trace.y_sd**2
+def _ridge_leave_one_out(trace: Trace, errors_of: RowErrors, counted: np.ndarray) -> Score:
+    """As `Score.of`, from running sums: a row's errors for every k would outweigh the data."""
+    n, weights, unit = np.count_nonzero(counted), trace.reader.weights * counted, trace.y_sd**2
     weighted, plain, squared = np.zeros((3, len(trace.grid)))
     for rows, loss in _ridge_losses(trace, errors_of):
-        loss /= unit
+        loss *= counted[rows] / unit
         weighted += loss @ weights[rows]
         plain += loss.sum(axis=1)
         squared += np.einsum("km,km->k", loss, loss)
-    return unit * weighted / weights.sum(), unit * np.sqrt(np.maximum(squared - plain**2 / n, 0) / (n * (n - 1)))
+    variance = np.maximum(squared - plain**2 / n, 0) / (n - 1)
+    return Score(unit * weighted / weights.sum(), unit * np.sqrt(variance / n), float(weights.sum()))
 
 
 def _ridge_losses(trace: Trace, errors_of: RowErrors) -> Iterator[tuple[Rows, np.ndarray]]:
@@ -87,6 +107,7 @@ def _ridge_losses(trace: Trace, errors_of: RowErrors) -> Iterator[tuple[Rows, np
 def refit_press(trace: Trace) -> np.ndarray:
     """The PRESS of least squares on each step's columns; NaN where some row cannot be predicted without itself."""
     reader, total = trace.reader, trace.reader.weights.sum()
+    trace.sample.frame.source.check_unchanged()
     z = reader.whole.matrix()
     steps = [(on, np.linalg.inv(np.linalg.qr(z[on].T, mode="r"))) for on in trace.scaled != 0]
     press = np.zeros(len(steps))

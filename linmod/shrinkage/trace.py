@@ -28,6 +28,10 @@ class Trace(Record):
     given: np.ndarray | None  # the user's grid
     solved: np.ndarray | None = None  # cross-validation solves the whole along with the folds, and leaves it here
 
+    @classmethod
+    def of(cls, sample: Sample, method: Method, grid: np.ndarray | None) -> Trace:
+        return cls(sample, Reader.of(sample, method.about_mean), method, grid)
+
     @property
     def nobs(self) -> int:
         return self.reader.problem.nobs

@@ -76,8 +76,8 @@ class Judge:
             return False
         if left >= self.least[column]:
             return True
-        if not self.triangle.origins:
-            return False
+        if not self.triangle.origins or self.triangle.storage[column] == Storage.SINGLE:
+            return False  # a float32 has no digit beyond R's tolerance
         kin, r = self._kin(column)[earlier], self.triangle.r
         others = r[self.triangle.intercept :, earlier[~kin]] @ weights[~kin]
         if left >= LEAST_SHARE * np.hypot(left, np.linalg.norm(others)):  # a bound, which mostly saves the QR
@@ -88,8 +88,6 @@ class Judge:
     def _kin(self, column: int) -> np.ndarray:
         origins, storage = self.triangle.origins, self.triangle.storage
         kin = np.array([origins[column].builds_on(origin) for origin in origins])
-        if storage[column] == Storage.SINGLE:  # it has no digit beyond R's tolerance
-            return np.zeros_like(kin)
         if storage[column] == Storage.EXACT:
             kin |= storage == Storage.EXACT
         if self.triangle.intercept:

@@ -85,7 +85,9 @@ def solve(triangle: Triangle) -> Solution:
     r, p = triangle.r, len(triangle.r) - 1
     sizes = abs(r).sum(axis=0)
     if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
-        raise DataError("Some values are too large or too small to square (beyond 1e±150). Change their unit.")
+        raise DataError(
+            "Some values are too large or too small to square (over 1e150, or under 1e-150). Change their unit."
+        )
     judge, kept = Judge(triangle), r.diagonal()[:p].nonzero()[0]
     if len(kept) == p or not np.delete(r[:p], kept, axis=0).any():
         rows = r[:p] if len(kept) == p else r[kept]

@@ -58,7 +58,7 @@ class Hypotheses(Report):
 
     def to_frame(self) -> pd.DataFrame:
         rows = [
-            (layout.null(row, self.view), row.alternative, row.df, row.error_model, row.error.df_residual)
+            (layout.null(row, self.view), row.alternative, row.df, row.error_model, row.error.covariance.df)
             for row in self.rows
         ]
         return pd.DataFrame(rows, [row.label for row in self.rows], ["h0", "h1", "df", "error", "df_error"])

@@ -1,0 +1,75 @@
+"""The covariance of a fit's coefficients, with the degrees of freedom of its tests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """`root` has a row for each column of the design, in the solution's shifted coordinates.
+
+    The methods take *images*, L @ root for some rows of L. Mostly the covariance is just root @ root.T, but the last
+    columns of the root may play two other parts. `negative` ones are subtracted, as when clusters cross. `unknown` ones
+    span what the residuals say nothing about: a row whose image there outweighs the rest has no variance.
+    """
+
+    root: np.ndarray
+    df: int
+    name: str = ""  # none for the classical one, σ²(X'WX)⁻¹
+    make: Callable[[Any], Covariance] | None = None  # the same kind of covariance for another fit
+    negative: int = 0
+    unknown: int = 0
+
+    @property
+    def is_classical(self) -> bool:
+        return self.make is None
+
+    def variances(self, images: np.ndarray) -> np.ndarray:
+        if not self.negative and not self.unknown:
+            return _squares(images)
+        return _net(*map(_squares, self._parts(images)))
+
+    def std_errors(self, images: np.ndarray) -> np.ndarray:
+        return np.sqrt(self.variances(images))
+
+    def matrix(self, images: np.ndarray) -> np.ndarray:
+        added, subtracted, _ = self._parts(images)
+        matrix = added @ added.T
+        if self.negative:
+            matrix -= subtracted @ subtracted.T
+        lost = np.isnan(self.variances(images))
+        matrix[lost] = matrix[:, lost] = np.nan
+        return matrix
+
+    def of_differences(self, images: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The variances of many differences between a few rows, without an image for each."""
+        found = []
+        for part in self._parts(images):
+            products = part @ part.T
+            found.append(products[first, first] + products[second, second] - 2 * products[first, second])
+        return _net(*found) if self.negative or self.unknown else np.maximum(found[0], 0)
+
+    def joint_root(self, images: np.ndarray) -> np.ndarray:
+        """A plain root of the rows' covariance, or NaN if they have none."""
+        if not self.negative:
+            return np.where(np.isnan(self.variances(images))[:, None], np.nan, self._parts(images)[0])
+        try:
+            return np.linalg.cholesky(self.matrix(images))
+        except np.linalg.LinAlgError:
+            return np.full((len(images), len(images)), np.nan)
+
+    def _parts(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        known = self.root.shape[1] - self.unknown
+        return images[:, : known - self.negative], images[:, known - self.negative : known], images[:, known:]
+
+
+def _squares(images: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", images, images)
+
+
+def _net(added: np.ndarray, subtracted: np.ndarray, unknown: np.ndarray) -> np.ndarray:
+    net = added - subtracted
+    return np.where(net >= np.maximum(unknown, 0), net, np.nan)

@@ -1,0 +1,146 @@
+"""Cross-validation the long way: everything is learned again without each fold. Closed forms must agree with it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.errors import DataError, LinmodError, gathered_warnings, warn
+from linmod.formula.blueprint import Blueprint, plan
+from linmod.formula.frame import model_frame
+from linmod.formula.limits import MAX_COLUMNS
+from linmod.formula.memory import Levels, Memory
+from linmod.formula.terms import Terms
+from linmod.formula.values import categories
+from linmod.frames.source import Source
+from linmod.sample import Sample
+from linmod.selection.folds import Folds, Lonely, report_unpredicted
+from linmod.selection.progress import progress
+
+MAX_REFITS = 20_000
+SCALINGS = ("scale", "center", "standardize")
+
+# From the positions of rows in the data to their predictions, which have a row for each fit of a path.
+type Predict = Callable[[np.ndarray], np.ndarray]
+type Train = Callable[[np.ndarray], tuple[Blueprint, Predict]]
+
+
+class Fold(NamedTuple):
+    rows: np.ndarray
+    held: Sample  # those rows, under the blueprint that the others gave
+    predicted: np.ndarray  # a mask of them
+    errors: np.ndarray  # along the last axis, for the rows predicted
+
+    @property
+    def weights(self) -> np.ndarray:
+        given = self.held.frame.weights
+        return np.ones(len(self.rows)) if given is None else given
+
+
+def check_refits(count: int) -> None:
+    if count > MAX_REFITS:
+        raise LinmodError(f"This would take {count:,} fits, and the limit is {MAX_REFITS:,}. Use folds=10.")
+
+
+def refitted(folds: Folds, train: Train, source: Source, lonely: Lonely | None = None) -> Iterator[Fold]:
+    """Train on each fold's complement. The model says what the response and the weights are."""
+    check_refits(folds.count)
+    usable, lost = np.zeros((2, source.n), bool)
+    levels, warnings = [*lonely.levels] if lonely else [], dict[str, int]()
+    with progress("Cross-validation") as advance:
+        for number, rows in enumerate(folds.held_out):
+            try:
+                with gathered_warnings() as given:
+                    blueprint, predict = train(folds.training(number))
+                    held = _held_out(blueprint, source.take(rows))
+                    known, strangers = _known_levels(held)
+                    fold = _predicted(rows, held, known if lonely is None else known & ~lonely.rows[rows], predict)
+            except LinmodError as error:
+                raise type(error)(f"With fold {number + 1} of {folds.count} held out: {error}") from None
+            usable[rows] = _complete(held) & (fold.weights > 0)
+            lost[rows] = usable[rows] & ~fold.predicted
+            levels += strangers
+            warnings |= given
+            yield fold
+            advance(1 / folds.count)
+    for message, count in warnings.items():
+        warn(message, rows=count)
+    report_unpredicted(source.index[lost], int(usable.sum()), levels)
+
+
+def _predicted(rows: np.ndarray, held: Sample, known: np.ndarray, predict: Predict) -> Fold:
+    predicted = known & held.frame.used
+    errors = held.response[predicted] - predict(rows[predicted]) if predicted.any() else np.empty(0)
+    estimable = ~np.isnan(np.atleast_2d(errors)).any(axis=0)
+    predicted[predicted] = estimable
+    return Fold(rows, held, predicted, errors[..., estimable])
+
+
+def learns_from_rows(blueprint: Blueprint, *, penalised: bool = False) -> bool:
+    """Whether other rows would give other predictions through what the formula learns, as they do through knots.
+
+    Least squares is the same in any coordinates, so `poly` and `scale` may not count. A penalty sees every change but
+    that of a lone column's origin and unit.
+    """
+    spec, terms = blueprint.spec, blueprint.terms
+    harmless = SCALINGS if penalised else (*SCALINGS, "poly")
+    present = {*map(frozenset, () if penalised else terms.terms), *([frozenset()] if terms.intercept else [])}
+    for label in _learners(blueprint):
+        users = [node for node in spec.expressions if label in node.label and node is not spec.subset]
+        if not users:  # it belongs to a term that has since been dropped
+            continue
+        if len(users) > 1 or label not in terms.variables or users[0].value not in harmless:
+            return True
+        # A rescaling only trades a term for multiples of its margin, so the margin must be there to take them.
+        if any(frozenset(term) - {label} not in present for term in terms.terms if label in term):
+            return True
+    return False
+
+
+def _learners(blueprint: Blueprint) -> set[str]:
+    """The expressions that have learned more than which levels there are."""
+    return {label for (label, _), fact in blueprint.memory.facts.items() if not isinstance(fact, Levels)}
+
+
+def learn_again(blueprint: Blueprint, source: Source, terms: Terms | None = None) -> Sample:
+    """A model's formula, or other terms under its options, on training rows."""
+    spec, learners = replace(blueprint.spec, subset=None, terms=terms or blueprint.terms), _learners(blueprint)
+    # relevel and the like keep their lists of levels, or a level of the held-out rows alone would stop them.
+    facts = blueprint.memory.facts.items()
+    memory = Memory({key: fact for key, fact in facts if not any(label in key[0] for label in learners)})
+    frame = model_frame(spec, source, memory)
+    shapes = frame.shapes(spec.terms.predictors)
+    for label, shape in shapes.items():
+        # A factor left with one level cannot be coded. With all its levels it is merely aliased.
+        if isinstance(shape, Levels) and len(shape.present) < 2:
+            shapes[label] = blueprint.shapes.get(label, shape)
+    limit = max(blueprint.width, MAX_COLUMNS)
+    return Sample(plan(spec, memory, frame.types, shapes, max_columns=limit, first=False), frame)
+
+
+def _held_out(blueprint: Blueprint, source: Source) -> Sample:
+    spec = replace(blueprint.spec, subset=None)
+    if spec.weights and spec.weights.value == "(weights)" and "(weights)" not in source:
+        spec = replace(spec, weights=None)  # an array of weights was for the training rows only
+    if spec.offset and spec.offset.value == "(offset)" and "(offset)" not in source:
+        raise DataError("The offset is an array, so held-out rows have none. Use an expression, as in offset='z'.")
+    return Sample(blueprint, model_frame(spec, source, blueprint.memory, blueprint.types))
+
+
+def _complete(held: Sample) -> np.ndarray:
+    """The rows that lack no data, though the formula may give them no value, as `cut` does past the training range."""
+    frame = held.frame
+    if frame.kept.all():
+        return frame.kept
+    return frame.kept | np.all([frame.source.series(name).notna() for name in frame.types], axis=0)
+
+
+def _known_levels(held: Sample) -> tuple[np.ndarray, list[str]]:
+    """The rows whose levels the model knows, and the levels that it does not."""
+    known, strangers = held.frame.kept.copy(), []
+    for label in held.blueprint.codings:
+        strange = (categories(held.values[label]).codes < 0) & held.frame.kept
+        strangers += [f"{label} = {level}" for level in categories(held.frame.values[label]).present(strange)]
+        known &= ~strange
+    return known, strangers
