@@ -22,8 +22,6 @@ from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
 
-SAME_SUM = 1e-11  # how closely two passes over the same rows agree
-
 
 class Stream(Protocol):
     """Rows that are not in memory, but can be read again."""
@@ -156,12 +154,8 @@ class Fit(Record):
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        sample = self.unchecked_sample("This result")
-        residuals, source = self.residuals_of(sample), sample.frame.source
-        # Residuals that give the RSS again vouch for the rows, which saves a summary a pass over them.
-        if source.is_shared and not math.isclose(sample.problem.squares(residuals), self.rss, rel_tol=SAME_SUM):
-            source.check_unchanged()
-        return residuals
+        """For a caller that has taken the `sample`, and so knows that it has not changed."""
+        return self.residuals_of(self.unchecked_sample("This result"))
 
     def update(self, formula: str) -> Fit:
         """Terms that a search chose stay chosen, so validation must repeat it, and then this change."""

@@ -39,7 +39,7 @@ def arrays(n):
     return {"x": x, "z": z, "y": y + x, "unused": unused, "g": np.arange(n) % 3}
 
 
-@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+@pytest.mark.parametrize("wrap", [dict, pl.DataFrame, pa.table])
 def test_a_small_table_is_copied(wrap):
     columns = arrays(50)
     fit, expected = (lm("y ~ x + log(z)", wrap(data)) for data in (columns, arrays(50)))
@@ -50,10 +50,10 @@ def test_a_small_table_is_copied(wrap):
 
 
 @pytest.mark.parametrize("ask", ASKS.values(), ids=ASKS)
-@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
-def test_a_large_table_is_watched(wrap, ask):
-    columns = arrays(20_000)
-    fit = lm("y ~ x + log(z)", wrap(columns))
+@pytest.mark.parametrize(("library", "n"), [*((library, 20_000) for library in WRAPPERS), ("pandas", 100)])
+def test_a_shared_table_is_watched(library, n, ask):
+    columns = arrays(n)
+    fit = lm("y ~ x + log(z)", WRAPPERS[library](columns))
     before = fit.coef
     columns["y"][77] += 1
     with pytest.raises(DataError, match="changed since the fit, in 'y'"):
@@ -73,6 +73,7 @@ EDITS = [
 @given(st.sampled_from(EDITS), st.sampled_from("xzyg"), st.integers(0, 20_000), st.sampled_from([20_420, 70_001]))
 def test_any_edit_of_a_watched_column_shows(edit, name, at, n):
     columns = arrays(n)
+    columns["z"][-3] = np.nan
     fit = lm("y ~ x + log(z) + factor(g)", columns)
     assert fit.update(". ~ .").rss == fit.rss
     edit(columns[name], at)

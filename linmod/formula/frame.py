@@ -174,7 +174,6 @@ def _shape(value: Value, rows: np.ndarray) -> Shape:
 
 def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, ColumnType] | None = None) -> ModelFrame:
     terms, evaluator = spec.terms, Evaluator(source, memory, spec.env, types)
-    source.preload([node.value for node in terms.variables.values() if node.kind == "name"])
     response = terms.response and numeric("The response", terms.response, evaluator.variable(terms.response))
     values = {label: evaluator.variable(node) for label, node in terms.variables.items()}
     weights = spec.weights and numeric("The weights", spec.weights, evaluator.argument(spec.weights))
@@ -247,6 +246,7 @@ def complete_rows(values: Mapping[str, Value], among: np.ndarray, source: Source
     """Those of the rows that miss no value. An infinite value in one of them is an error."""
     finite = among.copy()
     suspect: dict[str, Value] = {}
+    infinite = False
     for label, value in values.items():
         if isinstance(value, Factor):
             finite &= value.codes >= 0
@@ -259,16 +259,22 @@ def complete_rows(values: Mapping[str, Value], among: np.ndarray, source: Source
         if len(bad):
             finite[bad] = False
             suspect[label] = value
-    if suspect and len(rows := np.flatnonzero(finite != among)):
-        taken = {label: _at(value, rows) for label, value in suspect.items()}
-        innocent = np.any([np.isnan(part).any(axis=0) & ~np.isinf(part).any(axis=0) for part in taken.values()], axis=0)
-        for label, part in taken.items():
-            if (infinite := np.isinf(part).any(axis=0) & ~innocent).any():
-                raise DataError(
-                    f"{label} is infinite in rows {listing(source.index[rows[infinite]], 3)}. "
-                    "Leave them out with subset=, make them missing, or change the transformation."
-                )
+            infinite = infinite or bool(np.isinf(_at(value, bad)).any())
+    if infinite:
+        _refuse_infinities(suspect, np.flatnonzero(finite != among), source)
     return finite
+
+
+def _refuse_infinities(values: Mapping[str, Value], rows: np.ndarray, source: Source) -> None:
+    """Unless the row goes anyway, for a missing value."""
+    taken = {label: _at(value, rows) for label, value in values.items()}
+    innocent = np.any([np.isnan(part).any(axis=0) & ~np.isinf(part).any(axis=0) for part in taken.values()], axis=0)
+    for label, part in taken.items():
+        if (infinite := np.isinf(part).any(axis=0) & ~innocent).any():
+            raise DataError(
+                f"{label} is infinite in rows {listing(source.index[rows[infinite]], 3)}. "
+                "Leave them out with subset=, make them missing, or change the transformation."
+            )
 
 
 def _at(value: Value, rows: np.ndarray) -> np.ndarray:

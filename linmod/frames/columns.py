@@ -73,7 +73,8 @@ def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
                 f"Column {name!r} holds lists or other compound values. Give each its own column."
             ) from None
         values = _items(distinct)
-    order: Order = "value" if values and all(map(_has_size, values)) else "text"
+    one_of_each_type = dict(zip(map(type, values), values)).values()
+    order: Order = "value" if values and all(map(_has_size, one_of_each_type)) else "text"
     return from_labels(codes, _labels(values, name), kind, order)
 
 
@@ -92,8 +93,8 @@ def _has_size(value: Any) -> bool:
 
 
 def _labels(values: list[Any], name: str) -> list[str]:
-    if set(map(type, values)) == {str}:
-        return values
+    if set(map(type, values)) in ({str}, {int}):
+        return list(map(str, values))
     try:
         texts = [value.decode() if isinstance(value, bytes) else value for value in values]
     except UnicodeDecodeError as error:

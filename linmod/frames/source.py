@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,14 +16,14 @@ from linmod.frames.deferred import Computed, compute
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import check_not_shifted, no_such_column
 from linmod.frames.tables import PandasTable, as_series, as_table, is_sequence
-from linmod.frames.watch import Watched, check_unchanged
+from linmod.frames.watch import Watched, check_unchanged, not_finite
 
 COPIED = 2**16  # cells, up to which a model keeps its own copy of the table
 SAVED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 
 
 class Source:
-    """A table that is `held` will be read again later, so it is copied if small, and else its columns are watched."""
+    """A table that is `held` will be read again later, so it is copied if small, or else its columns are watched."""
 
     def __init__(self, data: Any, *, held: bool = False) -> None:
         self._table = as_table(data)
@@ -37,16 +37,10 @@ class Source:
         self._columns: dict[str, Column] = {}
         self._unpickled_without: frozenset[str] = frozenset()
         self._watched: dict[str, Watched] = {}
-        self._shared = held and self.n * len(self.names) > COPIED
-        if held and not self._shared:
-            self._table.detach()
+        self._shared = held and not (self.n * len(self.names) <= COPIED and self._table.detach())
 
     def check_unchanged(self) -> None:
         check_unchanged(self._watched)
-
-    @property
-    def is_shared(self) -> bool:
-        return bool(self._watched)
 
     @property
     def variables(self) -> list[str]:
@@ -66,15 +60,39 @@ class Source:
     def series(self, name: str) -> pd.Series:
         """The column as pandas holds it. Its index means nothing."""
         if name not in self._series:
-            if name not in self._position:
-                raise self.lacks(name)
-            if name in self._repeated:
-                raise DataError(f"The data has duplicate columns named {name!r}. Rename or drop all but one of them.")
-            series = self._table.series(self._table.keys[self._position[name]])
-            if self._shared and isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubmM":
-                self._watched[name] = Watched.of(series.to_numpy())
+            series = self._table.series(self._table.keys[self._place(name)])
+            if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubmM":
+                self._watch(name, series.to_numpy())
             self._series[name] = series
         return self._series[name]
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self._read(name)
+        return self._columns[name]
+
+    def _read(self, name: str) -> Column:
+        table = self._table
+        numbers = (
+            table.numbers(self._place(name)) if isinstance(table, PandasTable) and name not in self._series else None
+        )
+        if numbers is not None:
+            return Column(self._watch(name, numbers), "numbers")
+        column = read_column(self.series(name), name)
+        is_watched = column.type == "numbers" and name in self._watched
+        return Column(self._watched[name].values, "numbers") if is_watched else column
+
+    def _place(self, name: str) -> int:
+        if name not in self._position:
+            raise self.lacks(name)
+        if name in self._repeated:
+            raise DataError(f"The data has duplicate columns named {name!r}. Rename or drop all but one of them.")
+        return self._position[name]
+
+    def _watch(self, name: str, values: np.ndarray) -> np.ndarray:
+        if self._shared and name not in self._watched:
+            self._watched[name] = Watched.of(values)
+        return values
 
     def lacks(self, name: str, formula: str = "", used: Collection[str] = ()) -> DataError:
         """Why a name of a formula is not a column. Those that are already `used` cannot be what was meant."""
@@ -84,24 +102,9 @@ class Source:
 
     def not_finite(self, name: str, values: np.ndarray) -> np.ndarray:
         """The positions of missing and infinite values, already known if they are those of a watched column."""
-        if name in self._watched and name in self._columns and self._columns[name].values is values:
+        if name in self._watched and self._watched[name].values is values:
             return self._watched[name].not_finite
-        return np.logical_not(np.isfinite(values)).nonzero()[0]
-
-    def column(self, name: str) -> Column:
-        if name not in self._columns:
-            self._columns[name] = read_column(self.series(name), name)
-        return self._columns[name]
-
-    def preload(self, names: Sequence[str]) -> None:
-        """Read the float columns of a wide, short frame at once: pandas spends 10 µs on each Series."""
-        if not isinstance(self._table, PandasTable) or len(names) < 50 or self.n > 5000 or self._repeated:
-            return
-        frame = self._table.frame
-        floats = (frame.dtypes.to_numpy() == np.dtype(float)).tolist()
-        names = [n for n in names if n in self._position and floats[self._position[n]] and n not in self._columns]
-        block = np.array(frame.take([self._position[name] for name in names], axis=1).to_numpy().T, order="C")
-        self._columns.update({name: Column(row, "numbers") for name, row in zip(names, block)})
+        return not_finite(values)
 
     def check_not_shifted(self) -> None:
         if isinstance(self._table, PandasTable):

@@ -23,8 +23,8 @@ class Table(Protocol):
     def series(self, key: Any) -> pd.Series:
         """A column, which may share its memory with the user's."""
 
-    def detach(self) -> None:
-        """Copy whatever the user could still write to."""
+    def detach(self) -> bool:
+        """Copy whatever the user could still write to, and say whether that was done."""
 
     def take(self, rows: np.ndarray) -> Any:
         """Some rows, in the user's kind of frame; in pandas for a dict."""
@@ -72,8 +72,18 @@ class PandasTable:
     def series(self, key: Any) -> pd.Series:
         return plain_series(self.frame[key])
 
-    def detach(self) -> None:
-        self.frame = self.frame.copy()
+    def numbers(self, position: int) -> np.ndarray | None:
+        """A column of NumPy numbers. pandas has no public way to it but a Series, which costs a small fit dearly."""
+        values = self.frame._get_column_array(position)
+        if not isinstance(values, np.ndarray) or values.dtype.kind not in "fiu":
+            return None
+        values = values.view()
+        values.flags.writeable = False
+        return values
+
+    def detach(self) -> bool:
+        """pandas copies on write, so only a frame made with copy=False can be edited from outside."""
+        return False
 
     @cached_property
     def _plain(self) -> pd.DataFrame:
@@ -110,9 +120,9 @@ class _DictTable:
             self._read[key] = as_series(f"Column {key!r}", self.columns[key], len(self.index), share=True)
         return self._read[key]
 
-    def detach(self) -> None:
+    def detach(self) -> bool:
         self.columns = {key: _own(values) for key, values in self.columns.items()}
-        self._read = {key: series.copy() for key, series in self._read.items()}
+        return True
 
     def take(self, rows: np.ndarray) -> Any:
         return pd.DataFrame({key: self.series(key).take(rows).set_axis(self.index[rows]) for key in self.keys})
@@ -136,13 +146,14 @@ class _NarwhalsTable:
     def series(self, key: Any) -> pd.Series:
         return _from_narwhals(self.frame.get_column(key), declared=key in self._categoricals)
 
-    def detach(self) -> None:
+    def detach(self) -> bool:
         native = self.frame.to_native()
         if self.frame.implementation.is_pyarrow():
             native = pa.table([_own(column) for column in native.columns], schema=native.schema)
         else:
             native = native.reverse().reverse()  # polars has no deep copy
         self.frame = nw.from_native(native)
+        return True
 
     @cached_property
     def _plain(self) -> Any:

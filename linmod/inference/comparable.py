@@ -89,7 +89,7 @@ def _within(small: Fit, large: Fit) -> bool:
     noise = 1e-20 * triangle.total_ss + 1e-26 * triangle.y_sum**2 / triangle.weight_sum
     mixture = small.solution.root @ np.cos(np.arange(small.rank) + 0.5) * (max(small.rss, 1e14 * noise) or 1.0) ** 0.5
     if isinstance(small.rows, Sample) and isinstance(large.rows, Sample):
-        triangle = _mixed(small.rows.problem, large.rows.problem, mixture, small.solution)
+        triangle = triangulate(_mixed(small.rows.problem, large.rows.problem, mixture, small.solution))
     else:
         columns = small.blueprint.spec.names
         parts = list(large.over_rows(functools.partial(_probe, small.blueprint, small.solution, mixture), columns))
@@ -99,10 +99,10 @@ def _within(small: Fit, large: Fit) -> bool:
     return math.isclose(solve(triangle).rss, large.rss, rel_tol=1e-6, abs_tol=noise + 1e-12 * triangle.total_ss)
 
 
-def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Solution) -> Triangle:
+def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Solution) -> Problem:
     y = np.zeros(large.design.n)
     y[large.used] = (small.y + small.design.dot(mixture, solution.shift))[small.used]
-    return triangulate(replace(large, y=y), to_merge=True)
+    return replace(large, y=y)
 
 
 def _probe(blueprint: Blueprint, solution: Solution, mixture: np.ndarray, chunk: Sample) -> tuple[Triangle, float]:
@@ -113,4 +113,4 @@ def _probe(blueprint: Blueprint, solution: Solution, mixture: np.ndarray, chunk:
     if not np.array_equal(small.used, chunk.problem.used):
         return triangulate(chunk.problem, to_merge=True), math.nan
     residuals = small.augmented.dot(np.append(-solution.beta, 1.0), solution.triangle.shift)
-    return _mixed(small, chunk.problem, mixture, solution), small.squares(residuals)
+    return triangulate(_mixed(small, chunk.problem, mixture, solution), to_merge=True), small.squares(residuals)

@@ -6,7 +6,7 @@ by construction. Those directions are found among the ones that the meat lacks, 
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ WITHIN_ONE_CLUSTER = 1e-12  # the variance of the clusters' random marks along a
 
 class _Meat(NamedTuple):
     matrix: np.ndarray
-    blind: np.ndarray  # directions, as columns
+    blind: Callable[[], np.ndarray]  # finds those directions, as columns
     name: str
     df: int
 
@@ -50,22 +50,24 @@ def sandwich(kind: str, ways: Sequence[Way], fit: Fit) -> Covariance:
     if not fit.df_residual:
         return Covariance(fit.solution.root * np.nan, 0, meat.name, make)
     sizes, directions = np.linalg.eigh(meat.matrix)
-    real = abs(sizes) > ROUNDING * max(sizes.max(initial=0.0), fit.mse)
+    largest = max(sizes.max(initial=0.0), fit.mse)
     scaled = directions * np.sqrt(abs(sizes))
+    if len(ways) < 2 and (sizes > SUSPECT * largest).all():
+        return Covariance(fit.solution.root @ scaled, meat.df, meat.name, make)
+    real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
     negative = scaled[:, real & (sizes < 0)]
-    unknown = fit.sigma * np.hstack([meat.blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
+    unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
     root = fit.solution.root @ np.hstack([scaled[:, real & (sizes > 0)], negative, unknown])
     covariance = Covariance(root, meat.df, meat.name, make, negative.shape[1], unknown.shape[1])
-    if covariance.negative or covariance.unknown:
-        _explain_losses(fit, covariance, meat, "cluster" if ways else "row")
+    _explain_losses(fit, covariance, bool(blind.size), "cluster" if ways else "row")
     return covariance
 
 
-def _explain_losses(fit: Fit, covariance: Covariance, meat: _Meat, unit: str) -> None:
+def _explain_losses(fit: Fit, covariance: Covariance, is_blind: bool, unit: str) -> None:
     lost = np.isnan(covariance.variances(fit.solution.to_user(covariance.root))) & ~fit.solution.aliased
     if not lost.any():
         return
-    if meat.blind.size:
+    if is_blind:
         example = "a dummy for each cluster" if unit == "cluster" else "a level that has one row (leverage 1)"
         cause = f"the model fits some {unit}s exactly, as with {example}, so their residuals show no variance"
     elif covariance.negative:
@@ -84,19 +86,12 @@ def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarra
         yield rows, block[:-1], block[-1] - fit.solution.beta @ block[:-1]
 
 
-def _suspects(fit: Fit, meat: np.ndarray) -> np.ndarray:
-    """The directions that a meat nearly lacks."""
-    if not fit.df_residual:
-        return meat[:, :0]
-    sizes, directions = np.linalg.eigh(meat)
-    return directions[:, sizes <= SUSPECT * max(sizes.max(initial=0.0), fit.mse)]
-
-
 def _by_row(fit: Fit, kind: str) -> _Meat:
     meat = sum(fit.over_rows(functools.partial(_row_meat, fit, POWERS[kind])), np.zeros((fit.rank, fit.rank)))
-    blind = _suspects(fit, meat)
-    if blind.size:
-        blind = np.hstack(list(fit.over_rows(functools.partial(_rows_of_full_leverage, fit))))
+
+    def blind() -> np.ndarray:
+        return np.hstack(list(fit.over_rows(functools.partial(_rows_of_full_leverage, fit))))
+
     scale = ratio(fit.nobs, fit.df_residual) if kind == "HC1" and fit.df_residual else 1.0
     return _Meat(meat * scale, blind, kind, fit.df_residual)
 
@@ -124,7 +119,7 @@ def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
     columns = [name for way in ways for name in way.columns]
     parts = list(fit.over_rows(functools.partial(_sums_by_cell, fit, ways), columns))
     cells = parts[0] if len(parts) == 1 else _summed(pd.concat(parts), range(len(ways)))
-    meat, blind, counts = np.zeros((fit.rank, fit.rank)), [], []
+    meat, searches, counts = np.zeros((fit.rank, fit.rank)), [], []
     for size in range(1, len(ways) + 1):
         for chosen in itertools.combinations(range(len(ways)), size):
             sums = cells if size == len(ways) else _summed(cells, chosen)
@@ -137,10 +132,14 @@ def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
             meat += (-1) ** (size + 1) * len(sums) / (len(sums) - 1) * own
             if size == 1:
                 counts.append(len(sums))
-                blind.append(_within_one_cluster(fit, ways[chosen[0]], sums.index, _suspects(fit, own)))
+                searches.append((ways[chosen[0]], sums.index, own))
     scale = ratio(fit.nobs - 1, fit.df_residual) if kind == "HC1" and fit.df_residual else 1.0
     name = f"{kind}, cluster = {' + '.join(way.label for way in ways)}, G = {' + '.join(map(str, counts))}"
-    return _Meat(meat * scale, np.hstack(blind), name, min(counts) - 1)
+
+    def blind() -> np.ndarray:
+        return np.hstack([_within_one_cluster(fit, *search) for search in searches])
+
+    return _Meat(meat * scale, blind, name, min(counts) - 1)
 
 
 def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:
@@ -174,12 +173,14 @@ def _cells(groups: list[Factor]) -> tuple[np.ndarray, pd.Index]:
     return codes, pd.MultiIndex(levels, [np.maximum(group.codes[some_row], 0) for group in groups])
 
 
-def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, suspects: np.ndarray) -> np.ndarray:
-    """Those of the directions that are zero outside one cluster.
+def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) -> np.ndarray:
+    """Of the directions that a meat nearly lacks, those that are zero outside one cluster.
 
     Give each cluster a random mark. Multiplying the rows by their marks merely stretches such a direction, so it is an
     eigenvector of that product, along which the marks do not vary.
     """
+    sizes, directions = np.linalg.eigh(meat)
+    suspects = directions[:, sizes <= SUSPECT * max(sizes.max(initial=0.0), fit.mse)]
     if not suspects.size:
         return suspects
     marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels) - 0.5, labels)

@@ -1,5 +1,6 @@
 """The coefficient table and the overall test."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,8 @@ from linmod.render import procedures
 from linmod.render import summary as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
+
+SAME_SUM = 1e-11  # how closely two passes over the same rows agree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,10 +86,15 @@ def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
         return fit.blueprint.spec.weights is not None, None, None
     sample = fit.unchecked_sample("summary")
     kept, weights = sample.frame.kept, sample.frame.weights
-    residuals = fit.residuals[kept]
+    residuals = fit.residuals_of(sample)
+    if fit.nobs < len(kept):
+        residuals = residuals[kept]
     if weights is not None:
         weights = weights[kept]
         residuals *= np.sqrt(weights)
+    # Residuals that give the RSS again vouch for the rows, which saves a pass over them.
+    if not math.isclose(np.einsum("i,i->", residuals, residuals), fit.rss, rel_tol=SAME_SUM):
+        sample.frame.source.check_unchanged()
     weighted = weights is not None and bool(np.ptp(weights))
     if fit.df_residual > 5 or not sample.frame.source.ordered:
         return weighted, _quartiles(residuals), None

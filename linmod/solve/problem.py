@@ -81,9 +81,10 @@ class Problem(Record):
 
     def squares(self, values: np.ndarray) -> float:
         """The weighted sum of squares, over the rows that count, of a value for each row."""
-        values = values if self.nobs == self.design.n else np.where(self.used, values, 0.0)
+        rows = slice(None) if self.nobs == self.design.n else self.used
+        values = values[rows]
         with np.errstate(invalid="ignore", over="ignore"):
-            return float(values @ (values if self.row_weights is None else values * self.row_weights))
+            return float(values @ (values if self.weights is None else values * self.weights[rows]))
 
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
         """Multiply a block, in place, by the roots of its weights."""

@@ -79,17 +79,12 @@ class Triangle:
     @cached_property
     def lengths(self) -> np.ndarray:
         """Of the columns as the user has them."""
-        return np.hypot(self.r[0] + self.r[0, 0] * self.shift, self._below_first_row)
+        return _lengths(self.unshifted())
 
     @cached_property
     def noise(self) -> np.ndarray:
         """The length of what float64 arithmetic may have added to each column."""
-        shifted = np.hypot(self.r[0], self._below_first_row)
-        return FACTORISATION_NOISE * shifted + DATA_NOISE * self.lengths + self.error
-
-    @cached_property
-    def _below_first_row(self) -> np.ndarray:
-        return np.sqrt(np.einsum("ij,ij->j", self.r[1:], self.r[1:]))
+        return FACTORISATION_NOISE * _lengths(self.r) + DATA_NOISE * self.lengths + self.error
 
     def unshifted(self) -> np.ndarray:
         """R for the columns as the user has them. Only its first row differs."""
@@ -105,6 +100,10 @@ class Triangle:
         """About the mean when there is an intercept, else about zero."""
         effects = self.r[self.intercept :, -1]
         return float(effects @ effects)
+
+
+def _lengths(columns: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->j", columns, columns))
 
 
 def upper(matrix: np.ndarray) -> np.ndarray:
