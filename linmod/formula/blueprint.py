@@ -100,6 +100,7 @@ class Blueprint(Record):
     def new_rows(self, source: Source) -> NewRows:
         """The design of other rows, with everything replayed from the fit."""
         evaluator = Evaluator(source, self.memory, self.spec.env, self.types)
+        source.preload(self.terms.predictors)
         values = {label: evaluator.variable(self.terms.variables[label]) for label in self.terms.predictors}
         if self.spec.offset and self.spec.offset.value == "(offset)" and "(offset)" not in source:
             raise DataError("The offset was an array, so new rows have none. Fit with offset= an expression instead.")

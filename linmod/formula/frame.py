@@ -174,6 +174,7 @@ def _shape(value: Value, rows: np.ndarray) -> Shape:
 
 def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, ColumnType] | None = None) -> ModelFrame:
     terms, evaluator = spec.terms, Evaluator(source, memory, spec.env, types)
+    source.preload([node.value for node in terms.variables.values() if node.kind == "name"])
     response = terms.response and numeric("The response", terms.response, evaluator.variable(terms.response))
     values = {label: evaluator.variable(node) for label, node in terms.variables.items()}
     weights = spec.weights and numeric("The weights", spec.weights, evaluator.argument(spec.weights))

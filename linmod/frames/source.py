@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from linmod.frames.deferred import Computed, compute
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import check_not_shifted, no_such_column
 from linmod.frames.tables import PandasTable, as_series, as_table, is_sequence
-from linmod.frames.watch import Watched, check_unchanged, not_finite
+from linmod.frames.watch import RUN, Watched, check_unchanged, not_finite
 
 COPIED = 2**16  # cells, up to which a model keeps its own copy of the table
 SAVED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
@@ -94,6 +94,16 @@ class Source:
             self._watched[name] = Watched.of(values)
         return values
 
+    def preload(self, names: Sequence[str]) -> None:
+        """Copy the float columns of a wide, short frame at once, which is quicker than to take and watch each."""
+        if not isinstance(self._table, PandasTable) or len(names) < 200 or self.n >= RUN or self._repeated:
+            return
+        frame = self._table.frame
+        floats = (frame.dtypes.to_numpy() == np.dtype(float)).tolist()
+        names = [n for n in names if n in self._position and floats[self._position[n]] and n not in self._columns]
+        block = np.array(frame.take([self._position[name] for name in names], axis=1).to_numpy().T, order="C")
+        self._columns.update({name: Column(row, "numbers") for name, row in zip(names, block)})
+
     def lacks(self, name: str, formula: str = "", used: Collection[str] = ()) -> DataError:
         """Why a name of a formula is not a column. Those that are already `used` cannot be what was meant."""
         if name in self._unpickled_without:
@@ -118,7 +128,9 @@ class Source:
         """The rows at some positions."""
         taken = Source(self.native_rows(rows))
         taken.index, taken.ordered = self.index[rows], self.ordered
-        taken._series = {name: series.take(rows) for name, series in list(self._series.items())}
+        taken._series = {name: series.take(rows) for name, series in self._series.copy().items()}
+        numbers = [(name, column) for name, column in self._columns.copy().items() if column.type == "numbers"]
+        taken._columns = {name: Column(np.take(values, rows), found) for name, (values, found) in numbers}
         return taken
 
     def with_column(self, name: str, values: Any) -> Source:
