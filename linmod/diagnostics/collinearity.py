@@ -1,5 +1,6 @@
 """How far the columns of the design depend on one another. Everything comes from the triangle."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -49,7 +50,8 @@ def _about_the_means(fit: Fit) -> tuple[np.ndarray, np.ndarray, int | None]:
     solution = fit.solution
     if fit.terms.intercept or not fit.rank:
         return solution.r[1:].T, solution.root, 0
-    constant = solution.root.T @ sum(fit.over_rows(_column_sums)) / fit.triangle.weight_sum**0.5
+    sums = functools.reduce(np.add, fit.over_rows(_column_sums))
+    constant = solution.root.T @ sums / fit.triangle.weight_sum**0.5
     if constant @ constant < 1 - NOISE:
         return solution.r.T, solution.root, None
     weights = solution.root @ constant

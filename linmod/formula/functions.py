@@ -120,7 +120,8 @@ def seq(
     if all(value is not None for value in (from_, to, by, length_out)):
         raise Misuse("it has too many arguments; give three of from, to, by and length.out")
     if from_ is not None and all(value is None for value in (to, by, length_out)):
-        from_, to = None, from_ if len(from_) == 1 else np.array([len(from_)])
+        to = from_ if len(from_) == 1 else np.array([len(from_)])
+        from_ = None
     start, stop, step = (
         1.0 if value is None else scalar(value, name) for name, value in {"from": from_, "to": to, "by": by}.items()
     )

@@ -129,8 +129,9 @@ class Source:
         taken = Source(self.native_rows(rows))
         taken.index, taken.ordered = self.index[rows], self.ordered
         taken._series = {name: series.take(rows) for name, series in self._series.copy().items()}
-        numbers = [(name, column) for name, column in self._columns.copy().items() if column.type == "numbers"]
-        taken._columns = {name: Column(np.take(values, rows), found) for name, (values, found) in numbers}
+        for name, (values, found) in self._columns.copy().items():
+            if isinstance(values, np.ndarray):
+                taken._columns[name] = Column(values[rows], found)
         return taken
 
     def with_column(self, name: str, values: Any) -> Source:

@@ -171,7 +171,7 @@ def _interactions(grid: Grid, variables: Variables, effect: list[str], shown: li
     terms, found = grid.fit.terms, []
     nested = {inner for inner, outer in grid.parents.items() if not set(outer).isdisjoint(effect)}
     for label, term in zip(terms.labels, terms.terms):
-        read = set()
+        read: set[str] = set()
         for node in map(terms.variables.__getitem__, term):
             axis = grid.axes.names.get(node.label)
             read.update([axis] if axis else filter(variables.types.__contains__, node.names()))

@@ -87,7 +87,7 @@ def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarra
 
 
 def _by_row(fit: Fit, kind: str) -> _Meat:
-    meat = sum(fit.over_rows(functools.partial(_row_meat, fit, POWERS[kind])), np.zeros((fit.rank, fit.rank)))
+    meat = functools.reduce(np.add, fit.over_rows(functools.partial(_row_meat, fit, POWERS[kind])))
 
     def blind() -> np.ndarray:
         return np.hstack(list(fit.over_rows(functools.partial(_rows_of_full_leverage, fit))))
@@ -185,7 +185,7 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
         return suspects
     marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels) - 0.5, labels)
     task = functools.partial(_moments_of_marks, fit, way, marks, fit.solution.root @ suspects)
-    zeroth, first, second = sum(fit.over_rows(task, way.columns))
+    zeroth, first, second = functools.reduce(np.add, fit.over_rows(task, way.columns))
     basis = np.linalg.inv(np.linalg.cholesky(zeroth)).T  # rounding has left the suspects not quite orthonormal
     means, directions = np.linalg.eigh(basis.T @ first @ basis)
     directions = basis @ directions

@@ -36,9 +36,10 @@ def origins_and_storage(problem: Problem) -> tuple[list[Origin], np.ndarray]:
     origins += [Origin.unknown(column) for column in range(len(origins), design.width)]
     storage = np.empty(design.width, dtype=np.int8)
     rows = slice(None) if problem.nobs == design.n else problem.used
-    pieces = [(piece.column, piece.vectors) for piece in design.plain]
-    for columns, vectors in [*pieces, *((piece.columns, piece.vectors) for piece in design.coded)]:
-        storage[columns] = _storage(vectors, rows)
+    for plain in design.plain:
+        storage[plain.column] = _storage(plain.vectors, rows)
+    for coded in design.coded:
+        storage[coded.columns] = _storage(coded.vectors, rows)
     storage[[origin.dated for origin in origins]] = Storage.EXACT
     return origins, storage
 
