@@ -32,10 +32,13 @@ def check(result: Check, view: View) -> Document:
 
 def _readings(view: View, alternating: bool) -> list[tuple[str, str, str]]:
     """For each test: when it passes, when it fails, and when it does not apply."""
-    correlated = view("Durbin-Watson: in this order of the rows, neighbours have similar errors, so tests may flatter.")
+    correlated = view(
+        "Durbin-Watson: in this order of the rows, neighbours have similar errors, so standard errors may be too small."
+    )
     if alternating:
         correlated = view(
-            "Durbin-Watson: in this order of the rows, neighbours have opposite errors, so tests may err."
+            "Durbin-Watson: in this order of the rows, neighbours have opposite errors, "
+            "so standard errors may be wrong."
         )
     return [
         (
