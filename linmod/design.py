@@ -30,7 +30,8 @@ class Origin(NamedTuple):
 
     variables: frozenset[str] = frozenset()
     roots: frozenset[str] = frozenset()
-    one_number: bool = False  # a single root is numeric
+    is_power: bool = False  # of one column, or its logarithm, so that no digit has cancelled
+    blended: bool = False  # one of its variables is computed from several columns
     dated: bool = False  # its numbers are all dates or durations
 
     @classmethod
@@ -38,8 +39,8 @@ class Origin(NamedTuple):
         return cls(frozenset([str(column)]), frozenset([str(column)]))
 
     def builds_on(self, other: Origin) -> bool:
-        """Whether the other column is a margin of this one, or another function of its one number."""
-        return other.variables <= self.variables or (self.one_number and other.roots <= self.roots)
+        """Whether the other column is a margin of this one, or comes from the column that it is a power of."""
+        return other.variables <= self.variables or (self.is_power and other.roots <= self.roots)
 
 
 def product(vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray:

@@ -13,7 +13,7 @@ from linmod.covariance import Covariance
 from linmod.errors import DataError
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import Spec
-from linmod.formula.terms import Term, Terms, builds_on_model
+from linmod.formula.terms import Term, Terms
 from linmod.frames.source import Source
 from linmod.record import Record
 from linmod.sample import Sample, learn
@@ -160,9 +160,8 @@ class Fit(Record):
     def update(self, formula: str) -> Fit:
         """Terms that a search chose stay chosen, so validation must repeat it, and then this change."""
         fit = self.refit(self.terms.update(formula), first=True).like(self)
-        if self.selection is None or not builds_on_model(formula):
-            return fit
-        return replace(fit, selection=self.selection, updates=(*self.updates, formula))
+        change = self.selection and self.terms.as_change(formula)
+        return replace(fit, selection=self.selection, updates=(*self.updates, change)) if change else fit
 
     def refit(self, terms: Terms, *, first: bool = False) -> Fit:
         """Other terms on the same data and options, as R's `update`: the complete rows may be others."""

@@ -54,6 +54,7 @@ CASES = {
     "scale(metres) + scale(km)": ["scale(km)"],
     "scale(metres) + scale(metres/1000)": ["scale(metres/1000)"],
     "I(metres - 652000) + I(km - 652)": ["I(km - 652)"],
+    "I(lb/kg)": ["I(lb/kg)"],
     "rare + miles": ["miles"],
     "on + off": ["off"],
     "month + I(month^2) + a + b + total": ["total"],
@@ -74,6 +75,7 @@ CASES = {
     "0 + g + poly(half, 3, raw = TRUE)": [],
     "g * (half + I(half^2) + I(half^3))": [],
     "half + half2 + half3": [],
+    "scale(half) + I(half^2) + I(half^3)": [],
     "half + I(half^2/100) + log(half)": [],
     "half + I(half^2) + I(half^3) + c + f": ["f"],
 }
@@ -110,7 +112,7 @@ def test_a_large_chunk_with_a_dependency_of_its_own_does_not_decide():
 
 def test_the_cases_that_r_decides_alike(r):
     data = measures(0).drop(columns=["opened", "closed"])
-    for right in list(CASES)[:14]:
+    for right in list(CASES)[:15]:
         assert r(f"f <- lm(y ~ {right}, d); c('', names(which(is.na(coef(f)))))", d=data)[1:] == CASES[right]
 
 

@@ -130,6 +130,11 @@ def test_checks_match_r(r, n):
     assert_allclose(lm("y ~ x + m + a", d).check().to_frame().drop("kolmogorov_smirnov"), r(code, d=d), rtol=1e-5)
 
 
+def test_distance_from_zero_is_not_read_as_collinearity(d):
+    d = d.assign(x=d.x + 100, z=d.z + 50)
+    pd.testing.assert_series_equal(lm("y ~ 0 + x + z", d).check().inflation, lm("y ~ x + z", d).check().inflation)
+
+
 def test_durbin_watson_over_several_blocks(monkeypatch):
     fit = lm("y ~ x + m + a", simulated(300), weights="w")
     expected = fit.check().to_frame()

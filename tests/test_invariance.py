@@ -142,9 +142,22 @@ SINGLES = {
 def test_a_float32_is_the_number_that_it_prints(d, store):
     d["dose"] = d.k / 10
     single = store(d.astype({"dose": "float32"}))
-    for subset in "dose != 0.1", "0.2 >= (dose)", "dose %in% c(0.1, 0.3)", "I(dose) == 0.3", "dose == '0.2'":
+    for subset in (
+        "dose != 0.1",
+        "0.2 >= (dose)",
+        "dose %in% c(0.1, 0.3)",
+        "I(dose) == 0.3",
+        "dose == '0.2'",
+        "abs(dose) > 0.1",
+    ):
         assert lm("y ~ x", single, subset=subset).nobs == lm("y ~ x", d, subset=subset).nobs
-    for term in "factor(dose)", "factor(I(dose))", "as.character(dose)", "paste(dose, b)", "cut(dose, c(0, 0.2, 0.4))":
+    for term in (
+        "factor(dose)",
+        "factor(dose * 10)",
+        "as.character(dose)",
+        "paste(dose, b)",
+        "cut(dose, c(0, 0.2, 0.4))",
+    ):
         found, expected = lm(f"y ~ {term}", single), lm(f"y ~ {term}", d)
         pd.testing.assert_series_equal(found.coef, expected.coef)
         assert found.predict({"dose": 0.2, "b": "u"})[0] == pytest.approx(expected.predict({"dose": 0.2, "b": "u"})[0])
@@ -160,5 +173,13 @@ def test_dask_objects_from_a_function_and_under_a_filter(d):
     frame = dd.from_map(lambda start: objects[start : start + 20], [0, 20])
     assert lm("y ~ x + k", frame[frame.z > 3]).rss == pytest.approx(lm("y ~ x + k", d[d.z > 3]).rss)
     frame = dd.from_pandas(objects, npartitions=2)
-    with pytest.raises(linmod.DataError, match="convert-string"):
-        lm("y ~ x", frame[frame.k != "1"])
+    assert lm("log(k) ~ I(x^2)", frame).rss == pytest.approx(lm("log(k) ~ I(x^2)", d).rss)
+    for worked_on in frame[frame.k != "1"], frame.assign(k=frame.k.replace("4", "3")), frame.assign(k=frame.k + "th"):
+        assert lm("y ~ k", worked_on).rss == pytest.approx(lm("y ~ k", worked_on.compute()).rss)
+
+
+def test_intervals_and_time_zones_through_arrow(d):
+    d = d.assign(band=pd.cut(d.z, [0, 2, 5, 10]), day=pd.date_range("2020-05-25", periods=40, tz="Europe/Paris"))
+    pd.testing.assert_series_equal(lm("y ~ band", pa.table(d)).coef, lm("y ~ band", d).coef)
+    backed = d[["y", "day"]].convert_dtypes(dtype_backend="pyarrow")
+    assert lm("y ~ 1", backed, subset="day >= '2020-06-01'").nobs == 33

@@ -19,7 +19,11 @@ def test_the_data_before_the_formula(d, call):
 
 def test_a_name_in_use_is_not_suggested(cars):
     fit = lm("prix ~ puis + poids", cars)
-    for call in lambda: fit.predict({"puis": 80}), lambda: lm("prix ~ poids + puis", cars[["prix", "puis"]]):
+    for call in (
+        lambda: fit.predict({"puis": 80}),
+        lambda: lm("prix ~ poids + puis", cars[["prix", "puis"]]),
+        lambda: lm("prix ~ poids", cars).predict(cars.puis),
+    ):
         with pytest.raises(DataError, match=r"no column 'poids'\. Columns"):
             call()
     with pytest.raises(DataError, match="Did you mean 'poid'"):
@@ -57,6 +61,11 @@ def test_a_bar_outside_brackets_is_refused(d, formula):
     for call in lambda: lm(formula, d), lambda: lm("y ~ x", d).update(formula):
         with pytest.raises(FormulaError, match=r"factor\(g\).*I\(a \| b\)"):
             call()
+
+
+def test_a_random_slope_is_not_an_or(d):
+    with pytest.raises(FormulaError, match="random effects"):
+        lm("y ~ x + (1 + x | k)", d)
 
 
 def test_a_bar_inside_brackets_is_or(d):

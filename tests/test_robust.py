@@ -112,6 +112,17 @@ def test_every_test_and_interval_is_on_the_clusters_degrees_of_freedom():
     assert "on 2 and 7 DF" in str(fit.summary())
 
 
+def test_a_search_by_f_follows_the_covariance():
+    data = panel().assign(treated=lambda f: f.firm < 6, y=lambda f: f.y + 3 * np.cos(f.firm))
+    fit = lm("y ~ x + treated", data)
+    assert fit.step(criterion="f").terms == ["x", "treated"]
+    clustered = fit.robust(cluster="firm")
+    assert clustered.step("forward", criterion="f").terms == clustered.step(criterion="f").terms == ["x"]
+    record = clustered.step(criterion="f").selection
+    assert record.to_frame()["p"][1] == pytest.approx(clustered.test("treatedTRUE").p)
+    assert "robust covariance" in str(record)
+
+
 def test_one_cluster_for_each_pair_and_coarser_clusters():
     data = panel()
     fit = lm("y ~ x", data)
@@ -125,6 +136,7 @@ def test_one_cluster_for_each_pair_and_coarser_clusters():
         "firm * year",
         "firm - year",
         "firm^year",
+        "firm*10000 + year",
         "I(firm + year)",
         "factor(firm + year)",
         "k + firm / year",

@@ -45,6 +45,9 @@ CATEGORIES = [
     ["*", "**", "***"],
     ["#1", "#2", "#3"],
     ["EU", "NA", "APAC"],
+    ["Europe", "NA", "Asia"],
+    ["#1", "#2", "3", "4"],
+    [f"Market {number}" for number in range(25)],
     ["NC", "ND", "NY"],
     ["Na", "K", "Ca"],
     ["null", "het", "wild"],
@@ -170,6 +173,13 @@ def test_advice_never_makes_a_repeated_word_missing(formula, word):
     with pytest.raises(linmod.LinmodError, match=word) as refusal:
         lm(formula, data)
     assert "na_values=['?']" in str(refusal.value)
+
+
+@pytest.mark.parametrize("spelling", ["{},5", "2024-03-1{}", "{}"])
+def test_a_repeated_word_does_not_hide_a_misread_measure(d, spelling):
+    entries = [" ", "pending", "pending", *map(spelling.format, d.k[3:])]
+    with pytest.raises(DataError, match=r"other entries \('pending'\)"):
+        lm("y ~ t", d.assign(t=entries))
 
 
 def test_advice_never_strips_several_units():

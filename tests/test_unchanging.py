@@ -1,6 +1,7 @@
 """A model never changes: it gives the answers of the rows that it fitted, or says that they have changed."""
 
 import asyncio
+import contextlib
 import copy
 import io
 import pickle
@@ -79,6 +80,16 @@ def test_any_edit_of_a_watched_column_shows(edit, name, at, n):
     edit(columns[name], at)
     with pytest.raises(DataError, match=f"in {name!r}"):
         fit.update(". ~ .")
+
+
+@pytest.mark.parametrize("wrap", [dict, pl.DataFrame, pa.table])
+def test_a_column_that_is_first_read_after_the_fit(wrap):
+    columns = arrays(20_000)
+    fit = lm("y ~ x", wrap(columns))
+    columns["unused"] *= 100
+    assert fit.update(". ~ z").robust(cluster="g").rank == 2
+    with pytest.raises(DataError, match="in 'unused'"):
+        fit.update(". ~ unused")
 
 
 def test_paths_components_and_groups_are_watched_too():
@@ -171,10 +182,17 @@ def test_a_function_of_its_own_row_is_taken(d, term, function, same):
     assert found.cross_validate(4).mse == pytest.approx(expected.cross_validate(4).mse)
 
 
+def test_vectors_of_env_may_be_constants_or_variables(d):
+    env = {"f": np.digitize, "knots": [3, 5, 7], "g": np.multiply, "v": d.z.to_numpy(), "x": threading}
+    fit = lm("y ~ f(x, knots)", lambda: [d[:3], d[3:]], env=env)
+    np.testing.assert_allclose(fit.predict(d[:3]), fit.predict(d)[:3])
+    assert lm("y ~ g(x, v)", d, env=env).rss == pytest.approx(lm("y ~ x:z", d).rss)
+
+
 def test_a_function_that_has_changed_is_noticed(d):
-    knot = [5.0]
-    fit = lm("y ~ f(x)", d, env={"f": lambda x: abs(x - knot[0])})
-    knot[0] = 6.0
+    knot = [8.0]
+    fit = lm("y ~ f(x)", d.sort_values("x"), env={"f": lambda x: (x - knot[0]).clip(0)})
+    knot[0] = 7.0
     with pytest.raises(FormulaError, match="changed since the fit"):
         fit.predict({"x": 1})
 
@@ -244,6 +262,28 @@ def test_blocks_of_options_in_other_tasks_stay_apart():
         return await asyncio.gather(within(1, style="sas"), within(2, lang="fr"), within(0))
 
     assert asyncio.run(all_three()) == [("sas", "en"), ("r", "fr"), ("r", "en")]
+    assert defaults() == ("r", "en")
+
+
+def test_a_block_that_is_opening_does_not_show_in_another_thread(monkeypatch):
+    seen, opening = [], linmod.render.options.Options.__enter__
+
+    def enter_slowly(block):
+        thread = threading.Thread(target=lambda: seen.append(defaults()))
+        thread.start()
+        thread.join()
+        return opening(block)
+
+    monkeypatch.setattr(linmod.render.options.Options, "__enter__", enter_slowly)
+    with linmod.options(style="sas"):
+        seen.append(defaults())
+    assert seen == [("r", "en"), ("sas", "en")]
+
+
+def test_a_block_that_is_entered_later_takes_its_settings_back():
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(linmod.options(lang="fr"))
+        assert defaults() == ("r", "fr")
     assert defaults() == ("r", "en")
 
 

@@ -130,12 +130,14 @@ def test_a_held_out_response_does_not_move_its_prediction(d):
         lambda fit: fit.step(criterion="bic"),
         lambda fit: fit.step("forward"),
         lambda fit: fit.step(scope="~ . + x1:x2 + x1 + x2"),
-        lambda fit: fit.best_subsets().best(),
+        lambda fit: fit.best_subsets().best("aic"),
+        lambda fit: fit.update(fit.formula),
+        lambda fit: fit.update(fit.formula + " + I(x1^2) - 1"),
         lambda fit: fit.update(". ~ . + x3").step(criterion="bic").update(". ~ . + x4"),
     ],
 )
 def test_every_step_from_a_search_on_is_repeated_in_each_fold(search, then):
-    data = noise(40, 10, seed=3)
+    data = noise(40, 10, seed=1)
     model = then(search(lm("y ~ .", data)))
     expected = linmod.cross_validate(lambda rows: then(search(lm("y ~ .", rows))), data, folds=4)
     assert model.cross_validate(4).mse == pytest.approx(expected.mse)
@@ -150,7 +152,7 @@ def test_a_second_search_keeps_terms_that_a_fold_has_dropped():
 
 
 def test_terms_written_afresh_owe_nothing_to_the_search(d):
-    assert lm("y ~ x + z + k", d).step().update(". ~ k").selection is None
+    assert lm("y ~ x + z + k", d).step().update(". ~ a").selection is None
 
 
 PATHS = {

@@ -50,7 +50,7 @@ def check(fit: Fit, alpha: float, view: View) -> Check:
     if verdicts is None:
         warn("The tests are NaN: the residuals are constant, or have fewer than two degrees of freedom.")
     tests = dict(zip(TESTS, verdicts or itertools.repeat(Verdict())))
-    logs, df, _ = inflation_by_term(fit)
+    logs, df, _ = inflation_by_term(fit, always_centred=True)
     inflation = pd.Series(np.exp(logs / np.maximum(df, 1)), fit.terms.labels, dtype=float)
     collinear = list(itertools.compress(fit.terms.labels, inflation.to_numpy() > HIGH_VIF))
     cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)

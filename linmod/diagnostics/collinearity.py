@@ -25,10 +25,10 @@ class Inflation(NamedTuple):
     centred: bool
 
 
-def inflation_by_term(fit: Fit) -> Inflation:
+def inflation_by_term(fit: Fit, *, always_centred: bool = False) -> Inflation:
     """The logarithm of each term's generalised VIF (Fox and Monette, 1992), and its df. NaN in an exact dependency."""
     solution, layouts = fit.solution, fit.blueprint.layouts
-    centred, root, baseline = _about_the_means(fit)
+    centred, root, baseline = _about_the_means(fit, always_centred)
     tied = solution.aliased.copy()
     if tied.any():
         tied[solution.kept] = dependencies(solution)[0][:, solution.aliased].any(axis=1)
@@ -41,11 +41,11 @@ def inflation_by_term(fit: Fit) -> Inflation:
     return Inflation(logs, df, baseline is not None)
 
 
-def _about_the_means(fit: Fit) -> tuple[np.ndarray, np.ndarray, int | None]:
+def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, int | None]:
     """The columns less their means, the root of their covariance, and the column whose place the constant takes.
 
     In `0 + g + x` the levels of g add up to the constant, so it is the same model as `g + x`, with the same VIFs. A
-    model that lacks the constant altogether is measured about zero, and has no such column.
+    model that lacks the constant altogether has no such column, and is measured about zero unless `always`.
     """
     solution = fit.solution
     if fit.terms.intercept or not fit.rank:
@@ -53,7 +53,12 @@ def _about_the_means(fit: Fit) -> tuple[np.ndarray, np.ndarray, int | None]:
     sums = functools.reduce(np.add, fit.over_rows(_column_sums))
     constant = solution.root.T @ sums / fit.triangle.weight_sum**0.5
     if constant @ constant < 1 - NOISE:
-        return solution.r.T, solution.root, None
+        if not always:
+            return solution.r.T, solution.root, None
+        # Centring shortens the constant's projection to this share of its length, and leaves the other directions.
+        share = (1 - constant @ constant) ** 0.5
+        along = np.outer(constant, constant) / (1 + share)
+        return (solution.r - along @ solution.r).T, solution.root + solution.root @ along / share, None
     weights = solution.root @ constant
     baseline = int(np.argmax(abs(weights) * np.linalg.norm(solution.r, axis=0) > NOISE**0.5))
     centred = solution.r - np.outer(constant, constant @ solution.r)

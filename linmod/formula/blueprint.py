@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from linmod.design import Coded, Design, Origin, Plain
 from linmod.errors import DataError, listing
@@ -90,16 +91,19 @@ class Blueprint(Record):
         return found
 
     def new_source(self, data: Any) -> Source:
-        """A Series named after a variable is that column. Any other is one row, as `iloc` gives it."""
-        name = getattr(data, "name", None) if hasattr(data, "to_frame") and not hasattr(data, "columns") else None
-        is_column = (
-            any(str(name) in node.names() for node in self.terms.variables.values()) if name is not None else False
-        )
-        return Source(data.to_frame() if is_column and name not in getattr(data, "index", ()) else data)
+        """A Series is one row if its index names the variables, as after `iloc`, and else one column."""
+        if not hasattr(data, "to_frame") or hasattr(data, "columns"):
+            return Source(data)
+        if not isinstance(data, pd.Series):
+            return Source(data.to_frame())
+        names = [name for node in self.terms.variables.values() for name in node.names()]
+        is_row = not names or any(name in data.index for name in names)
+        return Source(data if is_row else data.to_frame("(unnamed)" if data.name is None else data.name))
 
     def new_rows(self, source: Source) -> NewRows:
         """The design of other rows, with everything replayed from the fit."""
         evaluator = Evaluator(source, self.memory, self.spec.env, self.types)
+        evaluator.known = self.spec.columns
         source.preload(self.terms.predictors)
         values = {label: evaluator.variable(self.terms.variables[label]) for label in self.terms.predictors}
         if self.spec.offset and self.spec.offset.value == "(offset)" and "(offset)" not in source:

@@ -36,6 +36,7 @@ class Evaluator:
         self, source: Source, memory: Memory, env: Mapping[str, Any], types: dict[str, ColumnType] | None = None
     ) -> None:
         self.source, self.memory, self.env = source, memory, env
+        self.known: tuple[str, ...] = ()  # the fit's other columns, which are not misspellings
         self.types, self._replaying = dict(types or {}), types is not None
 
     def variable(self, node: Node) -> Value:
@@ -62,7 +63,7 @@ class Evaluator:
     def _column(self, node: Node) -> np.ndarray | Factor:
         name = node.value
         if name not in self.source:
-            raise self.source.lacks(name, node.text, self.types)
+            raise self.source.lacks(name, node.text, [*self.types, *self.known])
         values, found = self.source.column(name)
         fitted = self.types.setdefault(name, found)
         if fitted in (found, "nothing") or (fitted, found) in COMPATIBLE or _is_empty(values):
@@ -131,10 +132,11 @@ class Evaluator:
         return self._column(node)
 
     def _beside(self, node: Node, value: Value, other: Node) -> Value:
-        """A date compared with a column is read in that column's time zone."""
+        """One side of a comparison. A date is read in the time zone of the column on the other side."""
         if node.kind != "text" or other.kind != "name" or self.types.get(other.value) != "dates":
-            return value
-        return operators.as_days(value, getattr(self.source.series(other.value).dtype, "tz", None))
+            return self._as_stored(node, value)
+        dtype = self.source.series(other.value).dtype
+        return operators.as_days(value, getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None))
 
     def _learner(self, node: Node) -> Learn:
         count = itertools.count()
@@ -159,12 +161,15 @@ class Evaluator:
         return _watched(node, values, call(name, FUNCTIONS[name], self._learner(node), node.keywords, values))
 
     def _is_by_row(self, node: Node, value: Any) -> bool:
-        """A vector of `env` may have a value for each row too."""
-        if not isinstance(value, Value) or len(value) != self.source.n:
-            return False
-        return self._reads_a_column(node) or (self.source.n > 1 and bool(node.names()))
+        return isinstance(value, Value) and len(value) == self.source.n and self._reads_a_column(node)
 
-    def _special(self, function: str, position: int, keyword: str | None, arg: Node) -> Scheme | Factor | None:
+    def _as_stored(self, node: Node, value: Any) -> Any:
+        """What comes from float32 columns alone has no more digits than they, to compare or to name a level by."""
+        columns = [self.source.column(name).values for name in node.names() if name in self.types]
+        single = columns and all(getattr(column, "dtype", None) == np.float32 for column in columns)
+        return value.astype(np.float32) if single and isinstance(value, np.ndarray) else value
+
+    def _special(self, function: str, position: int, keyword: str | None, arg: Node) -> Any:
         """Arguments that are not read as ordinary values: the name of a coding, and a column about to be a factor."""
         if function == "C" and (keyword == "contr" or (position == 1 and not keyword)):
             word = str(arg.value).lower().removeprefix("contr.")
@@ -173,7 +178,7 @@ class Evaluator:
         if (first or (function == "interaction" and not keyword)) and arg.kind == "name" and arg.value in self.source:
             factor = read_factor(self.source.series(arg.value), arg.value)
             return factor if first or factor.order == "value" else None
-        return None
+        return self._as_stored(arg, self._value(arg)) if first else None
 
 
 def _watched(node: Node, inputs: list[Any], result: Any) -> Any:

@@ -36,6 +36,7 @@ class Spec:
     contrasts: Any = None
     na_action: str = "omit"
     env: Mapping[str, Any] = field(default_factory=dict)
+    columns: tuple[str, ...] = ()  # of the table, used or not
     updated: bool = False  # so `contrasts` may name a factor that has left
 
     def __getstate__(self) -> dict[str, Any]:
@@ -84,8 +85,8 @@ def specify(
     for name, given in (("weights", weights), ("subset", subset), ("offset", offset)):
         node, source = argument(name, given, source)
         nodes.append(node)
-    spec = Spec(terms, nodes[0], nodes[1], nodes[2], copy.deepcopy(contrasts), na_action)
-    return replace(spec, env=own_env(env, spec.names)) if env else spec, source
+    spec = Spec(terms, nodes[0], nodes[1], nodes[2], copy.deepcopy(contrasts), na_action, columns=source.names)
+    return replace(spec, env=own_env(env, spec.names.difference(source.names))) if env else spec, source
 
 
 def _terms(formula: str, source: Source, reserved: Collection[str]) -> Terms:
@@ -180,6 +181,7 @@ def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, Col
     weights = spec.weights and numeric("The weights", spec.weights, evaluator.argument(spec.weights))
     offset = total_offset(spec, evaluator)
     _warn_of_slips(terms, values)
+    _refuse_random_slopes(terms, source)
 
     checked = {label: values[label] for label in (*terms.predictors, *terms.offsets)}
     for given, vector in ((terms.response, response), (spec.weights, weights), (spec.offset, offset)):
@@ -212,6 +214,15 @@ def _warn_of_slips(terms: Terms, values: dict[str, Value]) -> None:
     for node in terms.powered:
         if isinstance(values.get(node.args[0].label), np.ndarray):
             warn(f"{node.label} is just {node.args[0].label}, as ^ crosses terms. For a power, write I({node.label}).")
+
+
+def _refuse_random_slopes(terms: Terms, source: Source) -> None:
+    """lme4's (x | g) is a logical 'or' to `lm`, which nobody means when g is more than 0 or 1."""
+    for node in terms.variables.values():
+        if node.kind == "chain" and node.value[0] in ("|", "||") and (name := node.args[-1].label) in source:
+            group = source.column(name).values
+            if isinstance(group, np.ndarray) and (group > 1).any():
+                raise node.error(f"linmod fits no random effects. Give the group as a term, as in x * factor({name}).")
 
 
 def total_offset(spec: Spec, evaluator: Evaluator) -> np.ndarray | None:

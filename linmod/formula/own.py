@@ -2,14 +2,14 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from linmod.errors import LinmodError
+from linmod.errors import FormulaError, LinmodError
 from linmod.formula.syntax import Node
 from linmod.formula.values import Matrix, Value, numbered
 from linmod.frames.arrow import plain_series
@@ -27,10 +27,10 @@ def own_env(env: Mapping[str, Any], used: Collection[str]) -> dict[str, Any]:
     for name, value in env.items():
         if callable(value):
             value = UserFunction(value)
-        elif isinstance(value, list | np.ndarray | pd.Series | pd.DataFrame) and name not in used:
-            value = value.copy() if getattr(value, "size", len(value)) <= COPIED else value
-        elif name in used:
+        elif name in used and isinstance(value, Sized):
             value = copy.deepcopy(value)
+        elif isinstance(value, list | np.ndarray | pd.Series | pd.DataFrame):
+            value = value.copy() if (len(value) if isinstance(value, list) else value.size) <= COPIED else value
         held[name] = value
     return held
 
@@ -63,6 +63,7 @@ class UserFunction:
     first_rows: dict[tuple[str, tuple[bool, ...]], _Trial] = field(default_factory=dict)  # of each call in a formula
 
     def call(self, node: Node, values: list[Any], by_row: tuple[bool, ...], source: Source) -> Value:
+        """`by_row` marks the arguments that come from columns."""
         arguments = [_to_python(value, source.n) for value in values]
         try:
             result = self._run(node, arguments)
@@ -70,7 +71,15 @@ class UserFunction:
             raise node.error(f"Your function {node.value} failed: {error!r}.") from error
         value = from_python(result.array if isinstance(result, pd.Series) else result, node.label, source)
         if any(by_row) and source.n:
-            self._check(node, _Trial(arguments, by_row, np.atleast_1d(np.asarray(result))), source.n)
+            whole = _Trial(arguments, by_row, np.atleast_1d(np.asarray(result)))
+            try:
+                self._check(node, whole, source.n)
+            except FormulaError:
+                # A vector of env that is as long as the data may be a variable rather than a constant.
+                as_long = tuple(np.shape(argument)[:1] == (source.n,) for argument in arguments)
+                if as_long == by_row:
+                    raise
+                self._check(node, whole._replace(by_row=as_long), source.n)
         return value
 
     def _run(self, node: Node, arguments: list[Any]) -> Any:
@@ -82,21 +91,20 @@ class UserFunction:
         key = node.label, whole.by_row
         if len(whole.result) != n:
             raise _looks_beyond(node)
-        few = whole.take(np.arange(min(n, FEW)))
         if first := self.first_rows.get(key):
             if not self._repeats(node, first):
                 raise node.error(
                     f"Your function {node.value} has changed since the fit: it gives other values for the same rows. "
                     "Pass what it reads from outside as an argument, through env, and fit again."
                 )
-            trials = [first.followed_by(few)]
+            trials = [first.followed_by(whole.take(np.arange(min(n, FEW))))]
         else:
-            shuffled = np.random.default_rng(0).choice(n, min(n, 2 * PART), replace=False)
-            parts = [*np.array_split(shuffled, min(n, 2)), *shuffled[:FEW, None], np.arange(min(n, FEW))]
+            shuffled = np.random.default_rng(0).choice(n, min(n, PART), replace=False)
+            parts = [shuffled, *np.array_split(shuffled, min(n, 2)), *shuffled[:FEW, None]]
             trials = list(map(whole.take, parts))
         if not all(self._repeats(node, trial) for trial in trials):
             raise _looks_beyond(node)
-        self.first_rows.setdefault(key, few)
+        self.first_rows.setdefault(key, trials[0])
 
     def _repeats(self, node: Node, trial: _Trial) -> bool:
         try:

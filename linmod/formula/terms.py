@@ -64,6 +64,19 @@ class Terms(Record):
         variables = {label: node for label, node in self.variables.items() if label in used}
         return replace(self, variables=variables, terms=kept, text=text, written=text, powered=(), echoed=False)
 
+    def as_change(self, formula: str) -> str | None:
+        """An update as a change to these terms, even if it spells them out. None if it keeps none of them."""
+        if "." in _parse(formula)[1].names():
+            return formula
+        new = self.update(formula)
+        before, after = set(map(frozenset, self.terms)), set(map(frozenset, new.terms))
+        if before and before.isdisjoint(after):
+            return None
+        added = new.keep(term for term in new.terms if frozenset(term) not in before)
+        removed = "".join(f" - ({':'.join(term)})" for term in self.terms if frozenset(term) not in after)
+        assert new.response is not None
+        return f"{new.response.label} ~ . + {added.text.removeprefix(new.response.label + ' ~ ')}{removed}"
+
     def update(self, formula: str) -> Terms:
         """R's `update`: on each side of the new formula, `.` stands for that side of this one."""
         left, right = _parse(formula)
@@ -96,10 +109,6 @@ def read_terms(formula: str, columns: Callable[[], tuple[str, ...]] = tuple) -> 
 def _read(formula: str, columns: tuple[str, ...]) -> Terms:
     left, right = parse_formula(formula)
     return _expand(left, right, columns, _joined(left, right.label))
-
-
-def builds_on_model(update: str) -> bool:
-    return "." in _parse(update)[1].names()
 
 
 def check_is_text(formula: object) -> None:

@@ -56,8 +56,9 @@ def numbers(value: Value) -> np.ndarray:
 def equally_precise(one: Value, other: Value) -> tuple[np.ndarray, np.ndarray]:
     """Both as numbers, rounded to the shorter of their floats, so that a float32 0.1 is the 0.1 that users write."""
     pair = numbers(one), numbers(other)
-    floats = [value.dtype for value in (one, other) if isinstance(value, np.ndarray) and value.dtype.kind == "f"]
-    shortest = min(floats, key=lambda dtype: dtype.itemsize, default=np.dtype(float))
+    if not all(isinstance(value, np.ndarray) and value.dtype.kind == "f" for value in (one, other)):
+        return pair
+    shortest = min((np.asarray(value).dtype for value in (one, other)), key=lambda dtype: dtype.itemsize)
     return pair[0].astype(shortest, copy=False), pair[1].astype(shortest, copy=False)
 
 

@@ -78,14 +78,20 @@ def from_dictionary(array: Any, *, declared: bool = False) -> pd.Series:
     position: dict[Any, int] = {}
     parts = [np.empty(0, np.intp)]
     for chunk in array.chunks:
-        floats = pa.types.is_floating(array.type.value_type)
-        entries = chunk.dictionary.to_numpy(zero_copy_only=False) if floats else chunk.dictionary.to_pylist()
-        codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in entries]
+        codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in _entries(chunk)]
         parts.append(np.array([*codes, -1])[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
     series = pd.Series(pd.Categorical.from_codes(np.concatenate(parts), list(position), array.type.ordered))
     if not declared and not array.type.ordered:
         series.attrs["unsorted"] = "text" if isinstance(next(iter(position), ""), str | bytes) else "factor"
     return series
+
+
+def _entries(chunk: Any) -> Any:
+    """Through pandas where Python would lose the type, as of a float32 or an interval."""
+    values = chunk.dictionary
+    if pa.types.is_floating(values.type) or isinstance(values.type, pa.BaseExtensionType):
+        return values.to_pandas().to_numpy()
+    return values.to_pylist()
 
 
 def saved_by_pandas(schema: Any) -> tuple[set[str], set[str]]:

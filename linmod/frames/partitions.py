@@ -129,9 +129,15 @@ class _Iterated(Partitions):
 
 
 class _Dask(Partitions):
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self._frames: dict[tuple[Any, ...], Any] = {}  # by their columns
+
     def head(self) -> Source:
         self.check_available()
-        return Source(self.data._meta)
+        meta = self.data._meta
+        strings = [name for name, dtype in meta.dtypes.items() if isinstance(dtype, pd.StringDtype)]
+        return Source(meta.astype(dict.fromkeys(strings, object)))  # they may have been objects of any kind
 
     def map[T](self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
         every = self.head().names
@@ -146,9 +152,11 @@ class _Dask(Partitions):
         """Dask computes the parts again."""
 
     def _results(self, task: _Task, names: set[str]) -> Iterable[_Done]:
-        used = [key for key, name in zip(self.data.columns, self.head().names) if name in names]
+        used = tuple(key for key, name in zip(self.data.columns, self.head().names) if name in names)
+        if used not in self._frames:
+            self._frames[used] = with_its_objects(self.data[list(used)])
         run = dask.delayed(task, pure=False)
-        tasks = [run(number, part) for number, part in enumerate(with_its_objects(self.data[used]).to_delayed(), 1)]
+        tasks = [run(number, part) for number, part in enumerate(self._frames[used].to_delayed(), 1)]
         client = getattr(dask.base.get_scheduler(), "__self__", None)
         if not hasattr(client, "submit"):
             with TqdmCallback(tqdm_class=tqdm, **PROGRESS):

@@ -67,9 +67,9 @@ def _dress(match: re.Match[str]) -> tuple[str, str]:
 
 
 def _in_one_unit(matches: list[re.Match[str]]) -> list[re.Match[str]]:
-    """Those in the commonest unit, and those in none. Stripping several units would mix grams with kilograms."""
+    """Those in the commonest unit. Stripping several units would mix grams with kilograms."""
     common = Counter(map(_dress, matches)).most_common(1)
-    return [match for match in matches if _dress(match) in (common[0][0], ("", ""))]
+    return [match for match in matches if _dress(match) == common[0][0]]
 
 
 def _reading_numbers(matches: list[re.Match[str]]) -> list[str]:
@@ -80,12 +80,15 @@ def _reading_numbers(matches: list[re.Match[str]]) -> list[str]:
     stops = any("." in match["number"] for match in matches) and comma and thousands != "."
     either = thousands == "," and all(re.fullmatch(r"\d{1,3},\d{3}", number) for number in separated)
     either = either and not any("." in match["number"] for match in matches)
+    stopped = [match["number"] for match in matches if "." in match["number"]]
+    grouped = stopped and not separated and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number) for number in stopped)
     if dressed or dashes or stops or not thousands.isascii():
         changes = [(part, "") for part in (*(_dress(dressed[0]) if dressed else ()), thousands) if part]
         changes += [(dash, "-") for dash in dashes] + [(",", ".")] * comma
         call = "".join(f".str.replace({old!r}, {new!r})" for old, new in changes)
         shown = [match.string for match in dressed or matches if not spellings.PLAIN.fullmatch(match.string)]
         doubt = ", if the commas mark thousands" * either
+        doubt += ", and take out the stops too if they mark thousands" * bool(grouped)
         return [f"units, signs or separators ({listing(shown, 3)}): use pd.to_numeric(column{call}){doubt}"]
     shown_numbers = listing(separated, 3)
     if either:

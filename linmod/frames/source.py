@@ -16,9 +16,10 @@ from linmod.frames.deferred import Computed, compute
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import check_not_shifted, no_such_column
 from linmod.frames.tables import PandasTable, as_series, as_table, is_sequence
-from linmod.frames.watch import RUN, Watched, check_unchanged, not_finite
+from linmod.frames.watch import RUN, Watched, check_spots, check_unchanged, not_finite
 
 COPIED = 2**16  # cells, up to which a model keeps its own copy of the table
+SPOTS = 256  # rows that it keeps of a larger one
 SAVED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 
 
@@ -38,8 +39,15 @@ class Source:
         self._unpickled_without: frozenset[str] = frozenset()
         self._watched: dict[str, Watched] = {}
         self._shared = held and not (self.n * len(self.names) <= COPIED and self._table.detach())
+        self._spots = self._table.spots(self._spot_rows) if self._shared and self.n * len(self.names) > COPIED else None
+        self._read_again = False
+
+    @property
+    def _spot_rows(self) -> np.ndarray:
+        return np.arange(0, self.n, self.n // SPOTS + 1)
 
     def check_unchanged(self) -> None:
+        self._read_again = True
         check_unchanged(self._watched)
 
     @property
@@ -60,8 +68,11 @@ class Source:
     def series(self, name: str) -> pd.Series:
         """The column as pandas holds it. Its index means nothing."""
         if name not in self._series:
-            series = self._table.series(self._table.keys[self._place(name)])
+            key = self._table.keys[self._place(name)]
+            series = self._table.series(key)
             if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubmM":
+                if self._read_again and self._spots and key in self._spots.keys:
+                    check_spots(name, series.to_numpy()[self._spot_rows], self._spots.series(key).to_numpy())
                 self._watch(name, series.to_numpy())
             self._series[name] = series
         return self._series[name]

@@ -26,6 +26,9 @@ class Table(Protocol):
     def detach(self) -> bool:
         """Copy whatever the user could still write to, and say whether that was done."""
 
+    def spots(self, rows: np.ndarray) -> Table | None:
+        """A copy of a few rows, against which to check a column that is first read after the fit."""
+
     def take(self, rows: np.ndarray) -> Any:
         """Some rows, in the user's kind of frame; in pandas for a dict."""
 
@@ -85,6 +88,9 @@ class PandasTable:
         """pandas copies on write, so only a frame made with copy=False can be edited from outside."""
         return False
 
+    def spots(self, rows: np.ndarray) -> Table | None:
+        return None
+
     @cached_property
     def _plain(self) -> pd.DataFrame:
         return plain_frame(self.frame)
@@ -124,6 +130,10 @@ class _DictTable:
         self.columns = {key: _own(values) for key, values in self.columns.items()}
         return True
 
+    def spots(self, rows: np.ndarray) -> Table | None:
+        arrays = {key: values for key, values in self.columns.items() if isinstance(values, np.ndarray) and values.ndim}
+        return _DictTable({key: values[rows] for key, values in arrays.items()})
+
     def take(self, rows: np.ndarray) -> Any:
         return pd.DataFrame({key: self.series(key).take(rows).set_axis(self.index[rows]) for key in self.keys})
 
@@ -154,6 +164,10 @@ class _NarwhalsTable:
             native = native.reverse().reverse()  # polars has no deep copy
         self.frame = nw.from_native(native)
         return True
+
+    def spots(self, rows: np.ndarray) -> Table | None:
+        plain = [name for name, dtype in self.frame.schema.items() if dtype.is_integer() or dtype.is_float()]
+        return _NarwhalsTable(self.frame.select(plain)[rows], self.ordered) if plain else None
 
     @cached_property
     def _plain(self) -> Any:
@@ -193,7 +207,7 @@ def _from_narwhals(column: Any, *, declared: bool = False) -> pd.Series:
     if column.implementation.is_pyarrow():
         array = plain_array(column.to_native())
         return from_dictionary(array, declared=declared) if dtype == nw.Categorical else array.to_pandas()
-    if dtype.is_nested() or dtype == nw.Decimal:
+    if dtype.is_nested() or dtype in (nw.Decimal, nw.Unknown):
         return pd.Series(column.to_list(), dtype=object)
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         series = pd.Series(column.to_numpy(), copy=False)

@@ -34,7 +34,7 @@ class Text(NamedTuple):
         """Whether more than half of the levels are numbers, with or without a unit, or dates or times."""
         labels = self._without_marks(self.labels[:: len(self.labels) // SAMPLE + 1])
         found = {match.string for match in spellings.measures(labels)}
-        for pattern in (spellings.DATE, spellings.LOOSE_DATE, spellings.TIME, spellings.TWO_PARTS):
+        for pattern in (spellings.PLAIN, spellings.DATE, spellings.LOOSE_DATE, spellings.TIME, spellings.TWO_PARTS):
             found.update(filter(pattern.fullmatch, labels))
         return 2 * len(found) > len(labels)
 
@@ -43,21 +43,25 @@ class Text(NamedTuple):
             return False
         repeated = self.counts.sum() >= 2 * np.count_nonzero(self.counts)
         if len(self.labels) > FEW_LEVELS or not repeated:
-            return self.is_mostly_digits() and not self._are_codes(repeated)
+            return self.is_mostly_digits() and (self._has_blanks or not self._are_codes(repeated))
         labels = self._without_marks(self.labels)
-        lone = set(itertools.compress(self.labels, self.counts == 1))
-        for pattern in (spellings.DATE, spellings.NUMBER):
-            others = list(itertools.filterfalse(pattern.fullmatch, labels))
-            slips = all(label in lone and not spellings.OPEN_CLASS.fullmatch(label) for label in others)
-            if slips and 2 * len(others) < len(labels):
-                return self._has_blanks or not all(map(spellings.PLAIN.fullmatch, self.labels))
-        return False
+        if 2 * sum(bool(spellings.DATE.fullmatch(label)) for label in labels) > len(labels):
+            return True
+        numbers = set(filter(spellings.NUMBER.fullmatch, labels))
+        if 2 * len(numbers) <= len(labels):
+            return False
+        if len(labels) < len(self.labels) or not all(map(spellings.PLAIN.fullmatch, numbers)):
+            return True  # a missing mark, or a separator
+        others = {label: count for label, count in zip(self.labels, self.counts.tolist()) if label not in numbers}
+        if any(map(spellings.OPEN_CLASS.fullmatch, others)):
+            return False
+        return self._has_blanks or (bool(others) and set(others.values()) == {1})
 
     def refusal(self) -> str | None:
         """Why these cannot be fitted as categories, if they cannot."""
         if self.is_misread():
             return f"holds {self.fault()}"
-        if marks := sorted(set(spellings.marks_among_words(self.labels)).intersection(self.present)):
+        if marks := sorted(spellings.marks_among_words(dict(zip(self.present, self.counts[self.counts > 0].tolist())))):
             way_out = making_missing(marks, self.tidied)
             return f"has {listing(marks)} among its levels, a mark for a missing value, which {way_out}"
         return None

@@ -58,10 +58,19 @@ def _positions(values: np.ndarray) -> np.ndarray:
 
 def check_unchanged(columns: dict[str, Watched]) -> None:
     if changed := [name for name, column in columns.copy().items() if column.has_changed()]:
-        raise DataError(
-            f"The data has changed since the fit, in {listing(changed)}: the model shares the table's memory, and "
-            "that was written to. Fit again, or fit a copy of the data."
-        )
+        raise _changed(changed)
+
+
+def check_spots(name: str, found: np.ndarray, kept: np.ndarray) -> None:
+    if not np.array_equal(found, kept, equal_nan=True):
+        raise _changed([name])
+
+
+def _changed(names: list[str]) -> DataError:
+    return DataError(
+        f"The data has changed since the fit, in {listing(names)}: the model shares the table's memory, and that was "
+        "written to. Fit again, or fit a copy of the data."
+    )
 
 
 def _finite_sums(values: np.ndarray) -> np.ndarray | None:

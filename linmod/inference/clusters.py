@@ -94,7 +94,15 @@ def _ways(fit: Fit, given: Any) -> Iterator[Way]:
     else:
         whole = parse_expression(given.strip().removeprefix("~"))
         is_sum = whole.kind == "chain" and set(whole.value) == {"+"}
+        if is_sum and any(map(_is_scaled, whole.args)):  # firm*100 + year is one code for each pair
+            raise whole.error(ARITHMETIC_ON_CODES)
         yield from (Way(node.label, _checked(node, source)) for node in (whole.args if is_sum else [whole]))
+
+
+def _is_scaled(node: Node) -> bool:
+    while node.kind == "group" or (node.kind == "call" and node.value == "I" and node.args):
+        node = node.args[0]
+    return node.kind in ("number", "unary") or (node.kind == "chain" and node.value[0] in ("+", "-", "*", "/", "^"))
 
 
 def _from_values(values: Any) -> Way:

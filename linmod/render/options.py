@@ -1,8 +1,11 @@
 """The defaults for how reports are shown."""
 
+import dis
 import itertools
+import sys
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from types import FrameType
 from typing import Any, Self
 
 from linmod.errors import check_choice, check_count, public
@@ -14,8 +17,8 @@ RECENT = 64  # calls that may yet become a block
 
 type Settings = dict[str, Any]  # the fields of a view that a call sets
 
-# A call cannot know that a `with` will follow, so it takes effect everywhere, and the block then takes it back.
-# Each call's settings stay apart from the others', so that it takes back only its own.
+# A bare call takes effect everywhere. It may still become a block, as in an ExitStack, and then takes its own
+# settings back, so those of recent calls stay apart.
 _recent: dict[object, Settings] = {}
 _settled: Settings = {}
 _in_block: ContextVar[tuple[tuple[object, Settings], ...]] = ContextVar("linmod_options", default=())
@@ -76,6 +79,8 @@ def options(
     key, settings = object(), {name: getattr(asked, name) for name in given if given[name]}
     view = replace(make_view(), **settings)
     result = Options(view.style, view.lang, view.digits, key, settings)
+    if _opens_a_block(sys._getframe(2)):
+        return result
     if _in_block.get():
         _in_block.set((*_in_block.get(), (key, settings)))
     else:
@@ -83,3 +88,9 @@ def options(
             _settled.update(_recent.pop(next(iter(_recent.copy())), {}))
         _recent[key] = settings
     return result
+
+
+def _opens_a_block(caller: FrameType) -> bool:
+    """Whether the call stands in a `with`. Else its settings would show in other threads until the block began."""
+    following = (dis.opname[code] for code in caller.f_code.co_code[caller.f_lasti + 2 :: 2])
+    return list(itertools.islice(filter("CACHE".__ne__, following), 2)) == ["COPY", "LOAD_SPECIAL"]

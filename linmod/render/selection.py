@@ -102,11 +102,11 @@ def _candidates(result: Steps, stage: Stage, view: View) -> Document:
     order = np.lexsort([keys.get(criterion, scores), np.arange(len(scores)) != first])
     df, sum_sq, rss = np.append(np.nan, moves.df), np.append(np.nan, moves.sum_sq), np.append(stage.rss, moves.rss)
     columns, labels = _changes(df[order], sum_sq[order], rss[order], view), [labels[i] for i in order]
-    if criterion != "f":
+    if stage.f is None:
         return r.table(
             labels, [*columns, (_criterion_name(criterion, view), r.sums(r.cells(scores[order]), digits))], view
         )
-    f = np.append(np.nan, moves.f_test(result.space, stage.rss, stage.rank)[0])
+    f = np.append(np.nan, stage.f)
     columns.append((view("F value"), r.statistics(r.cells(f[order]), digits)))
     return r.table(labels, columns, view, ("Pr(>F)", r.cells(scores[order])), digits=digits)
 

@@ -1,5 +1,6 @@
 """The models one term away from a given one: `drop1`, `add1`, and each turn of a stepwise search."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -88,21 +89,30 @@ def add1(fit: Fit, scope: str, view: View) -> SingleTerms:
     return _tabulate(fit, space, [], space.positions(addable), view)
 
 
-def _wald_tests(fit: Fit, space: Space, found: Moves) -> tuple[np.ndarray, np.ndarray]:
-    """Each term is tested in the larger of its two models, under that model's own covariance."""
+def partial_tests(
+    origin: Fit, space: Space, members: list[int], span: Span, found: Moves
+) -> tuple[np.ndarray, np.ndarray]:
+    """F and p for each move, in the larger of its two models, under the kind of covariance that `origin` has."""
+    if origin.covariance.is_classical:
+        return found.f_test(space, span.rss, span.rank)
+
+    @functools.cache
+    def fitted(*added: int) -> Fit:
+        return space.largest.restrict(space.terms[t] for t in (*members, *added)).like(origin)
+
     f, error_df = np.empty((2, len(found.term)))
-    own = [space.terms[t] for t in space.positions(fit.terms.terms)]
-    for i, term in enumerate(space.terms[t] for t in found.term):
-        larger = space.largest.restrict([*own, term]).like(fit) if found.entering[i] else fit
-        columns = next(layout.columns for layout in larger.blueprint.layouts if layout.term == term)
+    for i, t in enumerate(found.term):
+        larger = fitted(t) if found.entering[i] else fitted()
+        columns = next(layout.columns for layout in larger.blueprint.layouts if layout.term == space.terms[t])
         f[i], error_df[i] = wald_of_columns(larger, columns), larger.covariance.df
     return f, fdtrc(found.df, error_df, f)
 
 
 def _tabulate(fit: Fit, space: Space, leaving: list[int], entering: list[int], view: View) -> SingleTerms:
-    span = space.span(space.positions(fit.terms.terms))
+    members = space.positions(fit.terms.terms)
+    span = space.span(members)
     found = moves(space, span, leaving, entering)
-    f, p = found.f_test(space, span.rss, span.rank) if fit.covariance.is_classical else _wald_tests(fit, space, found)
+    f, p = partial_tests(fit, space, members, span, found)
     rss, rank = np.append(span.rss, found.rss), np.append(span.rank, found.rank)
     columns = {"df": found.df, "sum_sq": np.where(found.df > 0, found.sum_sq, 0.0), "f": f, "p": p}
     columns = {name: np.append(np.nan, values) for name, values in columns.items()}

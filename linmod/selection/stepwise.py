@@ -13,7 +13,8 @@ from linmod.plottable import Plottable
 from linmod.render import selection as layout
 from linmod.render.document import Document, View
 from linmod.render.report import Report
-from linmod.selection.moves import Moves, moves
+from linmod.render.summary import robust_note
+from linmod.selection.moves import Moves, moves, partial_tests
 from linmod.selection.press import press_around
 from linmod.selection.progress import progress
 from linmod.selection.space import HIGHER_IS_BETTER, Space, offered, relabelled, widened, with_kept
@@ -41,6 +42,7 @@ class Stage(NamedTuple):
     score: float
     moves: Moves
     scores: np.ndarray
+    f: np.ndarray | None  # by the F rule
     taken: int | None
     stuck: bool  # no term was free to move
 
@@ -72,7 +74,10 @@ class Steps(Report, Plottable):
 
     def _move_from(self, stage: Stage) -> tuple[Any, ...]:
         move, label = stage.moves.take(stage.taken), self.labels_at(stage)[stage.taken or 0]
-        f, p = move.f_test(self.space, stage.rss, stage.rank)
+        if stage.f is None:
+            f, p = move.f_test(self.space, stage.rss, stage.rank)
+        else:
+            f, p = stage.f[stage.taken], stage.scores[stage.taken]
         return "+" if move.entering else "-", label, move.df, move.sum_sq, float(f), float(p)
 
     def to_frame(self) -> pd.DataFrame:
@@ -88,7 +93,8 @@ class Steps(Report, Plottable):
         )
 
     def _document(self) -> Document:
-        return layout.steps(self, self.view) + layout.classical_note(self.origin, self.view)
+        note = robust_note if self.rule.criterion == "f" else layout.classical_note
+        return layout.steps(self, self.view) + note(self.origin, self.view)
 
 
 def step(fit: Fit, rule: Rule, view: View) -> Fit:
@@ -102,11 +108,11 @@ def step(fit: Fit, rule: Rule, view: View) -> Fit:
     forced = space.forced(rule.keep)
     start = [] if rule.scope is None and rule.direction == "forward" else space.positions(fit.terms.terms)
     start += [t for t in np.flatnonzero(forced).tolist() if t not in start]
-    record = Steps(fit, rule, space, _walk(space, rule, start, forced), view=view)
+    record = Steps(fit, rule, space, _walk(fit, space, rule, start, forced), view=view)
     return space.fit(record.terms_at(record.stages[-1]), record)
 
 
-def _walk(space: Space, rule: Rule, members: list[int], forced: np.ndarray) -> list[Stage]:
+def _walk(origin: Fit, space: Space, rule: Rule, members: list[int], forced: np.ndarray) -> list[Stage]:
     stages: list[Stage] = []
     degrees = [len(term) for term in space.terms]
     span, visited = space.span(members), set()
@@ -120,10 +126,12 @@ def _walk(space: Space, rule: Rule, members: list[int], forced: np.ndarray) -> l
             # A model met again may lose terms but not gain any, which ends every cycle.
             fresh = frozenset(members) not in visited
             visited.add(frozenset(members))
-            score, scores, taken = _judge(space, span, found, rule)
+            tests = partial_tests(origin, space, members, span, found) if rule.criterion == "f" else None
+            score, scores, taken = _judge(space, span, found, rule, tests)
             if taken is not None and (len(stages) == limit or (found.entering[taken] and not fresh)):
                 taken = None
-            stages.append(Stage(members, span.rss, span.rank, score, found, scores, taken, not len(every.term)))
+            f, stuck = tests[0] if tests else None, not len(every.term)
+            stages.append(Stage(members, span.rss, span.rank, score, found, scores, f, taken, stuck))
             if taken is None:
                 break
             term = found.term[taken]
@@ -163,10 +171,12 @@ def _allowed_moves(space: Space, span: Span, direction: str, members: list[int],
     return moves(space, span, leaving, entering)
 
 
-def _judge(space: Space, span: Span, found: Moves, rule: Rule) -> tuple[float, np.ndarray, int | None]:
+def _judge(
+    space: Space, span: Span, found: Moves, rule: Rule, tests: tuple[np.ndarray, np.ndarray] | None
+) -> tuple[float, np.ndarray, int | None]:
     """The current model's score, those of the moves, and the move to take."""
-    if rule.criterion == "f":
-        f, p = found.f_test(space, span.rss, span.rank)
+    if tests:
+        f, p = tests
         scores, taken = np.append(np.nan, p), _by_f(found.entering, f, p, rule)
     else:
         if rule.criterion == "press":

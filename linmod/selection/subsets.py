@@ -58,6 +58,7 @@ class Subsets[M](Report, Plottable):
     models: Models
     keep: str | None
     max_size: int
+    limit: int | None  # the user's, which alone holds in a fold: there an earlier search may leave more terms
     nbest: int
     sort: str
     wrap: Callable[[Fit], M]
@@ -83,7 +84,7 @@ class Subsets[M](Report, Plottable):
         """The same search and choice, on another fit of the same formula."""
         assert self.pick is not None
         (criterion, size), origin = self.pick, with_kept(origin, self.keep)
-        again = best_subsets(origin, self.keep, self.max_size, self.nbest, self.sort, self.wrap, self.view)
+        again = best_subsets(origin, self.keep, self.limit, self.nbest, self.sort, self.wrap, self.view)
         return again._best(criterion, size and min(size, again.max_size))
 
     def _best(self, criterion: str, size: int | None) -> Fit:
@@ -132,7 +133,7 @@ def best_subsets[M](
         room = max(min(room, fit.nobs - 1 - space.span(np.flatnonzero(forced)).rank), 0)
     _check_effort(fit, count, room, nbest)
     models = _run(space, forced, Records(count, room, nbest))
-    return Subsets(models, keep, held + room, nbest, sort, wrap, view=view)
+    return Subsets(models, keep, held + room, max_size, nbest, sort, wrap, view=view)
 
 
 def _check_effort(fit: Fit, count: int, room: int, nbest: int) -> None:

@@ -19,7 +19,7 @@ from linmod.solve.triangle import Storage, Triangle, upper
 
 TOLERANCE = 1e-7  # R's, as a share of the column's length
 MARGIN = 1e4  # on that tolerance, for the same columns in another order
-LEAST_SHARE = 0.01  # of what its kin leave of a column, which the other columns must leave too
+LEAST_SHARE = 0.03  # of what its kin leave of a column, which the other columns must leave too
 SAME_SUM = 1e-12
 PROBE = 16  # rows, which tell most columns from whole numbers
 
@@ -80,6 +80,8 @@ class Judge:
         if not self.triangle.origins or self.triangle.storage[column] == Storage.SINGLE:
             return False  # a float32 has no digit beyond R's tolerance
         kin, r = self._kin(column)[earlier], self.triangle.r
+        if not kin.any():
+            return False
         others = r[self.triangle.intercept :, earlier[~kin]] @ weights[~kin]
         if left >= LEAST_SHARE * np.hypot(left, np.linalg.norm(others)):  # a bound, which mostly saves the QR
             return True
@@ -88,12 +90,12 @@ class Judge:
 
     def _kin(self, column: int) -> np.ndarray:
         origins, storage = self.triangle.origins, self.triangle.storage
-        kin = np.array([origins[column].builds_on(origin) for origin in origins])
-        if storage[column] == Storage.EXACT:
-            kin |= storage == Storage.EXACT
+        kin = (storage == Storage.EXACT) & (storage[column] == Storage.EXACT)
         if self.triangle.intercept:
-            kin[0] = True
             kin[1:] |= self._factors_of(column)
+        # A ratio or a sum of several columns that is nearly constant shows only that they are twins.
+        if kin.any() or not origins[column].blended:
+            kin |= [origins[column].builds_on(origin) for origin in origins]
         return kin
 
     def _factors_of(self, column: int) -> np.ndarray:
