@@ -1,33 +1,24 @@
-"""Fit rows that do not fit in memory. Each chunk gives a triangle, and triangles merge.
+"""Fit rows that do not fit in memory. Each chunk gives a triangle, and triangles merge."""
 
-What a formula learns (levels, means, polynomials) is learned over all chunks before the fit. In a pass, each expression
-runs until it meets something not yet learned, and hands in its chunk's summary of that; summaries merge, and the next
-pass gets further. A formula of plain numbers learns nothing, and reads the data once.
-"""
-
-import contextlib
 import functools
-import itertools
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from linmod.errors import DataError, LinmodError, gathered_warnings, listing
+from linmod.errors import DataError, LinmodError, gathered_warnings
 from linmod.fit import Fit
-from linmod.formula.blueprint import Blueprint, plan, question
-from linmod.formula.evaluate import COMPATIBLE, Evaluator
-from linmod.formula.frame import Shape, Spec, is_missing, model_frame, specify
+from linmod.formula.blueprint import Blueprint, plan
+from linmod.formula.frame import model_frame
 from linmod.formula.gaps import Gaps
-from linmod.formula.limits import check_formula, check_width
-from linmod.formula.memory import Key, Levels, Memory
-from linmod.frames.columns import ColumnType
-from linmod.frames.factor import Factor
+from linmod.formula.limits import check_formula
+from linmod.formula.memory import Levels, Memory
+from linmod.formula.spec import Spec, specify
+from linmod.formula.survey import Findings, NotMergeable, learn_in_passes
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
 from linmod.frames.source import Source
-from linmod.frames.text import Text
 from linmod.frames.totals import Sums, check_no_totals
 from linmod.sample import Sample, numeric_columns, require_response
 from linmod.solve.routes import triangulate
@@ -35,104 +26,6 @@ from linmod.solve.solution import solve
 from linmod.solve.triangle import Triangle
 
 SAME_SUM = 1e-10  # how closely two passes over the same rows agree, for each column
-
-
-class NotMergeable(LinmodError):
-    """A formula needs something that chunks cannot give exactly."""
-
-
-class _Pending(Exception):
-    """An expression cannot go on until this pass is over."""
-
-
-@dataclass(eq=False)
-class _Survey(Memory):
-    found: dict[Key, Any] = field(default_factory=dict)
-
-    def recall[T](self, key: Key, summarise: Callable[[], T]) -> T:
-        if key in self.facts:
-            return self.facts[key]
-        self.found[key] = summarise()
-        if not hasattr(self.found[key], "merge"):
-            raise NotMergeable(
-                f"{key[0]} needs quantiles, which cannot be exact when the data come in chunks. "
-                "Give the values yourself, as in ns(x, knots = c(1, 5)), perhaps from a sample of the rows."
-            )
-        raise _Pending
-
-
-class _Findings(NamedTuple):
-    """What a pass learned: more facts, or, once there are none left to learn, the variables' shapes."""
-
-    facts: dict[Key, Any]
-    shapes: dict[str, Shape]
-    types: dict[str, ColumnType]
-    stored: dict[str, ColumnType]  # also of what only `factor()` reads, where "01" and 1 would be two levels
-    texts: dict[str, Text]  # of one chunk, to show in a message
-
-    def merge(self, other: _Findings) -> _Findings:
-        stored, texts = other.stored | self.stored, other.texts | self.texts
-        for name, found in other.stored.items():
-            if (first := stored[name]) == "nothing":
-                stored[name] = found
-            elif found not in (first, "nothing") and not {(first, found), (found, first)} & COMPATIBLE:
-                raise DataError(
-                    f"Column {name!r} holds {first} in one chunk and {found} in another{_entries(texts.get(name))}. "
-                    "If these are categories, read every chunk with dtype=str."
-                )
-        types = {name: stored[name] for name in self.types | other.types}
-        return _Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), types, stored, texts)
-
-
-def _entries(text: Text | None) -> str:
-    if text is None:
-        return ""
-    return f": {text.fault()}" if text.is_mostly_digits() else f", such as {listing(text.labels, 3)}"
-
-
-def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
-    common = [key for key in one if hasattr(one[key], "merge") and hasattr(other.get(key), "merge")]
-    both = {key: one[key].merge(other[key]) for key in common}
-    return other | one | both
-
-
-def _survey(spec: Spec, memory: Memory, source: Source) -> _Findings:
-    survey = _Survey(memory.facts)
-    evaluator = Evaluator(source, survey, spec.env)
-    for node in spec.expressions:
-        if node.kind != "name":
-            with contextlib.suppress(_Pending):
-                evaluator.argument(node)
-    if survey.found:
-        return _Findings(survey.found, {}, {}, {}, {})
-    frame = model_frame(spec, source, memory)
-    if source.n and not frame.kept.any():  # a blank column would give its variable the shape of a number
-        return _Findings({}, {}, {}, {}, {})
-    stored = {name: _stored(source, name) for name in spec.names if name in source}
-    columns = {name: source.column(name).values for name, found in stored.items() if found == "text"}
-    texts = {name: Text.of(column) for name, column in columns.items() if isinstance(column, Factor)}
-    types = {name: stored[name] for name in frame.types}
-    return _Findings({}, frame.shapes(spec.terms.predictors), types, stored, texts)
-
-
-def _stored(source: Source, name: str) -> ColumnType:
-    """A column that is blank in one chunk is read as numbers there, whatever it holds in the others."""
-    values, found = source.column(name)
-    return "nothing" if source.n and is_missing(values).all() else found
-
-
-def _learn(spec: Spec, run: Callable[[Callable[[Source], _Findings]], Iterable[_Findings]]) -> tuple[Memory, _Findings]:
-    memory = Memory()
-    while True:
-        for found in itertools.accumulate(run(functools.partial(_survey, spec, memory)), _Findings.merge):
-            try:
-                check_width(spec.terms, found.shapes)  # now, or an identifier would gather a level for every row
-            except DataError:
-                question(spec, found.shapes)  # numbers left as text are the likelier cause
-                raise
-        if not found.facts:
-            return memory, found
-        memory = Memory(memory.facts | found.facts)
 
 
 def _on_sample[T](spec: Spec, blueprint: Blueprint, function: Callable[[Sample], T], source: Source) -> T:
@@ -217,7 +110,7 @@ class Chunks:
             list(self.map(self.checksum.blueprint, bool))  # a pass, for the sake of its check
             return Chunks(self.partitions, spec).fit(spec, first=first)
         check_formula(spec)
-        memory, found = self._first_look() or _learn(spec, self._run)
+        memory, found = self._first_look() or learn_in_passes(spec, self._run)
         if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
         blueprint, numeric = (
@@ -237,12 +130,12 @@ class Chunks:
     def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:
         return functools.reduce(Sums.merge, self.map(blueprint, functools.partial(_sums, names)))
 
-    def _first_look(self) -> tuple[Memory, _Findings] | None:
+    def _first_look(self) -> tuple[Memory, Findings] | None:
         """The first rows may show that there is nothing to learn, or that the formula must be refused."""
         head = self.partitions.head()
         try:
             with gathered_warnings():  # a whole pass will give them
-                memory, found = _learn(self.spec, lambda survey: [survey(head)])
+                memory, found = learn_in_passes(self.spec, lambda survey: [survey(head)])
         except NotMergeable:
             raise
         except LinmodError:

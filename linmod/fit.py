@@ -12,7 +12,7 @@ import numpy as np
 from linmod.covariance import Covariance
 from linmod.errors import DataError
 from linmod.formula.blueprint import Blueprint, plan
-from linmod.formula.frame import Spec
+from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
 from linmod.frames.source import Source
 from linmod.record import Record

@@ -12,8 +12,8 @@ import pandas as pd
 from linmod.errors import DataError, LinmodError, as_list, gathered_warnings, listing, warn
 from linmod.fit import Fit, fit_sample
 from linmod.formula.blueprint import plan, question
-from linmod.formula.frame import Spec
 from linmod.formula.gaps import warn_of_gaps
+from linmod.formula.spec import Spec
 from linmod.formula.values import Value
 from linmod.frames.columns import Column, read_factor
 from linmod.frames.factor import Factor

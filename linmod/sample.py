@@ -10,10 +10,11 @@ import pandas as pd
 from linmod.design import Design
 from linmod.errors import DataError, FormulaError
 from linmod.formula.blueprint import Blueprint, NewRows, plan
-from linmod.formula.frame import ModelFrame, Spec, is_missing, model_frame, specify
+from linmod.formula.frame import ModelFrame, is_missing, model_frame
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.memory import Levels, Memory
+from linmod.formula.spec import Spec, specify
 from linmod.formula.terms import check_is_text
 from linmod.formula.values import Value
 from linmod.frames.columns import ColumnType

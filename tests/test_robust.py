@@ -113,7 +113,7 @@ def test_every_test_and_interval_is_on_the_clusters_degrees_of_freedom():
 
 
 def test_a_search_by_f_follows_the_covariance():
-    data = panel().assign(treated=lambda f: f.firm < 6, y=lambda f: f.y + 3 * np.cos(f.firm))
+    data = panel().assign(treated=lambda f: f.firm < 6, y=lambda f: f.y + 3 * np.cos(f.firm) + (f.firm < 6))
     fit = lm("y ~ x + treated", data)
     assert fit.step(criterion="f").terms == ["x", "treated"]
     clustered = fit.robust(cluster="firm")

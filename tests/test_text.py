@@ -44,6 +44,7 @@ CATEGORIES = [
     ["-", "0", "+"],
     ["*", "**", "***"],
     ["#1", "#2", "#3"],
+    [f"E{number}.65" for number in range(10, 40)],
     ["EU", "NA", "APAC"],
     ["Europe", "NA", "Asia"],
     ["#1", "#2", "3", "4"],
@@ -187,7 +188,7 @@ def test_advice_never_strips_several_units():
         lm("y ~ t", simulated(90).assign(t=lambda f: [f"{i} {'kg' if i % 3 != 1 else 'g'}" for i in f.index]))
 
 
-@pytest.mark.parametrize("spelling", ["{} février 2024", "{}h07", "5'{}\"", "120/{}", "{}"])
+@pytest.mark.parametrize("spelling", ["{} février 2024", "{}h07", "5'{}\"", "120/{}", "{}", "{}.", "SEK {}", "R {}.50"])
 def test_other_measures_are_refused_until_they_are_called_factors(d, spelling):
     frame = d.assign(t=[spelling.format(i % 28 + 1) for i in d.index])
     with pytest.raises(DataError, match=r"left as text.*factor\(t\)"):

@@ -9,7 +9,8 @@ import pandas as pd
 from linmod.errors import DataError, LinmodError, check_choice
 from linmod.fit import Fit
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.frame import argument, numeric
+from linmod.formula.frame import numeric
+from linmod.formula.spec import argument
 from linmod.formula.syntax import Node
 from linmod.formula.values import categories
 from linmod.frames.factor import Factor, sort_levels

@@ -15,10 +15,11 @@ from linmod.design import Coded, Design, Origin, Plain
 from linmod.errors import DataError, listing
 from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.frame import Shape, Spec, complete_rows, total_offset
+from linmod.formula.frame import Shape, complete_rows, total_offset
 from linmod.formula.limits import MAX_COLUMNS, check_width
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.origins import term_origins
+from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
 from linmod.formula.values import Matrix, Value, categories, numbers
 from linmod.frames.columns import ColumnType

@@ -1,134 +1,22 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
-import copy
-import itertools
-import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from linmod.errors import DataError, FormulaError, LinmodError, check_choice, listing, warn
+from linmod.errors import DataError, listing, warn
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.memory import Levels, Memory
-from linmod.formula.own import own_env
-from linmod.formula.syntax import Node, parse_expression
-from linmod.formula.terms import Terms, read_terms
+from linmod.formula.spec import Spec
+from linmod.formula.syntax import Node
+from linmod.formula.terms import Terms
 from linmod.formula.values import Matrix, Misuse, Value, numbers
 from linmod.frames.columns import ColumnType
-from linmod.frames.deferred import Computed, as_name
 from linmod.frames.factor import Factor
-from linmod.frames.misread import backtick_hint, unquoted
 from linmod.frames.source import Source
 
 type Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
-
-
-@dataclass(frozen=True, eq=False)
-class Spec:
-    """What the user asked for. An array argument is a name that stands for a column added to the source."""
-
-    terms: Terms
-    weights: Node | None = None
-    subset: Node | None = None
-    offset: Node | None = None
-    contrasts: Any = None
-    na_action: str = "omit"
-    env: Mapping[str, Any] = field(default_factory=dict)
-    columns: tuple[str, ...] = ()  # of the table, used or not
-    updated: bool = False  # so `contrasts` may name a factor that has left
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Only what the formula uses of `env`, which may be all of `globals()`."""
-        text = " ".join(node.label for node in self.expressions)
-        return self.__dict__ | {"env": {name: value for name, value in self.env.items() if _mentions(text, name)}}
-
-    @property
-    def offsets(self) -> list[Node]:
-        return [self.terms.variables[label] for label in self.terms.offsets] + ([self.offset] if self.offset else [])
-
-    @property
-    def expressions(self) -> list[Node]:
-        given = (self.terms.response, *self.terms.variables.values(), self.weights, self.subset, self.offset)
-        return [node for node in given if node is not None]
-
-    @property
-    def names(self) -> set[str]:
-        """Of the columns and constants that it reads."""
-        return {name for node in self.expressions for name in node.names()}
-
-
-def _mentions(text: str, name: Any) -> bool:
-    return bool(re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w.])", text))
-
-
-def specify(
-    formula: str,
-    source: Source,
-    *,
-    weights: Any = None,
-    subset: Any = None,
-    offset: Any = None,
-    contrasts: Any = None,
-    na_action: str = "omit",
-    env: Mapping[str, Any] | None = None,
-    reserved: Collection[str] = (),
-) -> tuple[Spec, Source]:
-    """`reserved` columns have another role, so `.` leaves them out."""
-    check_choice("na_action", na_action, ("omit", "fail"))
-    if env is not None and not isinstance(env, Mapping):
-        raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
-    source.check_not_shifted()
-    terms = _terms(formula, source, reserved)
-    nodes = []
-    for name, given in (("weights", weights), ("subset", subset), ("offset", offset)):
-        node, source = argument(name, given, source)
-        nodes.append(node)
-    spec = Spec(terms, nodes[0], nodes[1], nodes[2], copy.deepcopy(contrasts), na_action, columns=source.names)
-    return replace(spec, env=own_env(env, spec.names.difference(source.names))) if env else spec, source
-
-
-def _terms(formula: str, source: Source, reserved: Collection[str]) -> Terms:
-    try:
-        terms = read_terms(formula, lambda: _dot_columns(source, reserved))
-    except FormulaError as error:
-        if hint := backtick_hint(formula, source.names):
-            raise FormulaError(f"{error}\n{hint.lstrip()}") from None
-        raise
-    for name in unquoted(formula, [name for name in source.names if "-" in name]) if "-" in formula else ():
-        # Where pre and test are columns too, pre-test would quietly fit pre alone.
-        first, *taken_out = (part.strip() for part in name.split("-"))
-        gone = {*terms.variables, *([] if terms.intercept else ["1"])}.difference(terms.predictors)
-        if first in terms.variables and gone.issuperset(taken_out):
-            raise FormulaError(
-                f"In a formula, {name} is {first} with a term taken out.{backtick_hint(formula, [name])} "
-                "To take a term out, put spaces around the minus."
-            )
-    for name in ("Unnamed: 0", ""):  # as pandas and the other readers call a column that has no header
-        if f"`{name}`" in terms.variables and f"`{name}`" not in formula:
-            raise DataError(
-                f"The dot includes {name!r}, a row index saved in the file. Drop it, or use read_csv(..., index_col=0)."
-            )
-    return terms
-
-
-def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source]:
-    """An expression over the columns, or values for each row, as a node and a source that can evaluate it."""
-    if given is None:
-        return None, source
-    given = source.resolve(name, as_name(given))
-    if isinstance(given, str):
-        return (Node("name", given, given) if given in source else parse_expression(given)), source
-    label = given.label if isinstance(given, Computed) else name
-    return Node("name", f"({name})", label), source.with_column(f"({name})", given)
-
-
-def _dot_columns(source: Source, reserved: Collection[str]) -> tuple[str, ...]:
-    """A separator at the end of each line of a file leaves an empty, unnamed column, which is not a variable."""
-    unnamed = [name for name in source.names if not name or name.startswith("Unnamed: ")]
-    empty = {name for name in unnamed if source.series(name).isna().all()}
-    return tuple(itertools.filterfalse(empty.union(reserved).__contains__, source.variables))
 
 
 @dataclass(frozen=True, eq=False)

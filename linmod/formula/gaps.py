@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.errors import warn
-from linmod.formula.frame import ModelFrame, Spec, is_missing
+from linmod.formula.frame import ModelFrame, is_missing
+from linmod.formula.spec import Spec
 
 
 class Gaps(NamedTuple):

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 
 from linmod.errors import DataError, FormulaError
 from linmod.formula.evaluate import MODULE
-from linmod.formula.frame import Shape, Spec
+from linmod.formula.frame import Shape
 from linmod.formula.memory import Levels
 from linmod.formula.polynomials import MAX_DEGREE
+from linmod.formula.spec import Spec
 from linmod.formula.splines import MAX_DF
 from linmod.formula.syntax import Node
 from linmod.formula.terms import Terms

@@ -1,7 +1,6 @@
 """The user's own functions and constants, held so that a model's answers cannot drift."""
 
 import copy
-import warnings
 from collections.abc import Callable, Collection, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -108,8 +107,7 @@ class UserFunction:
 
     def _repeats(self, node: Node, trial: _Trial) -> bool:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                again = np.asarray(self._run(node, trial.arguments)).reshape(trial.result.shape)
+            again = np.asarray(self._run(node, trial.arguments)).reshape(trial.result.shape)
         except Exception:  # it needs more rows than these
             return False
         if again.dtype.kind != "f" or trial.result.dtype.kind != "f":

@@ -13,11 +13,11 @@ DASH = re.compile(r"[-–—]+")
 CAPITAL_MARKS = ("NA", "NULL")
 
 PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-DIGITS = r"(?:\d{1,3}(?:,\d\d)*(?:[.,'’\s]\d{3})+|\d+)(?:[.,]\d+)?(?:[eE][+-]?\d+)?|[.,]\d+"
+DIGITS = r"(?:\d{1,3}(?:,\d\d)*(?:[.,'’\s]\d{3})+|\d+)(?:[.,]\d+|\.$)?(?:[eE][+-]?\d+)?|[.,]\d+"
 NUMBER = re.compile(rf"[+\-−–]?(?:{DIGITS})|{PLAIN.pattern}")
 DECORATED = re.compile(
-    r"(?P<before>[(<>~'=\"]*[+\-−–]?(?:[A-Z]{0,2}[$€£¥₠-₿]|Rs\.?|kr\.?|[A-Z]{1,3}(?= ?[\d ,.]+[.,]\d\d$)"
-    r"|EUR|USD|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR)?\s?[+\-−–]?)"
+    r"(?P<before>[(<>~'=\"]*[+\-−–]?(?:[A-Z]{0,2}[$€£¥₠-₿]|Rs\.?|kr\.?|[A-Z]{1,3}(?= [\d ,.]+[.,]\d\d$)"
+    r"|EUR|USD|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|RM)?\s?[+\-−–]?)"
     rf"(?P<number>{DIGITS})"
     r"(?P<after>\s?(?:[^\d\s+_.,:\-][^\d]{0,20}(?:[23]|100\s?[a-zA-Z]+)?|±.+|-)?)"
 )

@@ -34,7 +34,7 @@ class Text(NamedTuple):
         """Whether more than half of the levels are numbers, with or without a unit, or dates or times."""
         labels = self._without_marks(self.labels[:: len(self.labels) // SAMPLE + 1])
         found = {match.string for match in spellings.measures(labels)}
-        for pattern in (spellings.PLAIN, spellings.DATE, spellings.LOOSE_DATE, spellings.TIME, spellings.TWO_PARTS):
+        for pattern in (spellings.DATE, spellings.LOOSE_DATE, spellings.TIME, spellings.TWO_PARTS):
             found.update(filter(pattern.fullmatch, labels))
         return 2 * len(found) > len(labels)
 

@@ -11,9 +11,9 @@ from pandas.api.typing import Expression
 from linmod.errors import DataError, LinmodError, listing
 from linmod.fit import Fit
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.frame import argument
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.operators import ARITHMETIC
+from linmod.formula.spec import argument
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.values import Matrix, categories
 from linmod.frames.columns import read_factor

@@ -10,7 +10,8 @@ from linmod.errors import DataError, LinmodError, check_choice, listing, warn
 from linmod.fit import Fit
 from linmod.formula.blueprint import NewRows
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.frame import argument, numeric
+from linmod.formula.frame import numeric
+from linmod.formula.spec import argument
 from linmod.inference.distributions import multiplier
 from linmod.inference.linear import over_design
 from linmod.render import procedures

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, listing, public
-from linmod.formula.frame import specify
+from linmod.formula.spec import specify
 from linmod.formula.terms import check_is_text
 from linmod.frames.source import Source
 from linmod.groups import Groups, group_columns, number_groups

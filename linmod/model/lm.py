@@ -9,7 +9,7 @@ import pandas as pd
 from linmod.chunks import fit_chunks
 from linmod.errors import public
 from linmod.fit import fit_sample
-from linmod.formula.frame import specify
+from linmod.formula.spec import specify
 from linmod.formula.terms import check_is_text
 from linmod.frames.partitions import as_partitions
 from linmod.frames.source import Source

@@ -8,7 +8,7 @@ from linmod.digits import Cell
 from linmod.render.document import Document, Heading, Table, View
 
 if TYPE_CHECKING:
-    from linmod.formula.frame import Spec
+    from linmod.formula.spec import Spec
 
 
 def _each(values: Iterable[Cell], spec: str) -> list[str]:

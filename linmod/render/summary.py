@@ -9,7 +9,7 @@ from linmod.render.document import Document, Heading, Verbatim, View
 
 if TYPE_CHECKING:
     from linmod.fit import Fit
-    from linmod.formula.frame import Spec
+    from linmod.formula.spec import Spec
     from linmod.inference.summary import Summary
 
 

@@ -1,0 +1,124 @@
+"""Learn what a formula needs (levels, means, polynomials) over all the chunks, before the fit.
+
+In a pass, each expression runs until it meets something not yet learned, and hands in its chunk's summary of that.
+Summaries merge, and the next pass gets further. A formula of plain numbers learns nothing.
+"""
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from linmod.errors import DataError, LinmodError, listing
+from linmod.formula.blueprint import question
+from linmod.formula.evaluate import COMPATIBLE, Evaluator
+from linmod.formula.frame import Shape, is_missing, model_frame
+from linmod.formula.limits import check_width
+from linmod.formula.memory import Key, Memory
+from linmod.formula.spec import Spec
+from linmod.frames.columns import ColumnType
+from linmod.frames.factor import Factor
+from linmod.frames.source import Source
+from linmod.frames.text import Text
+
+
+class NotMergeable(LinmodError):
+    """A formula needs something that chunks cannot give exactly."""
+
+
+class _Pending(Exception):
+    """An expression cannot go on until this pass is over."""
+
+
+@dataclass(eq=False)
+class _Survey(Memory):
+    found: dict[Key, Any] = field(default_factory=dict)
+
+    def recall[T](self, key: Key, summarise: Callable[[], T]) -> T:
+        if key in self.facts:
+            return self.facts[key]
+        self.found[key] = summarise()
+        if not hasattr(self.found[key], "merge"):
+            raise NotMergeable(
+                f"{key[0]} needs quantiles, which cannot be exact when the data come in chunks. "
+                "Give the values yourself, as in ns(x, knots = c(1, 5)), perhaps from a sample of the rows."
+            )
+        raise _Pending
+
+
+class Findings(NamedTuple):
+    """What a pass learned: more facts, or, once there are none left to learn, the variables' shapes."""
+
+    facts: dict[Key, Any]
+    shapes: dict[str, Shape]
+    types: dict[str, ColumnType]
+    stored: dict[str, ColumnType]  # also of what only `factor()` reads, where "01" and 1 would be two levels
+    texts: dict[str, Text]  # of one chunk, to show in a message
+
+    def merge(self, other: Findings) -> Findings:
+        stored, texts = other.stored | self.stored, other.texts | self.texts
+        for name, found in other.stored.items():
+            if (first := stored[name]) == "nothing":
+                stored[name] = found
+            elif found not in (first, "nothing") and not {(first, found), (found, first)} & COMPATIBLE:
+                raise DataError(
+                    f"Column {name!r} holds {first} in one chunk and {found} in another{_entries(texts.get(name))}. "
+                    "If these are categories, read every chunk with dtype=str."
+                )
+        types = {name: stored[name] for name in self.types | other.types}
+        return Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), types, stored, texts)
+
+
+def _entries(text: Text | None) -> str:
+    if text is None:
+        return ""
+    return f": {text.fault()}" if text.is_mostly_digits() else f", such as {listing(text.labels, 3)}"
+
+
+def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
+    common = [key for key in one if hasattr(one[key], "merge") and hasattr(other.get(key), "merge")]
+    both = {key: one[key].merge(other[key]) for key in common}
+    return other | one | both
+
+
+def _survey(spec: Spec, memory: Memory, source: Source) -> Findings:
+    survey = _Survey(memory.facts)
+    evaluator = Evaluator(source, survey, spec.env)
+    for node in spec.expressions:
+        if node.kind != "name":
+            with contextlib.suppress(_Pending):
+                evaluator.argument(node)
+    if survey.found:
+        return Findings(survey.found, {}, {}, {}, {})
+    frame = model_frame(spec, source, memory)
+    if source.n and not frame.kept.any():  # a blank column would give its variable the shape of a number
+        return Findings({}, {}, {}, {}, {})
+    stored = {name: _stored(source, name) for name in spec.names if name in source}
+    columns = {name: source.column(name).values for name, found in stored.items() if found == "text"}
+    texts = {name: Text.of(column) for name, column in columns.items() if isinstance(column, Factor)}
+    types = {name: stored[name] for name in frame.types}
+    return Findings({}, frame.shapes(spec.terms.predictors), types, stored, texts)
+
+
+def _stored(source: Source, name: str) -> ColumnType:
+    """A column that is blank in one chunk is read as numbers there, whatever it holds in the others."""
+    values, found = source.column(name)
+    return "nothing" if source.n and is_missing(values).all() else found
+
+
+def learn_in_passes(
+    spec: Spec, run: Callable[[Callable[[Source], Findings]], Iterable[Findings]]
+) -> tuple[Memory, Findings]:
+    memory = Memory()
+    while True:
+        for found in itertools.accumulate(run(functools.partial(_survey, spec, memory)), Findings.merge):
+            try:
+                check_width(spec.terms, found.shapes)  # now, or an identifier would gather a level for every row
+            except DataError:
+                question(spec, found.shapes)  # numbers left as text are the likelier cause
+                raise
+        if not found.facts:
+            return memory, found
+        memory = Memory(memory.facts | found.facts)
