@@ -103,6 +103,15 @@ def test_order_chunks_weights_and_other_columns_do_not_matter(right):
     assert aliased(f"p + q + sum + {right}", others) == ["sum", *CASES[right]]
 
 
+@pytest.mark.parametrize("right", [right for right, dropped in CASES.items() if not dropped])
+def test_a_submodel_keeps_what_the_model_keeps(right):
+    fit = lm(f"y ~ {right} + a", measures(1))
+    kept = fit.step(keep=[term for term in fit.terms if term != "a"], criterion="f", stay=0)
+    assert kept.rss == pytest.approx(lm(f"y ~ {right}", measures(1)).rss, rel=1e-4)
+    assert kept.rank == fit.rank - 1
+    assert np.isfinite(fit.robust().drop1("a").to_frame().loc["a", "p"])
+
+
 def test_a_large_chunk_with_a_dependency_of_its_own_does_not_decide():
     data = measures(2, 60_000).sort_values("half")
     parts = [data[:6000], data[6000:]]

@@ -63,7 +63,7 @@ class Triangle:
     def select(self, columns: Sequence[int] | np.ndarray) -> Triangle:
         """The triangle of some columns of X, in the order given."""
         picked = np.array([*columns, len(self.r) - 1], dtype=np.intp)
-        intercept = self.intercept and len(picked) > 1 and picked[0] == 0
+        intercept = self.intercept and len(picked) > 1 and int(picked[0]) == 0
         r, shift = (self.r, self.shift[picked]) if intercept else (self.unshifted(), np.zeros(len(picked)))
         described = picked[:-1] if self.origins else picked[:0]
         return replace(
