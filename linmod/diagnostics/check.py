@@ -51,7 +51,8 @@ def check(fit: Fit, alpha: float, view: View) -> Check:
         warn("The tests are NaN: the residuals are constant, or have fewer than two degrees of freedom.")
     tests = dict(zip(TESTS, verdicts or itertools.repeat(Verdict())))
     logs, df, _ = inflation_by_term(fit, always_centred=True)
-    inflation = pd.Series(np.exp(logs / np.maximum(df, 1)), fit.terms.labels, dtype=float)
+    columns = np.maximum(df, 1)
+    inflation = pd.Series(np.exp(logs / columns), fit.terms.labels, dtype=float)
     collinear = list(itertools.compress(fit.terms.labels, inflation.to_numpy() > HIGH_VIF))
     cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
     high = (cook > HIGH_COOK).nonzero()[0]

@@ -62,13 +62,19 @@ def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, in
     weights = solution.root @ constant
     baseline = int(np.argmax(abs(weights) * np.linalg.norm(solution.r, axis=0) > NOISE**0.5))
     centred = solution.r - np.outer(constant, constant @ solution.r)
-    return centred.T, solution.root - np.outer(weights / weights[baseline], solution.root[baseline]), baseline
+    weights /= weights[baseline]
+    moved = np.outer(weights, solution.root[baseline])
+    return centred.T, solution.root - moved, baseline
 
 
 def _column_sums(sample: Sample) -> np.ndarray:
     problem, sums = sample.problem, np.zeros(sample.design.width)
     for rows, block in problem.blocks(problem.design):
-        sums += block.sum(axis=1) if problem.row_weights is None else block @ problem.row_weights[rows]
+        if problem.row_weights is not None:
+            weights = problem.row_weights[rows]
+            block *= weights
+        part = block.sum(axis=1)
+        sums += part
     return sums
 
 

@@ -83,7 +83,8 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     with np.errstate(invalid="ignore", over="ignore"):
         size, mixing = sample.problem.weigh(slice(None), size), root @ fit.solution.root.T
         for rows, block in sample.design.blocks(fit.solution.shift):
-            np.multiply(mixing @ block, size[rows], out=changes[:, rows])
+            moves, sizes, out = mixing @ block, size[rows], changes[:, rows]
+            np.multiply(moves, sizes, out=out)
     changes[:, alone] = np.where(abs(changes[:, alone]) < 1e-8, 0.0, np.nan)
     return pd.DataFrame(changes.T, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)
 

@@ -170,7 +170,8 @@ def _cells(groups: list[Factor]) -> tuple[np.ndarray, pd.Index]:
     some_row = np.empty(len(cells), dtype=np.intp)
     some_row[codes] = np.arange(len(codes))
     levels = [pd.Index([*group.levels, ""], dtype=object) for group in groups]
-    return codes, pd.MultiIndex(levels, [np.maximum(group.codes[some_row], 0) for group in groups])
+    own_codes = [group.codes[some_row] for group in groups]
+    return codes, pd.MultiIndex(levels, [own.clip(0) for own in own_codes])
 
 
 def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) -> np.ndarray:

@@ -79,7 +79,8 @@ class Folds:
             cells = np.ravel_multi_index([factor.codes[used] for factor in factors], [len(f.levels) for f in factors])
             found = np.flatnonzero(used)[_in_one_fold(cells, self.codes[used]) & ~rows[used]]
             rows[found] = True
-            named = zip(*(np.array(factor.levels, dtype=object)[factor.codes[found]] for factor in factors))
+            codes = [factor.codes[found] for factor in factors]
+            named = zip(*([factor.levels[code] for code in own.tolist()] for factor, own in zip(factors, codes)))
             levels += [f"{':'.join(labels)} = {':'.join(cell)}" for cell in dict.fromkeys(named)]
         return Lonely(rows, levels)
 

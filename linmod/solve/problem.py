@@ -82,9 +82,13 @@ class Problem(Record):
     def squares(self, values: np.ndarray) -> float:
         """The weighted sum of squares, over the rows that count, of a value for each row."""
         rows = slice(None) if self.nobs == self.design.n else self.used
-        values = values[rows]
+        values = weighted = values[rows]
         with np.errstate(invalid="ignore", over="ignore"):
-            return float(values @ (values if self.weights is None else values * self.weights[rows]))
+            if self.weights is not None:
+                weights = self.weights[rows]
+                weighted = values * weights
+            total = values @ weighted
+        return float(total)
 
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
         """Multiply a block, in place, by the roots of its weights."""
