@@ -1,7 +1,7 @@
 """One regression for each group of rows, each as if fitted alone."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -40,6 +40,9 @@ class _View(Source):
     def __init__(self, whole: Source, rows: np.ndarray) -> None:
         self.__dict__.update(whole.__dict__)
         self._whole, self._chosen, self.index, self.n = whole, rows, whole.index[rows], len(rows)
+
+    def preload(self, names: Sequence[str]) -> None:
+        """The whole table has done it."""
 
     def series(self, name: str) -> pd.Series:
         return self._whole.series(name).take(self._chosen)

@@ -107,6 +107,14 @@ def test_paths_components_and_groups_are_watched_too():
     pd.testing.assert_series_equal(validation.predictions, predictions)
 
 
+def test_components_of_a_wide_frame_keep_their_own_copy():
+    values = np.random.default_rng(0).normal(size=(200, 400))
+    frame = pd.DataFrame(values, copy=False).rename(columns="x{}".format)
+    expected, components = linmod.pca(frame).scores, linmod.pca(frame)
+    values[0] += 1
+    pd.testing.assert_frame_equal(components.scores, expected)
+
+
 @pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
 def test_a_large_table_is_not_copied(wrap):
     data = wrap(arrays(500_000))

@@ -179,6 +179,7 @@ def pca(
     if columns is None:
         weights = as_name(weights)
         taken = {*extra.columns, weights if isinstance(weights, str) else None}
+        source.preload(source.names)
         columns = [name for name in source.variables if name not in taken and source.column(name).type == "numbers"]
     sample = _variables(source, columns, "columns", weights=weights, subset=subset)
     # A triangle has a response, which plays no part here. A constant would look like an exact fit, the slow case.
