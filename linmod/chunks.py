@@ -91,10 +91,10 @@ class Chunks:
         if self.checksum is None:
             yield from self._run(functools.partial(_on_sample, self.spec, blueprint, function), columns)
             return
-        both, total = functools.partial(self.checksum.beside, blueprint, function), 0.0
-        for share, result in self._run(
-            functools.partial(_on_sample, self.spec, self.checksum.blueprint, both), columns
-        ):
+        both = functools.partial(self.checksum.beside, blueprint, function)
+        on_chunk = functools.partial(_on_sample, self.spec, self.checksum.blueprint, both)
+        total = 0.0
+        for share, result in self._run(on_chunk, columns):
             total += share
             yield result
         self.checksum.check(total)
@@ -113,10 +113,8 @@ class Chunks:
         memory, found = self._first_look() or learn_in_passes(spec, self._run)
         if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
-        blueprint, numeric = (
-            plan(spec, memory, found.types, found.shapes, first=first),
-            numeric_columns(spec, found.types),
-        )
+        blueprint = plan(spec, memory, found.types, found.shapes, first=first)
+        numeric = numeric_columns(spec, found.types)
         whole = functools.reduce(_Part.merge, self.map(blueprint, functools.partial(_Part.of, numeric[:1])))
         if not whole.triangle.nobs:
             raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")

@@ -1,4 +1,4 @@
-"""How far the columns of the design depend on one another. Everything comes from the triangle."""
+"""How far the columns of the design depend on one another. With an intercept, the triangle tells it all."""
 
 import functools
 import itertools

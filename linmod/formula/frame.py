@@ -72,9 +72,7 @@ def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, Col
     _refuse_random_slopes(terms, source)
 
     checked = {label: values[label] for label in (*terms.predictors, *terms.offsets)}
-    for given, vector in ((terms.response, response), (spec.weights, weights), (spec.offset, offset)):
-        if given is not None and vector is not None:
-            checked[given.label] = vector
+    checked |= by_label(spec, response, weights, offset)
     idle = [value for label, value in values.items() if label not in checked]
     chosen, candidates = None, np.ones(source.n, dtype=bool)
     if spec.subset:
@@ -94,6 +92,14 @@ def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, Col
             f"The weights are negative in rows {listing(source.index[negative], 3)}. They must be 0 or more."
         )
     return ModelFrame(source, evaluator.types, values, response, offset, weights, chosen, kept, dropped)
+
+
+def by_label(
+    spec: Spec, response: np.ndarray | None, weights: np.ndarray | None, offset: np.ndarray | None
+) -> dict[str, Value]:
+    """Those that the model has, named as the user wrote them."""
+    given = (spec.terms.response, response), (spec.weights, weights), (spec.offset, offset)
+    return {node.label: vector for node, vector in given if node is not None and vector is not None}
 
 
 def _warn_of_slips(terms: Terms, values: dict[str, Value]) -> None:

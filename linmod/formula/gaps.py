@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.errors import warn
-from linmod.formula.frame import ModelFrame, is_missing
+from linmod.formula.frame import ModelFrame, by_label, is_missing
 from linmod.formula.spec import Spec
 
 
@@ -22,14 +22,7 @@ class Gaps(NamedTuple):
         missing: Counter[str] = Counter()
         if frame.dropped:
             rows = ~frame.kept if frame.chosen is None else frame.chosen & ~frame.kept
-            named = dict(frame.values)
-            for node, vector in (
-                (spec.terms.response, frame.response),
-                (spec.weights, frame.weights),
-                (spec.offset, frame.offset),
-            ):
-                if node is not None and vector is not None:
-                    named[node.label] = vector
+            named = frame.values | by_label(spec, frame.response, frame.weights, frame.offset)
             missing.update({label: int(np.count_nonzero(is_missing(value) & rows)) for label, value in named.items()})
             if spec.subset:
                 missing[spec.subset.label] = frame.dropped - int(np.count_nonzero(rows))

@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,7 +11,7 @@ from linmod.formula.own import own_env
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.terms import Terms, read_terms
 from linmod.frames.deferred import Computed, as_name
-from linmod.frames.misread import backtick_hint, unquoted
+from linmod.frames.misread import backtick_hint, mentions, unquoted
 from linmod.frames.source import Source
 
 
@@ -33,7 +32,7 @@ class Spec:
     def __getstate__(self) -> dict[str, Any]:
         """Only what the formula uses of `env`, which may be all of `globals()`."""
         text = " ".join(node.label for node in self.expressions)
-        return self.__dict__ | {"env": {name: value for name, value in self.env.items() if _mentions(text, name)}}
+        return self.__dict__ | {"env": {name: value for name, value in self.env.items() if mentions(text, str(name))}}
 
     @property
     def offsets(self) -> list[Node]:
@@ -48,10 +47,6 @@ class Spec:
     def names(self) -> set[str]:
         """Of the columns and constants that it reads."""
         return {name for node in self.expressions for name in node.names()}
-
-
-def _mentions(text: str, name: Any) -> bool:
-    return bool(re.search(rf"(?<![\w.]){re.escape(str(name))}(?![\w.])", text))
 
 
 def specify(

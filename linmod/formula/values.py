@@ -47,8 +47,8 @@ def numbers(value: Value) -> np.ndarray:
         raise Misuse(f"numbers are needed, not {value!r}")
     if value.kind == "logical" or not value.levels:
         return np.where(value.codes < 0, np.nan, value.codes)
-    if value.kind == "text" and Text.of(value).is_mostly_digits():
-        raise Misuse(f"it holds {Text.of(value).fault()}")
+    if value.kind == "text" and (text := Text.of(value)).is_mostly_digits():
+        raise Misuse(f"it holds {text.fault()}")
     found = "text" if value.kind == "text" else "a factor"
     raise Misuse(f"it is {found} ({listing(value.levels, 3)}), not numbers")
 

@@ -65,7 +65,12 @@ def unquoted(formula: str, names: Sequence[str]) -> list[str]:
         for name in names
         if name in bare and re.search(r"[^\W\d]", name) and not PLAIN_NAME.fullmatch(name.strip())
     ]
-    return [name for name in odd if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", bare)]
+    return [name for name in odd if mentions(bare, name)]
+
+
+def mentions(formula: str, name: str) -> bool:
+    """Whether the name stands there whole, rather than within a longer one."""
+    return bool(re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", formula))
 
 
 def backtick_hint(formula: str, names: Sequence[str]) -> str:

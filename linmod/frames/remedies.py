@@ -77,10 +77,9 @@ def _reading_numbers(matches: list[re.Match[str]]) -> list[str]:
     separated = [match["number"] for match in matches if not spellings.PLAIN.fullmatch(match["number"])]
     dashes = sorted({sign for match in matches for sign in "−–" if sign in match["before"]})
     thousands, comma = _separators(separated)
-    stops = any("." in match["number"] for match in matches) and comma and thousands != "."
-    either = thousands == "," and all(re.fullmatch(r"\d{1,3},\d{3}", number) for number in separated)
-    either = either and not any("." in match["number"] for match in matches)
     stopped = [match["number"] for match in matches if "." in match["number"]]
+    stops = stopped and comma and thousands != "."
+    either = thousands == "," and not stopped and all(re.fullmatch(r"\d{1,3},\d{3}", number) for number in separated)
     grouped = stopped and not separated and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number) for number in stopped)
     if dressed or dashes or stops or not thousands.isascii():
         changes = [(part, "") for part in (*(_dress(dressed[0]) if dressed else ()), thousands) if part]

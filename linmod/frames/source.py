@@ -38,8 +38,9 @@ class Source:
         self._columns: dict[str, Column] = {}
         self._unpickled_without: frozenset[str] = frozenset()
         self._watched: dict[str, Watched] = {}
-        self._shared = held and not (self.n * len(self.names) <= COPIED and self._table.detach())
-        self._spots = self._table.spots(self._spot_rows) if self._shared and self.n * len(self.names) > COPIED else None
+        is_small = self.n * len(self.names) <= COPIED
+        self._shared = held and not (is_small and self._table.detach())
+        self._spots = self._table.spots(self._spot_rows) if self._shared and not is_small else None
         self._read_again = False
 
     @property

@@ -92,7 +92,8 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
 def wald_f(fit: Fit, value: np.ndarray, images: np.ndarray, given: int = 0) -> float:
     """F for value = 0, beyond what its first `given` rows account for."""
     scores = whiten(value, fit.covariance.joint_root(images))[given:]
-    if fit.covariance.name and np.isnan(scores).any() and np.isfinite(images).all() and np.isfinite(value).all():
+    is_robust = not fit.covariance.is_classical
+    if is_robust and np.isnan(scores).any() and np.isfinite(images).all() and np.isfinite(value).all():
         warn(
             "An F test is NaN: the robust covariance is singular, as it is with few clusters or with a dummy for "
             "each. Test fewer coefficients."

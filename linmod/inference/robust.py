@@ -155,8 +155,7 @@ def _sums_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFrame
         block *= residuals
         for total, column in zip(sums, block):
             np.add.at(total, codes[rows], column)
-    used = slice(None) if sample.problem.nobs == len(codes) else sample.problem.used
-    present = np.bincount(codes[used]).nonzero()[0]
+    present = np.bincount(codes[sample.problem.used_rows]).nonzero()[0]
     return pd.DataFrame(sums.T[present], labels[present], copy=False)
 
 

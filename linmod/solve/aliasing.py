@@ -35,11 +35,10 @@ def origins_and_storage(problem: Problem) -> tuple[list[Origin], np.ndarray]:
     origins = problem.origins()
     origins += [Origin.unknown(column) for column in range(len(origins), design.width)]
     storage = np.empty(design.width, dtype=np.int8)
-    rows = slice(None) if problem.nobs == design.n else problem.used
     for plain in design.plain:
-        storage[plain.column] = _storage(plain.vectors, rows)
+        storage[plain.column] = _storage(plain.vectors, problem.used_rows)
     for coded in design.coded:
-        storage[coded.columns] = _storage(coded.vectors, rows)
+        storage[coded.columns] = _storage(coded.vectors, problem.used_rows)
     storage[[origin.dated for origin in origins]] = Storage.EXACT
     return origins, storage
 

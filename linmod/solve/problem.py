@@ -25,6 +25,11 @@ class Problem(Record):
     def nobs(self) -> int:
         return int(np.count_nonzero(self.used))
 
+    @property
+    def used_rows(self) -> Rows:
+        """`used` as an index, which copies nothing when every row counts."""
+        return slice(None) if self.nobs == self.design.n else self.used
+
     @cached_property
     def augmented(self) -> Design:
         """[X y]."""
@@ -81,7 +86,7 @@ class Problem(Record):
 
     def squares(self, values: np.ndarray) -> float:
         """The weighted sum of squares, over the rows that count, of a value for each row."""
-        rows = slice(None) if self.nobs == self.design.n else self.used
+        rows = self.used_rows
         values = weighted = values[rows]
         with np.errstate(invalid="ignore", over="ignore"):
             if self.weights is not None:

@@ -46,7 +46,7 @@ def _multiplier(problem: Problem, vectors: tuple[np.ndarray, ...], rows: Rows) -
 
 
 def _between(problem: Problem, one: Coded, other: Coded) -> np.ndarray:
-    rows = slice(None) if problem.nobs == problem.design.n else problem.used
+    rows = problem.used_rows
     weights = _multiplier(problem, one.vectors + other.vectors, rows)
     first, second = one.table.shape[1], other.table.shape[1]
     if one is other:

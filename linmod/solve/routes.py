@@ -31,7 +31,7 @@ def triangulate(problem: Problem, *, to_merge: bool = False) -> Triangle:
 
 
 def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
-    rows = slice(None) if problem.nobs == problem.design.n else problem.used
+    rows = problem.used_rows
     weights = None if problem.weights is None else problem.weights[rows]
     weight_sum = problem.nobs if weights is None else weights.sum()
     with np.errstate(over="ignore", invalid="ignore"):
