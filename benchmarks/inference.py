@@ -13,7 +13,7 @@ import linmod
 from benchmarks.core import factor_frame
 from benchmarks.harness import Row, numeric_frame, sum_formula
 from linmod import lm
-from linmod.inference import multiplicity
+from linmod.fit import multiplicity
 
 WIDE = "y ~ x + z + a*b + c"
 SMALL = "y ~ x1 + x2 + x3 + g"

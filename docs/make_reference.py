@@ -7,7 +7,7 @@ import linmod
 from linmod.errors import signature
 from linmod.inference.lsmeans import LSMeans
 from linmod.model.groups import GroupedModels
-from linmod.render.report import Report
+from linmod.output.report import Report
 from linmod.selection.subsets import Subsets
 from linmod.shrinkage.path import Path as ShrinkagePath
 from linmod.shrinkage.path import PathModel

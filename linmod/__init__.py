@@ -8,7 +8,7 @@ from linmod.model.inference import anova, correlations
 from linmod.model.lm import Model, lm, model_matrix
 from linmod.model.selection import compare, cross_validate, split
 from linmod.model.shrinkage import elastic_net, lars, lasso, pca, pcr, pls, ridge
-from linmod.render.options import options
+from linmod.output.options import options
 
 __version__ = "0.1.0"
 __all__ = [

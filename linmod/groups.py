@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, as_list, gathered_warnings, listing, warn
-from linmod.fit import Fit, fit_sample
+from linmod.fit.core import Fit, fit_sample
+from linmod.fit.distributions import divide, t_tails
+from linmod.fit.sample import Sample, complete_frame, learn
 from linmod.formula.blueprint import plan, question
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.spec import Spec
@@ -18,9 +20,7 @@ from linmod.formula.values import Value
 from linmod.frames.columns import Column, read_factor
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
-from linmod.inference.distributions import divide, t_tails
-from linmod.record import Record
-from linmod.sample import Sample, complete_frame, learn
+from linmod.frozen import Record
 from linmod.solve.batched import solve_groups
 
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import linmod
 from linmod import LinmodError, anova, lm
-from linmod.render import markdown
-from linmod.render.document import Heading, Table, Verbatim
-from linmod.render.html import as_html
+from linmod.output import markdown
+from linmod.output.document import Heading, Table, Verbatim
+from linmod.output.html import as_html
 
 AWKWARD = {"p": "[x] *a* <b>&amp;", "q": r'$\é_{1}^~ 5% #2 | "α" -- `', "r": "two\nlines 日 ą°€"}
 

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 
 import linmod
 from linmod import lm
-from linmod.render.document import french
+from linmod.output.document import french
 
 
 def is_view(function):

@@ -12,7 +12,7 @@ from samples import simulated
 from scipy import stats
 
 from linmod import LinmodError, LinmodWarning, lm
-from linmod.inference import multiplicity
+from linmod.fit import multiplicity
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from samples import simulated
 
 from linmod import lm, model_matrix
-from linmod.sample import prepare
+from linmod.fit.sample import prepare
 from linmod.solve import routes
 from linmod.solve.solution import solve
 

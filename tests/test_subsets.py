@@ -15,7 +15,8 @@ from samples import simulated
 
 import linmod
 from linmod import LinmodError, lm
-from linmod.selection import branch, progress
+from linmod.output import progress
+from linmod.selection import branch
 from linmod.selection.records import Front, Records
 
 CARS = "prix ~ cyl + puis + lon + lar + poids + vitesse"

@@ -274,7 +274,7 @@ def test_blocks_of_options_in_other_tasks_stay_apart():
 
 
 def test_a_block_that_is_opening_does_not_show_in_another_thread(monkeypatch):
-    seen, opening = [], linmod.render.options.Options.__enter__
+    seen, opening = [], linmod.output.options.Options.__enter__
 
     def enter_slowly(block):
         thread = threading.Thread(target=lambda: seen.append(defaults()))
@@ -282,7 +282,7 @@ def test_a_block_that_is_opening_does_not_show_in_another_thread(monkeypatch):
         thread.join()
         return opening(block)
 
-    monkeypatch.setattr(linmod.render.options.Options, "__enter__", enter_slowly)
+    monkeypatch.setattr(linmod.output.options.Options, "__enter__", enter_slowly)
     with linmod.options(style="sas"):
         seen.append(defaults())
     assert seen == [("r", "en"), ("sas", "en")]

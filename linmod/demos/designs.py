@@ -10,9 +10,9 @@ import pandas as pd
 from linmod.demos.models import decomposition
 from linmod.demos.result import Demo, grid, start
 from linmod.errors import LinmodError, check_count, check_probability, public
+from linmod.fit.distributions import f_tail, t_tails
 from linmod.formula.polynomials import orthonormal
-from linmod.inference.distributions import f_tail, t_tails
-from linmod.render.options import make_view
+from linmod.output.options import make_view
 
 MAX_ROWS, MAX_DEGREE = 10_000, 50
 CORRELATIONS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)

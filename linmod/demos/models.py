@@ -7,12 +7,12 @@ import pandas as pd
 
 from linmod.data import dataset
 from linmod.demos.result import Demo, grid, start
-from linmod.design import slices
 from linmod.errors import LinmodError, public
-from linmod.fit import Fit, fit_sample
-from linmod.inference.distributions import multiplier
-from linmod.render.options import make_view
-from linmod.sample import prepare
+from linmod.fit.core import Fit, fit_sample
+from linmod.fit.distributions import multiplier
+from linmod.fit.sample import prepare
+from linmod.output.options import make_view
+from linmod.solve.design import slices
 
 MOST_ROWS = 2000
 PENALTIES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5)

@@ -8,11 +8,11 @@ import pandas as pd
 lazy from scipy import stats
 
 from linmod.errors import LinmodError, as_list, check_count
-from linmod.plottable import Plottable
+from linmod.fit.folds import generator
+from linmod.output.document import Document
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import demos as layout
-from linmod.render.document import Document
-from linmod.render.report import Report
-from linmod.selection.folds import generator
 
 MAX_VALUES, MAX_GRID = 100_000_000, 200
 

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 lazy from scipy.stats import shapiro
 
-from linmod.design import block_length, subtract
-from linmod.fit import Fit, ratio
-from linmod.inference.distributions import f_tail
-from linmod.sample import Sample
+from linmod.fit.core import Fit, ratio
+from linmod.fit.distributions import f_tail
+from linmod.fit.sample import Sample
+from linmod.solve.design import block_length, subtract
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 

@@ -11,12 +11,12 @@ from linmod.diagnostics.assumptions import Verdict
 from linmod.diagnostics.collinearity import inflation_by_term
 from linmod.diagnostics.influence import measures
 from linmod.errors import check_probability, warn
-from linmod.fit import Fit
-from linmod.inference.linear import is_perfect
+from linmod.fit.core import Fit
+from linmod.fit.linear import is_perfect
+from linmod.fit.sample import Sample
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import check as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.sample import Sample
 
 TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")
 HIGH_VIF, HIGH_COOK = 10, 0.5

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import check_choice, listing, warn
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.linear import NOISE, dependencies
+from linmod.fit.sample import Sample
 from linmod.inference.equations import combination
-from linmod.inference.linear import NOISE, dependencies
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import diagnostics as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.sample import Sample
 from linmod.solve.triangle import upper
 
 

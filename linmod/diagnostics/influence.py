@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.design import slices
 from linmod.errors import LinmodError, check_probability, listing, warn
-from linmod.fit import Fit
-from linmod.inference.distributions import divide, multiplier, t_tails
-from linmod.inference.linear import warn_if_perfect
-from linmod.inference.press import leverage
+from linmod.fit.core import Fit
+from linmod.fit.distributions import divide, multiplier, t_tails
+from linmod.fit.leverage import leverage
+from linmod.fit.linear import warn_if_perfect
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import diagnostics as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
+from linmod.solve.design import slices
 
 
 class Measures(NamedTuple):

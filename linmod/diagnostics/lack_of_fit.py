@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, warn
-from linmod.fit import Fit, ratio
+from linmod.fit.comparable import check_nested, check_same_rows
+from linmod.fit.core import Fit, ratio
+from linmod.fit.distributions import divide, f_tail
+from linmod.fit.sample import Sample
 from linmod.formula.values import Matrix
 from linmod.frames.factor import Factor
-from linmod.inference.comparable import check_nested, check_same_rows
-from linmod.inference.distributions import divide, f_tail
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import diagnostics as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.sample import Sample
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,11 +12,11 @@ from linmod.diagnostics.influence import Measures, measures
 from linmod.diagnostics.profile import Profile, Variable, data_columns, profile, variable
 from linmod.diagnostics.smooth import lowess
 from linmod.errors import check_choice, check_probability
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.sample import Sample
 from linmod.frames.lazy import require_order
 from linmod.inference.summary import confint
-from linmod.plottable import Plottable
-from linmod.sample import Sample
+from linmod.output.plottable import Plottable
 
 ENVELOPE_POINTS = 200
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, check_choice
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.linear import over_design
+from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
@@ -15,9 +17,7 @@ from linmod.formula.syntax import Node
 from linmod.formula.values import categories
 from linmod.frames.factor import Factor, sort_levels
 from linmod.frames.source import Source
-from linmod.inference.linear import over_design
 from linmod.inference.predict import predict
-from linmod.sample import Sample
 
 GRID_POINTS, MOST_GROUPS, MOST_LEVELS = 100, 7, 30
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import warn
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.distributions import divide, multiplier
 from linmod.inference import anova
-from linmod.inference.distributions import divide, multiplier
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import diagnostics as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 
 
 @dataclass(frozen=True, eq=False, repr=False)

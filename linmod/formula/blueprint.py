@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.design import Coded, Design, Origin, Plain
 from linmod.errors import DataError, listing
 from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
@@ -26,7 +25,8 @@ from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.frames.text import warn_of_twins
-from linmod.record import Record
+from linmod.frozen import Record
+from linmod.solve.design import Coded, Design, Origin, Plain
 
 INTERCEPT = "(Intercept)"
 

@@ -11,7 +11,7 @@ import pandas as pd
 from linmod.errors import LinmodError, listing, suggestion
 from linmod.formula.polynomials import orthonormal
 from linmod.frames.factor import level_text
-from linmod.record import Record
+from linmod.frozen import Record
 
 SCHEMES = ("treatment", "sum", "helmert", "poly", "sas")
 MAX_POLYNOMIAL_LEVELS = 500

@@ -12,7 +12,7 @@ from linmod.errors import DataError, listing
 from linmod.formula.values import Value, numbers, text
 from linmod.frames.factor import Factor, Kind, Order, sort_levels
 from linmod.frames.text import Text
-from linmod.record import Record
+from linmod.frozen import Record
 
 type Key = tuple[str, int]  # an expression's label, and which of the things that it learns
 

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Container, Mapping, Sequence
 
-from linmod.design import Origin
 from linmod.formula.syntax import Node
 from linmod.frames.columns import ColumnType
+from linmod.solve.design import Origin
 
 KEEP_DATES = {"I", "as.numeric"}
 KEEP_DIGITS = {*KEEP_DATES, "*", "/", "^", "log", "log2", "log10", "sqrt", "square", "power", "raw poly"}

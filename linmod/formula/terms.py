@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 
 from linmod.errors import FormulaError
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
-from linmod.record import Record
+from linmod.frozen import Record
 
 type Term = tuple[str, ...]  # the labels of its variables
 _Terms = dict[frozenset[str], None]  # an ordered set

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, check_choice, listing, public, warn
-from linmod.fit import Fit
-from linmod.inference.comparable import check_nested, check_same_rows
-from linmod.inference.distributions import divide, f_tail
+from linmod.fit.comparable import check_nested, check_same_rows
+from linmod.fit.core import Fit
+from linmod.fit.distributions import divide, f_tail
+from linmod.fit.linear import estimate, shifted, wald_f, warn_if_perfect, whiten
+from linmod.fit.overparametrised import Overparametrised, overparametrise
 from linmod.inference.explain.hypotheses import Hypotheses, between_models, between_terms
-from linmod.inference.linear import estimate, shifted, wald_f, warn_if_perfect, whiten
-from linmod.inference.overparametrised import Overparametrised, overparametrise
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import anova as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, as_list, listing, suggestion
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.sample import Sample
 from linmod.formula.evaluate import MAKES_FACTOR, Evaluator
 from linmod.formula.memory import Levels, Moments
 from linmod.formula.syntax import Node
 from linmod.formula.values import numbers
 from linmod.frames.columns import read_column, read_factor
 from linmod.frames.factor import Factor, level_text
-from linmod.sample import Sample
 
 NUMERIC = ("numbers", "dates", "durations")
 

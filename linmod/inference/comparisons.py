@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from linmod.covariance import Covariance
 from linmod.errors import DataError, LinmodError, check_choice, check_probability, listing, warn
-from linmod.fit import Fit
-from linmod.inference import multiplicity
-from linmod.inference.distributions import divide
-from linmod.inference.linear import estimable, independent, shifted
-from linmod.plottable import Plottable
+from linmod.fit import multiplicity
+from linmod.fit.core import Fit
+from linmod.fit.covariance import Covariance
+from linmod.fit.distributions import divide
+from linmod.fit.linear import estimable, independent, shifted
+from linmod.output.document import Document, View
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import lsmeans as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 
 if TYPE_CHECKING:
     from linmod.inference.lsmeans import LSMeans

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, as_list, listing, warn
+from linmod.fit.distributions import divide, f_tail
 from linmod.formula.frame import complete_rows, numeric
 from linmod.formula.syntax import name_node
 from linmod.frames.columns import NUMBERS
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
-from linmod.inference.distributions import divide, f_tail
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import procedures
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 
 
 @dataclass(frozen=True, eq=False, repr=False)

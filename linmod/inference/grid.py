@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Layout
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import is_missing, total_offset
@@ -25,7 +26,6 @@ from linmod.formula.values import Value, categories
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.inference.axes import Axes
-from linmod.sample import Sample
 
 MAX_CELLS = 10**6
 

@@ -10,15 +10,15 @@ import pandas as pd
 from scipy import special
 
 from linmod.errors import LinmodError, check_choice, check_count, check_probability, listing, public, warn
-from linmod.fit import Fit
-from linmod.inference.distributions import divide, f_tail, multiplier
+from linmod.fit.core import Fit
+from linmod.fit.distributions import divide, f_tail, multiplier
+from linmod.fit.linear import Estimates, estimate, independent, wald_f, warn_if_perfect, whiten
+from linmod.fit.multiplicity import simultaneous
 from linmod.inference.equations import Equations, read_equations
-from linmod.inference.linear import Estimates, estimate, independent, wald_f, warn_if_perfect, whiten
-from linmod.inference.multiplicity import simultaneous
-from linmod.plottable import Plottable
+from linmod.output.document import Document, View
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import hypothesis as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 from linmod.solve.triangle import upper
 
 

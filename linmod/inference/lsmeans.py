@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, as_list, listing, public, suggestion, warn
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.distributions import multiplier
+from linmod.fit.linear import estimate, warn_if_perfect
 from linmod.frames.factor import level_text
 from linmod.inference.axes import Variables
 from linmod.inference.comparisons import Comparisons, Letters, compare, group_letters
-from linmod.inference.distributions import multiplier
 from linmod.inference.grid import Grid, make_grid
-from linmod.inference.linear import estimate, warn_if_perfect
-from linmod.plottable import Plottable
+from linmod.output.document import Document, View
+from linmod.output.options import restyled
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import lsmeans as layout
-from linmod.render.document import Document, View
-from linmod.render.options import restyled
-from linmod.render.report import Report
 
 MAX_MEANS = 20_000
 MAX_PDIFF = 100  # means up to which SAS's listing has its matrix of p-values

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, check_choice, listing, warn
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.distributions import multiplier
+from linmod.fit.linear import over_design
 from linmod.formula.blueprint import NewRows
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
-from linmod.inference.distributions import multiplier
-from linmod.inference.linear import over_design
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import procedures
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 
 
 @dataclass(frozen=True, eq=False, repr=False)

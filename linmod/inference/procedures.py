@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.distributions import divide, t_tails
+from linmod.fit.linear import estimate
+from linmod.fit.overparametrised import overparametrise
 from linmod.formula.blueprint import Blueprint
 from linmod.inference.anova import AnovaTable, partial, sequential
-from linmod.inference.distributions import divide, t_tails
-from linmod.inference.linear import estimate
-from linmod.inference.overparametrised import overparametrise
-from linmod.render.document import View
+from linmod.output.document import View
 
 
 class Glm(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, check_count
-from linmod.fit import Fit
+from linmod.fit.core import Fit
 
 MAX_DRAWS = 500_000_000
 

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from linmod.fit import Fit, ratio
+from linmod.fit.core import Fit, ratio
+from linmod.fit.distributions import divide, f_tail, multiplier, t_tails
+from linmod.fit.linear import wald_f, warn_if_perfect
 from linmod.formula.blueprint import INTERCEPT
-from linmod.inference.distributions import divide, f_tail, multiplier, t_tails
-from linmod.inference.linear import wald_f, warn_if_perfect
 from linmod.inference.procedures import Glm, glm, inflation
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import procedures
 from linmod.render import summary as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 
 SAME_SUM = 1e-11  # how closely two passes over the same rows agree
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import public
-from linmod.fit import Fit
-from linmod.inference.press import press
-from linmod.render import r
+from linmod.fit.core import Fit
+from linmod.fit.leverage import press
+from linmod.output import r
+from linmod.output.document import Document
+from linmod.output.options import make_view
+from linmod.output.report import Displayable
 from linmod.render import summary as layout
-from linmod.render.document import Document
-from linmod.render.options import make_view
-from linmod.render.report import Displayable
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,8 +9,8 @@ from linmod.errors import public
 from linmod.inference.explain.coefficients import Explanation, explain
 from linmod.inference.simulate import simulate
 from linmod.model.base import BaseModel
-from linmod.render.options import make_view
-from linmod.render.report import Displayable
+from linmod.output.options import make_view
+from linmod.output.report import Displayable
 
 
 class Classroom(BaseModel, Displayable):

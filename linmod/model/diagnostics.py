@@ -7,7 +7,7 @@ from linmod.diagnostics.collinearity import Aliases
 from linmod.diagnostics.influence import Outliers
 from linmod.errors import LinmodError, public
 from linmod.model.base import BaseModel
-from linmod.render.options import make_view
+from linmod.output.options import make_view
 
 
 class Diagnostics(BaseModel):

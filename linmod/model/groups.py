@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, listing, public
+from linmod.fit.sample import require_response
 from linmod.formula.spec import specify
 from linmod.formula.terms import check_is_text
 from linmod.frames.source import Source
 from linmod.groups import Groups, group_columns, number_groups
 from linmod.model.lm import Model
+from linmod.output.document import Document, Table
+from linmod.output.options import make_view
+from linmod.output.printable import printable
+from linmod.output.report import Displayable
+from linmod.output.text import as_text
 from linmod.render.columns import cells
-from linmod.render.document import Document, Table
-from linmod.render.options import make_view
-from linmod.render.printable import printable
-from linmod.render.report import Displayable
-from linmod.render.text import as_text
-from linmod.sample import require_response
 
 
 class GroupedModels(Mapping[Any, Model], Displayable):

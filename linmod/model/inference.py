@@ -6,13 +6,14 @@ from typing import Any, Self
 import pandas as pd
 
 from linmod.errors import LinmodError, public
+from linmod.fit import sandwich as robust
 from linmod.frames.source import Source
 from linmod.inference import anova as tables
-from linmod.inference import hypothesis, lsmeans, predict, robust, summary
+from linmod.inference import hypothesis, lsmeans, predict, summary
 from linmod.inference.correlations import Correlations, correlate
 from linmod.inference.equations import read_equations
 from linmod.model.diagnostics import Diagnostics
-from linmod.render.options import make_view
+from linmod.output.options import make_view
 
 
 class Inference(Diagnostics):

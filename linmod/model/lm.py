@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linmod.chunks import fit_chunks
 from linmod.errors import public
-from linmod.fit import fit_sample
+from linmod.fit.chunks import fit_chunks
+from linmod.fit.core import fit_sample
+from linmod.fit.sample import describe, prepare
 from linmod.formula.spec import specify
 from linmod.formula.terms import check_is_text
 from linmod.frames.partitions import as_partitions
@@ -16,7 +17,6 @@ from linmod.frames.source import Source
 from linmod.model.classroom import Classroom
 from linmod.model.inference import Inference
 from linmod.model.selection import Selection
-from linmod.sample import describe, prepare
 
 
 class Model(Inference, Selection, Classroom):

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, check_choice, public
+from linmod.fit.folds import SEED, Folds
+from linmod.fit.relearning import Predict
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.source import Source
 from linmod.model.base import BaseModel
-from linmod.render.options import make_view
+from linmod.output.options import make_view
 from linmod.selection import compare as comparing
 from linmod.selection import moves, stepwise, subsets, validation
-from linmod.selection.folds import SEED, Folds
-from linmod.selection.relearning import Predict
 from linmod.selection.space import right_side
 from linmod.shrinkage.path import PathModel
 

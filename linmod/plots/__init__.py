@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from linmod.errors import KeywordError, LinmodError, signature, suggestion
+from linmod.output.options import make_view, restyled
+from linmod.output.plots.canvas import Canvas, Kinds
 from linmod.plots import demos, fit, inference, pca, selection, shrinkage
-from linmod.plots.canvas import Canvas, Kinds
-from linmod.render.options import make_view, restyled
 
 # By the name of the result's class: the kinds that apply to one such result, its default first.
 KINDS: dict[str, Callable[[Any], Kinds]] = {

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.errors import check_choice
-from linmod.plots import marks
-from linmod.plots.canvas import Canvas, Kinds
-from linmod.plots.marks import BLUE, GREY, RED
+from linmod.output.plots import marks
+from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.marks import BLUE, GREY, RED
 from linmod.render.demos import labels, title
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.patches import Rectangle
 
 from linmod.errors import LinmodError, check_choice
-from linmod.plots import marks
-from linmod.plots.canvas import Canvas, Kinds
-from linmod.plots.intervals import intervals
-from linmod.plots.marks import BLUE, RED
+from linmod.output.plots import marks
+from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.intervals import intervals
+from linmod.output.plots.marks import BLUE, RED
 
 if TYPE_CHECKING:
     from linmod.inference.comparisons import Comparisons

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.patches import Circle
 
 from linmod.errors import LinmodError, check_count
-from linmod.plots import marks
-from linmod.plots.canvas import Canvas, Kinds
-from linmod.plots.marks import BLUE, GREY, RED
+from linmod.output.plots import marks
+from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.marks import BLUE, GREY, RED
 
 if TYPE_CHECKING:
     from linmod.shrinkage.pca import PCA

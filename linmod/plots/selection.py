@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from linmod.errors import check_choice
-from linmod.plots import marks
-from linmod.plots.canvas import Canvas, Kinds
-from linmod.plots.marks import BLUE, GREY, RED
-from linmod.render.document import View
+from linmod.output.document import View
+from linmod.output.plots import marks
+from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.marks import BLUE, GREY, RED
 
 if TYPE_CHECKING:
     from linmod.selection.stepwise import Steps

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from linmod.plots import marks
-from linmod.plots.canvas import Canvas, Kinds
-from linmod.plots.marks import BLUE, GREY
+from linmod.output.document import View
+from linmod.output.plots import marks
+from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.marks import BLUE, GREY
 from linmod.plots.selection import criterion_name
-from linmod.render.document import View
 
 if TYPE_CHECKING:
     from linmod.shrinkage.choice import Choice

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from linmod.render import r, sas
-from linmod.render.document import Document, Heading, Verbatim, View
+from linmod.output import r, sas
+from linmod.output.document import Document, Heading, Verbatim, View
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
+from linmod.output.document import Document, View
 from linmod.render.columns import Column, cells, few, table
-from linmod.render.document import Document, View
 
 if TYPE_CHECKING:
     from linmod.diagnostics.check import Check

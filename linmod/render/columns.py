@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.digits import format_numbers, word
-from linmod.render import r, sas
-from linmod.render.document import Document, Heading, View
+from linmod.output import r, sas
+from linmod.output.document import Document, Heading, View
 
 type Column = tuple[str, Sequence[str]]  # a header and its cells
 SAS_DECIMALS = {"count": 0, "statistic": 2, "share": 4}

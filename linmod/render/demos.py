@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.digits import format_numbers
-from linmod.render import r
-from linmod.render.document import Document, Heading, Table, View
+from linmod.output import r
+from linmod.output.document import Document, Heading, Table, View
 from linmod.render.explain import prose
 
 if TYPE_CHECKING:

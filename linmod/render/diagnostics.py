@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from linmod.render import r, sas
+from linmod.output import r, sas
+from linmod.output.document import Document, Heading, Verbatim, View
 from linmod.render.columns import Column, cells, few, table
-from linmod.render.document import Document, Heading, Verbatim, View
 from linmod.render.selection import classical_note
 from linmod.render.summary import robust_note
 

@@ -7,11 +7,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.render import r
-from linmod.render.document import Document, Heading, Table, Verbatim, View
+from linmod.output import r
+from linmod.output.document import Document, Heading, Table, Verbatim, View
 
 if TYPE_CHECKING:
-    from linmod.fit import Fit
+    from linmod.fit.core import Fit
     from linmod.formula.contrasts import Coding
     from linmod.inference.explain.coefficients import Explanation, Meaning, Part
     from linmod.inference.explain.means import Column, Sum

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
+from linmod.output.document import Document, View
 from linmod.render.columns import adjustment_notes, cells, estimates, table
-from linmod.render.document import Document, View
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.digits import format_number
-from linmod.render import sas
+from linmod.output import sas
+from linmod.output.document import Document, Heading, Table, View
 from linmod.render.columns import Column, adjustment_notes, estimates, few
-from linmod.render.document import Document, Heading, Table, View
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:

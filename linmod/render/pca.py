@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from linmod.render import sas
-from linmod.render.document import Document, View
+from linmod.output import sas
+from linmod.output.document import Document, View
 from linmod.render.shrinkage import MOST_ROWS, styled, titled
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from linmod.render import sas
+from linmod.output import sas
+from linmod.output.document import Document, Heading, Table, View
 from linmod.render.anova import sas_terms
 from linmod.render.columns import adjustment_notes
-from linmod.render.document import Document, Heading, Table, View
 from linmod.render.summary import notes, robust_note
 
 if TYPE_CHECKING:

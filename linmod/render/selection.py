@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from linmod.digits import format_number
-from linmod.render import r, sas
-from linmod.render.document import Document, Heading, Table, Verbatim, View
+from linmod.output import r, sas
+from linmod.output.document import Document, Heading, Table, Verbatim, View
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:
-    from linmod.fit import Fit
+    from linmod.fit.core import Fit
     from linmod.selection.moves import SingleTerms
     from linmod.selection.stepwise import Stage, Steps
     from linmod.selection.subsets import Subsets

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from linmod.digits import format_number, format_numbers
-from linmod.render import r, sas, summary
+from linmod.output import r, sas
+from linmod.output.document import Document, Heading, Table, View
+from linmod.render import summary
 from linmod.render.columns import Column
-from linmod.render.document import Document, Heading, Table, View
 
 if TYPE_CHECKING:
     from linmod.shrinkage.choice import Choice

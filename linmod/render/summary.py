@@ -4,11 +4,11 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from linmod.digits import Cell, format_number, format_numbers
-from linmod.render import r
-from linmod.render.document import Document, Heading, Verbatim, View
+from linmod.output import r
+from linmod.output.document import Document, Heading, Verbatim, View
 
 if TYPE_CHECKING:
-    from linmod.fit import Fit
+    from linmod.fit.core import Fit
     from linmod.formula.spec import Spec
     from linmod.inference.summary import Summary
 

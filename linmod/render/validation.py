@@ -5,8 +5,8 @@ from collections import Counter
 from typing import TYPE_CHECKING, Literal
 
 from linmod.digits import format_number, format_numbers
-from linmod.render import r
-from linmod.render.document import Document, Heading, Table, Verbatim, View
+from linmod.output import r
+from linmod.output.document import Document, Heading, Table, Verbatim, View
 from linmod.render.selection import rounded
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.errors import LinmodError
-from linmod.selection.progress import progress
+from linmod.output.progress import progress
 from linmod.selection.records import Records
 from linmod.selection.sweep import TOLERANCE, gather, pair_remainder, sweep, term_gains, term_remainders, unit_rows
 from linmod.solve.triangle import invert, upper

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from linmod.fit import Fit
-from linmod.inference.comparable import check_same_rows
-from linmod.inference.distributions import divide, t_tails
-from linmod.inference.press import press
+from linmod.fit import criteria
+from linmod.fit.comparable import check_same_rows
+from linmod.fit.core import Fit
+from linmod.fit.distributions import divide, t_tails
+from linmod.fit.leverage import press
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import validation as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.selection import criteria
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from linmod.design import slices, subtract
-from linmod.fit import Fit
-from linmod.inference.linear import over_design
-from linmod.inference.press import leverage
-from linmod.sample import Sample
+from linmod.fit.core import Fit
+from linmod.fit.leverage import leverage
+from linmod.fit.linear import over_design
+from linmod.fit.sample import Sample
+from linmod.solve.design import slices, subtract
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 

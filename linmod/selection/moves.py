@@ -10,14 +10,14 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from linmod.errors import LinmodError
-from linmod.fit import Fit
+from linmod.fit import criteria
+from linmod.fit.core import Fit
+from linmod.fit.criteria import ratio
+from linmod.fit.linear import wald_of_columns
 from linmod.formula.terms import Term
-from linmod.inference.linear import wald_of_columns
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import selection as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.selection import criteria
-from linmod.selection.criteria import ratio
 from linmod.selection.space import Space, margins, offered, widened
 from linmod.selection.span import Span
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.sample import Sample
+from linmod.fit.sample import Sample
 from linmod.selection.moves import Moves
 from linmod.selection.space import Space
 from linmod.selection.span import Span

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from linmod.errors import LinmodError, as_list, listing, suggestion, warn
-from linmod.fit import Fit
+from linmod.fit import criteria
+from linmod.fit.core import Fit
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
-from linmod.selection import criteria
 from linmod.selection.span import Span
 from linmod.solve.solution import Solution
 

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, warn
-from linmod.fit import Fit
+from linmod.fit.core import Fit
 from linmod.formula.terms import Term
-from linmod.plottable import Plottable
+from linmod.output.document import Document, View
+from linmod.output.plottable import Plottable
+from linmod.output.progress import progress
+from linmod.output.report import Report
 from linmod.render import selection as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 from linmod.render.summary import robust_note
 from linmod.selection.moves import Moves, moves, partial_tests
 from linmod.selection.press import press_around
-from linmod.selection.progress import progress
 from linmod.selection.space import HIGHER_IS_BETTER, Space, offered, relabelled, widened, with_kept
 from linmod.selection.span import Span
 

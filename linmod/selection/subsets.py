@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, check_choice, check_count, public
-from linmod.fit import Fit
-from linmod.plottable import Plottable
+from linmod.fit import criteria
+from linmod.fit.core import Fit
+from linmod.output.document import Document, View
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import selection as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.selection import criteria
 from linmod.selection.branch import search
 from linmod.selection.records import Front, Records
 from linmod.selection.space import HIGHER_IS_BETTER, Space, with_kept

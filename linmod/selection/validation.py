@@ -11,20 +11,20 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, listing
-from linmod.fit import Fit, fit_sample
+from linmod.fit.core import Fit, fit_sample
+from linmod.fit.criteria import ratio
+from linmod.fit.folds import Folds, Lonely, Score, generator, members, report_unpredicted
+from linmod.fit.linear import over_design
+from linmod.fit.relearning import Predict, Train, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Terms
 from linmod.frames.lazy import require_order
 from linmod.frames.source import Source
-from linmod.inference.linear import over_design
-from linmod.plottable import Plottable
+from linmod.output.document import Document, View
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import validation as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.selection.criteria import ratio
-from linmod.selection.folds import Folds, Lonely, Score, generator, members, report_unpredicted
 from linmod.selection.held_out import held_out_errors, leave_one_out_errors
-from linmod.selection.relearning import Predict, Train, learn_again, learns_from_rows, refitted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, check_choice, warn
-from linmod.plottable import Plottable
+from linmod.fit import criteria
+from linmod.fit.folds import SEED, Folds
+from linmod.output.document import Document, View
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import shrinkage as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
-from linmod.selection import criteria
-from linmod.selection.folds import SEED, Folds
 from linmod.shrinkage import scoring
 from linmod.shrinkage.methods import Lars, Ridge
 from linmod.shrinkage.trace import Trace

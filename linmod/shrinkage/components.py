@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
-from linmod.record import Record
-from linmod.sample import Sample
-from linmod.selection.criteria import ratio
+from linmod.fit.criteria import ratio
+from linmod.fit.sample import Sample
+from linmod.frozen import Record
 from linmod.shrinkage import krylov
 from linmod.shrinkage.methods import Pcr, Pls
 from linmod.shrinkage.reader import Reader

@@ -9,11 +9,11 @@ import pandas as pd
 
 from linmod.errors import LinmodError, as_list, check_count, public
 from linmod.formula.blueprint import NewRows
-from linmod.plottable import Plottable
+from linmod.output.document import Document
+from linmod.output.options import make_view
+from linmod.output.plottable import Plottable
+from linmod.output.report import Displayable
 from linmod.render import shrinkage as layout
-from linmod.render.document import Document
-from linmod.render.options import make_view
-from linmod.render.report import Displayable
 from linmod.shrinkage.choice import Choice, choose
 from linmod.shrinkage.components import Components
 from linmod.shrinkage.reports import FitSummary, PathSummary

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, public
-from linmod.plottable import Plottable
+from linmod.fit import criteria
+from linmod.fit.sample import Sample
+from linmod.output.document import Document
+from linmod.output.options import make_view
+from linmod.output.plottable import Plottable
+from linmod.output.report import Report
 from linmod.render import pca as layout
-from linmod.render.document import Document
-from linmod.render.options import make_view
-from linmod.render.report import Report
-from linmod.sample import Sample
-from linmod.selection import criteria
 from linmod.shrinkage.components import component_labels, row_scores
 from linmod.shrinkage.reader import Reader
 from linmod.shrinkage.spectral import orient, principal_axes

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.design import Design, Plain, slices, subtract
+from linmod.fit.sample import Sample
 from linmod.frames.source import Source
-from linmod.record import Record
-from linmod.sample import Sample
+from linmod.frozen import Record
 from linmod.shrinkage.samples import Samples, standardise
+from linmod.solve.design import Design, Plain, slices, subtract
 from linmod.solve.problem import Problem
 from linmod.solve.routes import fast, triangulate
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from linmod.fit import criteria
+from linmod.output.document import Document
+from linmod.output.report import Report
 from linmod.render import shrinkage as layout
-from linmod.render.document import Document
-from linmod.render.report import Report
-from linmod.selection import criteria
 from linmod.shrinkage.choice import Choice
 from linmod.shrinkage.components import Components
 from linmod.shrinkage.methods import Lars, Pcr, Pls

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from linmod.design import Rows, block_length, slices
 from linmod.errors import DataError
+from linmod.fit.folds import Folds, Lonely, Score, report_unpredicted
+from linmod.fit.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.frame import model_frame
 from linmod.frames.source import Source
-from linmod.selection.folds import Folds, Lonely, Score, report_unpredicted
-from linmod.selection.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.shrinkage.leave_one_out import RidgeErrors, wide_errors
 from linmod.shrinkage.methods import Ridge
 from linmod.shrinkage.reader import WHOLE
 from linmod.shrinkage.spectral import ILL_CONDITIONED
 from linmod.shrinkage.trace import Trace
+from linmod.solve.design import Rows, block_length, slices
 
 type RowErrors = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 

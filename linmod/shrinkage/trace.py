@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
+from linmod.fit import criteria
+from linmod.fit.sample import Sample
 from linmod.formula.blueprint import NewRows
-from linmod.record import Record
-from linmod.sample import Sample
-from linmod.selection import criteria
+from linmod.frozen import Record
 from linmod.shrinkage import homotopy
 from linmod.shrinkage.methods import Method, Pcr, Ridge, members
 from linmod.shrinkage.reader import Reader

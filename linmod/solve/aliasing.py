@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linmod.design import Origin
+from linmod.solve.design import Origin
 from linmod.solve.problem import Problem
 from linmod.solve.triangle import Storage, Triangle, upper
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from linmod.design import Design, Origin, Rows, block_length, slices, subtract
-from linmod.record import Record
+from linmod.frozen import Record
+from linmod.solve.design import Design, Origin, Rows, block_length, slices, subtract
 
 SAMPLE = 256
 

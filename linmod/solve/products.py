@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from linmod.design import Coded, Rows, product
+from linmod.solve.design import Coded, Rows, product
 from linmod.solve.problem import Problem
 
 

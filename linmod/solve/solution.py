@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from linmod.errors import DataError
-from linmod.record import Record
+from linmod.frozen import Record
 from linmod.solve.aliasing import Judge
 from linmod.solve.triangle import Triangle, invert
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linmod.design import Origin
+from linmod.solve.design import Origin
 
 FACTORISATION_NOISE = 1e-13
 DATA_NOISE = 1e-14  # a little above the rounding of a float64 written with 15 digits

@@ -15,14 +15,14 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.linear import estimable, shifted
 from linmod.formula.blueprint import Layout
 from linmod.formula.contrasts import Coding
 from linmod.inference.explain.means import Column, Means, Slopes, Sum, Weights, total, unit
-from linmod.inference.linear import estimable, shifted
+from linmod.output.document import Document, View
+from linmod.output.report import Report
 from linmod.render import explain as layout
-from linmod.render.document import Document, View
-from linmod.render.report import Report
 
 MAX_COEFFICIENTS, MAX_CELLS, MAX_PIECES = 2000, 2000, 16
 

@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.linear import echelon, estimate, shifted, whiten
+from linmod.fit.overparametrised import Overparametrised, overparametrise
 from linmod.formula.terms import Term
 from linmod.inference.explain.means import Column, Means, Sum, unit
-from linmod.inference.linear import estimate, shifted, whiten
-from linmod.inference.overparametrised import Overparametrised, echelon, overparametrise
+from linmod.output.document import Document
+from linmod.output.report import Report
 from linmod.render import hypotheses as layout
-from linmod.render.document import Document
-from linmod.render.report import Report
 
 if TYPE_CHECKING:
     from linmod.inference.anova import AnovaTable, NestedAnova

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from linmod.errors import LinmodError
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.frame import model_frame
-from linmod.sample import Sample
 from linmod.solve.problem import Problem
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve

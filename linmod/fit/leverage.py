@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from linmod.covariance import Covariance
-from linmod.fit import Fit
-from linmod.inference.linear import over_design
-from linmod.sample import Sample
+from linmod.fit.core import Fit
+from linmod.fit.covariance import Covariance
+from linmod.fit.linear import over_design
+from linmod.fit.sample import Sample
 
 FULL_LEVERAGE = 1 - 1e-12
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
-from linmod.render.document import Document, Heading, Table
-from linmod.render.markup import Paragraph, sections
+from linmod.output.document import Document, Heading, Table
+from linmod.output.markup import Paragraph, sections
 
 STYLE = (
     "<style>"

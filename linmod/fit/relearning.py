@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.errors import DataError, LinmodError, gathered_warnings, warn
+from linmod.fit.folds import Folds, Lonely, report_unpredicted
+from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import model_frame
 from linmod.formula.limits import MAX_COLUMNS
@@ -14,9 +16,7 @@ from linmod.formula.memory import Levels, Memory
 from linmod.formula.terms import Terms
 from linmod.formula.values import categories
 from linmod.frames.source import Source
-from linmod.sample import Sample
-from linmod.selection.folds import Folds, Lonely, report_unpredicted
-from linmod.selection.progress import progress
+from linmod.output.progress import progress
 
 MAX_REFITS = 20_000
 SCALINGS = ("scale", "center", "standardize")

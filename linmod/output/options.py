@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any, Self
 
 from linmod.errors import check_choice, check_count, public
-from linmod.render.document import View
+from linmod.output.document import View
 
 STYLES, LANGUAGES = ("r", "sas"), ("en", "fr")
 UNCHANGED = sentinel("UNCHANGED")

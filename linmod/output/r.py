@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from linmod.digits import Cell, format_number, format_numbers
-from linmod.render.document import Block, Table, View
+from linmod.output.document import Block, Table, View
 
 SMALLEST_P = sys.float_info.epsilon
 LEGEND = "0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"

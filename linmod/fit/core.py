@@ -9,14 +9,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from linmod.covariance import Covariance
 from linmod.errors import DataError
+from linmod.fit.covariance import Covariance
+from linmod.fit.sample import Sample, learn
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
 from linmod.frames.source import Source
-from linmod.record import Record
-from linmod.sample import Sample, learn
+from linmod.frozen import Record
 from linmod.solve.refine import refine
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.covariance import Covariance
-from linmod.design import Rows
 from linmod.errors import DataError, check_choice, listing, warn
-from linmod.fit import Fit, ratio
+from linmod.fit.clusters import Way, read_ways
+from linmod.fit.core import Fit, ratio
+from linmod.fit.covariance import Covariance
+from linmod.fit.leverage import FULL_LEVERAGE
+from linmod.fit.sample import Sample
 from linmod.frames.factor import Factor
-from linmod.inference.clusters import Way, read_ways
-from linmod.inference.press import FULL_LEVERAGE
-from linmod.sample import Sample
+from linmod.solve.design import Rows
 
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}  # of 1 − leverage, which divides each squared residual
 # These two are shares of the meat's largest eigenvalue.

@@ -9,7 +9,8 @@ import pandas as pd
 from pandas.api.typing import Expression
 
 from linmod.errors import DataError, LinmodError, listing
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.operators import ARITHMETIC
@@ -21,7 +22,6 @@ from linmod.frames.deferred import Computed, as_name
 from linmod.frames.factor import Factor
 from linmod.frames.partitions import check_for_chunks
 from linmod.frames.source import Source
-from linmod.sample import Sample
 
 MAX_WAYS = 6  # each doubles the work
 ARITHMETIC_ON_CODES = (

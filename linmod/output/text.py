@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 lazy from tabulate import DataRow, TableFormat, tabulate
 
-from linmod.render.document import Document, Heading, Table, Verbatim
+from linmod.output.document import Document, Heading, Table, Verbatim
 
 WIDTH = 80
 FILLER = "\ue000"  # a space that tabulate does not strip

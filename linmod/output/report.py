@@ -7,14 +7,14 @@ from typing import Self
 import pandas as pd
 
 from linmod.errors import public
-from linmod.record import Record
-from linmod.render.document import Document, View
-from linmod.render.html import as_html
-from linmod.render.latex import as_latex
-from linmod.render.markdown import as_markdown
-from linmod.render.options import make_view, restyled
-from linmod.render.printable import printable
-from linmod.render.text import as_text
+from linmod.frozen import Record
+from linmod.output.document import Document, View
+from linmod.output.html import as_html
+from linmod.output.latex import as_latex
+from linmod.output.markdown import as_markdown
+from linmod.output.options import make_view, restyled
+from linmod.output.printable import printable
+from linmod.output.text import as_text
 
 
 class Displayable(ABC):

@@ -3,8 +3,8 @@
 import html
 import re
 
-from linmod.render.document import Document, Heading, Table
-from linmod.render.markup import Paragraph, one_line, sections
+from linmod.output.document import Document, Heading, Table
+from linmod.output.markup import Paragraph, one_line, sections
 
 SPECIAL = re.compile(r"[\\`*_\[\]|~$]")
 EMOJI = re.compile(r":(?=[a-z0-9_+-]+:)")

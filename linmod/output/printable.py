@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 
-from linmod.render.document import Block, Document, Heading, Table, Verbatim
+from linmod.output.document import Block, Document, Heading, Table, Verbatim
 
 SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "«": '"', "»": '"', "−": "-", "–": "-", "—": "-", "×": "*", "·": "*"}
 SIGNS |= {"≠": "!=", "≤": "<=", "≥": ">=", "±": "+/-", "²": "^2", "³": "^3", "√": "sqrt", "œ": "oe", "Σ": "sum"}

@@ -19,11 +19,11 @@ from functools import cached_property
 import numpy as np
 
 from linmod.errors import DataError
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.linear import NOISE, dependencies, echelon, relation_noise
 from linmod.formula.blueprint import Blueprint, Layout
 from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor
-from linmod.inference.linear import NOISE, dependencies, echelon, relation_noise
 
 MAX_PARAMETERS = 25_000
 type Cell = tuple[tuple[str, int], ...]

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from linmod.digits import format_numbers
-from linmod.plots import marks
-from linmod.plots.canvas import Canvas
-from linmod.plots.marks import BLUE
+from linmod.output.plots import marks
+from linmod.output.plots.canvas import Canvas
+from linmod.output.plots.marks import BLUE
 
 MOST_ROWS = 60
 

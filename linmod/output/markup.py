@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from linmod.render.document import Document, Heading, Table, Verbatim
+from linmod.output.document import Document, Heading, Table, Verbatim
 
 WIDEST_VECTOR, FIGURE_SPACE = 7, "\N{FIGURE SPACE}"
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linmod.errors import DataError, LinmodError, gathered_warnings
-from linmod.fit import Fit
+from linmod.fit.core import Fit
+from linmod.fit.sample import Sample, numeric_columns, require_response
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import model_frame
 from linmod.formula.gaps import Gaps
@@ -20,7 +21,6 @@ from linmod.formula.survey import Findings, NotMergeable, learn_in_passes
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
-from linmod.sample import Sample, numeric_columns, require_response
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 from linmod.solve.triangle import Triangle

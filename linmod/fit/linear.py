@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.covariance import Covariance
-from linmod.design import Design
 from linmod.errors import warn
-from linmod.fit import Fit, ratio
+from linmod.fit.core import Fit, ratio
+from linmod.fit.covariance import Covariance
+from linmod.solve.design import Design
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import upper
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from linmod.digits import Cell
-from linmod.render.document import Document, Heading, Table, View
+from linmod.output.document import Document, Heading, Table, View
 
 if TYPE_CHECKING:
     from linmod.formula.spec import Spec

@@ -15,7 +15,7 @@ from numpy.polynomial import Chebyshev
 from scipy.special import log_ndtr, ndtr, ndtri
 lazy from scipy.stats import qmc
 
-from linmod.inference.distributions import f_tail, multiplier, t_tails
+from linmod.fit.distributions import f_tail, multiplier, t_tails
 
 type Inflation = tuple[np.ndarray, np.ndarray]  # values of x, and the logarithm of the inflation at each
 LARGEST = 30.0  # beyond it, the normal tail is below 1e-197 and the inflation is taken as constant

@@ -9,11 +9,11 @@ import pandas as pd
 from pandas.api.typing import Expression
 
 from linmod.errors import DataError, LinmodError, check_count, listing, warn
+from linmod.fit.sample import Sample
 from linmod.formula.values import categories
 from linmod.frames.columns import read_factor
 from linmod.frames.factor import sort_levels
 from linmod.frames.source import Source
-from linmod.sample import Sample
 
 SEED = 0
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linmod.design import Design
 from linmod.errors import DataError, FormulaError
 from linmod.formula.blueprint import Blueprint, NewRows, plan
 from linmod.formula.frame import ModelFrame, is_missing, model_frame
@@ -21,7 +20,8 @@ from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
-from linmod.record import Record
+from linmod.frozen import Record
+from linmod.solve.design import Design
 from linmod.solve.problem import Problem
 
 

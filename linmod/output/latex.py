@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from linmod.render.document import Document, Heading, Table
-from linmod.render.markup import FIGURE_SPACE, Paragraph, sections
+from linmod.output.document import Document, Heading, Table
+from linmod.output.markup import FIGURE_SPACE, Paragraph, sections
 
 
 class Font(NamedTuple):

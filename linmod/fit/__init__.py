@@ -1,0 +1,1 @@
+"""A fit, and the engines on which every analysis is built."""

@@ -1,0 +1,1 @@
+"""What all plots share. It loads matplotlib, so it is imported lazily."""
