@@ -10,7 +10,7 @@ import warnings
 from annotationlib import Format
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Annotated, Any, TypeAliasType, Unpack, get_args, get_origin
 
 import numpy as np
 import pandas as pd
@@ -81,9 +81,35 @@ def as_list(given: Any) -> list[Any]:
     return given.to_pylist() if hasattr(given, "to_pylist") else list(given)
 
 
-def check_choice(name: str, value: Any, valid: Collection[Any]) -> None:
+@functools.cache
+def choices(literal: Any) -> tuple[Any, ...]:
+    """The values of an option's type, such as `type Style = Literal["r", "sas"]`."""
+    return get_args(literal.__value__)
+
+
+def check_choice(name: str, value: Any, valid: Any) -> None:
+    """`valid` is the option's type, or a collection."""
+    valid = choices(valid) if isinstance(valid, TypeAliasType) else valid
     if not isinstance(value, str | numbers.Number | np.bool_ | None) or value not in valid:
         raise LinmodError(f"{name} must be one of {listing(valid, 30)}; got {value!r}.")
+
+
+def check_number(name: str, value: Any, low: float, high: float, wanted: str) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+        raise LinmodError(f"{name} must be {wanted}; got {value!r}.")
+
+
+def as_floats(given: Any) -> np.ndarray:
+    """What cannot be read as numbers is one NaN, which the caller's check of their values then refuses."""
+    try:
+        return np.array(given, dtype=float)
+    except TypeError, ValueError:
+        return np.array(np.nan)
+
+
+def generator(seed: int) -> np.random.Generator:
+    check_count("seed", seed, least=0)
+    return np.random.default_rng(seed)
 
 
 def check_probability(name: str, value: Any) -> None:
@@ -93,27 +119,40 @@ def check_probability(name: str, value: Any) -> None:
 
 def check_count(name: str, value: Any, least: int = 1, most: float = float("inf")) -> None:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        span = f"of at least {least}" if most == float("inf") else f"from {least} to {most:,}"
-        raise LinmodError(f"{name} must be a whole number {span}; got {value!r}.")
+        limits = f"of at least {least}" if most == float("inf") else f"from {least} to {most:,}"
+        raise LinmodError(f"{name} must be a whole number {limits}; got {value!r}.")
 
 
 def signature(function: Callable[..., Any]) -> inspect.Signature:
-    """An annotation may name a class that is not yet defined, or is imported only for type checking."""
-    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    """With `**options: Unpack[Options]` spelled out. A key's default is None, unless it is `Annotated` with another."""
+    found = inspect.signature(function, annotation_format=Format.FORWARDREF)
+    parameters = list(found.parameters.values())
+    if not parameters or get_origin(parameters[-1].annotation) is not Unpack:
+        return found
+    (options,) = get_args(parameters.pop().annotation)
+    for name, hint in options.__annotations__.items():
+        hint, default = get_args(hint) if get_origin(hint) is Annotated else (hint, None)
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint))
+    return found.replace(parameters=parameters)
+
+
+def check_keywords(what: str, given: Iterable[str], valid: Collection[str]) -> None:
+    for key in given:
+        if key not in valid:
+            raise KeywordError(
+                f"{what} has no keyword {key!r}.{suggestion(key, valid)} Valid keywords: {', '.join(valid) or 'none'}."
+            )
 
 
 def public[**P, T](function: Callable[P, T]) -> Callable[P, T]:
-    """Make an unknown keyword an error that lists the valid ones."""
-    valid = [name for name in signature(function).parameters if name != "self"]
+    """Make an unknown keyword an error that lists the valid ones, and let `help` show them all."""
+    spelled_out = signature(function)
+    valid = [name for name in spelled_out.parameters if name != "self"]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        for key in kwargs:
-            if key not in valid:
-                raise KeywordError(
-                    f"{function.__name__}() has no keyword {key!r}.{suggestion(key, valid)} "
-                    f"Valid keywords: {', '.join(valid) or 'none'}."
-                )
+        check_keywords(f"{function.__name__}()", kwargs, valid)
         return function(*args, **kwargs)
 
+    vars(checked)["__signature__"] = spelled_out
     return checked

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from linmod.formula.values import Value
 from linmod.frames.columns import Column, read_factor
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.solve.batched import solve_groups
 
 
@@ -54,8 +54,7 @@ class _View(Source):
         return Column(values[self._chosen], found)
 
 
-@dataclass(frozen=True, eq=False)
-class Groups(Record):
+class Groups(Frozen):
     spec: Spec
     source: Source
     keys: pd.Index

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import linmod
 from linmod import LinmodError, anova, lm
 from linmod.output import markdown
-from linmod.output.document import Heading, Table, Verbatim
+from linmod.output.document import Grid, Heading, Verbatim
 from linmod.output.html import as_html
 
 AWKWARD = {"p": "[x] *a* <b>&amp;", "q": r'$\é_{1}^~ 5% #2 | "α" -- `', "r": "two\nlines 日 ą°€"}
@@ -53,7 +53,7 @@ def test_markup_has_every_word_of_the_text(d):
 
 @given(st.text(st.sampled_from("<>&\"'`|\\*_ \nab/;#")))
 def test_any_name_stays_text(name):
-    document = [Heading(name), name + ".", Verbatim(name), Table([name], [[name]], "l")]
+    document = [Heading(name), name + ".", Verbatim(name), Grid([name], [[name]], "l")]
     page = Page(as_html(document))
     assert page.tags <= {"div", "p", "strong", "code", "table", "thead", "tbody", "tr", "th", "td", "br"}
     assert page.pieces == f"{name} {name}. {name} {name} {name}".split()

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 
 import linmod
 from linmod import lm
-from linmod.output.document import french
+from linmod.output.view import french
 
 
 def is_view(function):

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from linmod.demos.result import Demo, grid, start
 from linmod.errors import LinmodError, check_count, check_probability, public
 from linmod.fit.distributions import f_tail, t_tails
 from linmod.formula.polynomials import orthonormal
-from linmod.output.options import make_view
+from linmod.output.options import Display, make_view
 
 MAX_ROWS, MAX_DEGREE = 10_000, 50
 CORRELATIONS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
@@ -68,12 +68,10 @@ def bias_variance(
     sigma: float = 0.5,
     replications: int = 10_000,
     seed: int = 0,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
+    **display: Unpack[Display],
 ) -> Demo:
     """The squared bias and the variance of a fitted polynomial, by degree. `truth` is sin(2πx) by default."""
-    curve, view = _curve(truth, degrees, n, sigma), make_view(style, lang, digits)
+    curve, view = _curve(truth, degrees, n, sigma), make_view(display)
     errors = curve.noise(start(replications, n, seed), replications) @ curve.basis
     simulated = (curve.bias2 + curve.up_to(errors.mean(axis=0) ** 2), curve.up_to(errors.var(axis=0)))
     table = decomposition(curve.degrees, simulated, (curve.bias2, curve.variance))
@@ -90,15 +88,13 @@ def train_test(
     sigma: float = 0.5,
     replications: int = 10_000,
     seed: int = 0,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
+    **display: Unpack[Display],
 ) -> Demo:
     """A polynomial's mean squared error on the responses it was fitted to, and on new ones at the same x."""
     curve, random, view = (
         _curve(truth, degrees, n, sigma),
         start(replications, 2 * n, seed),
-        make_view(style, lang, digits),
+        make_view(display),
     )
     samples = {name: curve.noise(random, replications) for name in ("train", "test")}
     effects, errors = samples["train"] @ curve.basis, {}
@@ -119,16 +115,14 @@ def collinearity(
     n: int = 50,
     replications: int = 10_000,
     seed: int = 0,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
+    **display: Unpack[Display],
 ) -> Demo:
     """The variance of the first slope in y = x1 + x2 + ε, as the correlation of x1 and x2 grows.
 
     Both predictors and ε have variance 1, so theory gives 1/(n(1 − r²)).
     """
     check_count("n", n, 4, MAX_ROWS)
-    r, view = grid("correlations", correlations, -0.999999, 0.999999), make_view(style, lang, digits)
+    r, view = grid("correlations", correlations, -0.999999, 0.999999), make_view(display)
     random = start(replications, n + len(r), seed)
     one, other = np.linalg.qr(np.column_stack([np.ones(n), random.standard_normal((n, 2))]))[0].T[1:] * np.sqrt(n)
     designs = [np.column_stack([np.ones(n), one, rho * one + np.sqrt(1 - rho**2) * other]) for rho in r]
@@ -149,9 +143,7 @@ def noise_selection(
     alpha: float = 0.05,
     replications: int = 10_000,
     seed: int = 0,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
+    **display: Unpack[Display],
 ) -> Demo:
     """R² and p-values when the response is pure noise.
 
@@ -161,7 +153,7 @@ def noise_selection(
     check_count("candidates", candidates, 1, 2000)
     check_count("keep", keep, 1, min(candidates, n - 2))
     check_probability("alpha", alpha)
-    random, view = start(replications, n + candidates + 2 * keep**2, seed), make_view(style, lang, digits)
+    random, view = start(replications, n + candidates + 2 * keep**2, seed), make_view(display)
     x, y = _unit_rows(random, candidates, n), _unit_rows(random, replications, n)
     gram, products = x @ x.T, y @ x.T
     chosen = {

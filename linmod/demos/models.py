@@ -1,6 +1,6 @@
 """Demos that take a fitted model as the truth, and draw new responses on its design."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from linmod.errors import LinmodError, public
 from linmod.fit.core import Fit, fit_sample
 from linmod.fit.distributions import multiplier
 from linmod.fit.sample import prepare
-from linmod.output.options import make_view
+from linmod.output.options import Display, make_view
 from linmod.solve.design import slices
 
 MOST_ROWS = 2000
@@ -20,20 +20,13 @@ PENALTIES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5)
 
 @public
 def sampling(
-    model: Any = None,
-    *,
-    level: float = 0.95,
-    replications: int = 10_000,
-    seed: int = 0,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
+    model: Any = None, *, level: float = 0.95, replications: int = 10_000, seed: int = 0, **display: Unpack[Display]
 ) -> Demo:
     """The distribution of the estimates, and how often their intervals hold the truth.
 
     The truth is `model`, with normal errors; by default, `prix ~ puis + poids` on the cars.
     """
-    fit, view = _truth(model, "prix ~ puis + poids"), make_view(style, lang, digits)
+    fit, view = _truth(model, "prix ~ puis + poids"), make_view(display)
     half, solution = multiplier(level, fit.df_residual), fit.solution
     effects, rss = _errors(fit, replications, seed)
     root = fit.sigma * solution.to_user(solution.root)[solution.kept]
@@ -56,20 +49,13 @@ def sampling(
 
 @public
 def ridge(
-    model: Any = None,
-    *,
-    k: Any = PENALTIES,
-    replications: int = 10_000,
-    seed: int = 0,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
+    model: Any = None, *, k: Any = PENALTIES, replications: int = 10_000, seed: int = 0, **display: Unpack[Display]
 ) -> Demo:
     """The squared bias, variance and mean squared error of ridge's standardised slopes, summed over the slopes.
 
     The truth is `model`; by default, the price of the cars on their six measures. k is on the correlation scale.
     """
-    fit, view = _truth(model, "prix ~ cyl + puis + lon + lar + poids + vitesse"), make_view(style, lang, digits)
+    fit, view = _truth(model, "prix ~ cyl + puis + lon + lar + poids + vitesse"), make_view(display)
     if not fit.terms.intercept or not fit.df_model:
         raise LinmodError("The ridge demo needs a model with an intercept and at least one predictor.")
     k, slopes, total = grid("k", k, 0, 1e6), fit.solution.kept[1:], np.sqrt(fit.triangle.total_ss)

@@ -1,14 +1,12 @@
 """What a demo returns, and the checks that demos share."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 lazy from scipy import stats
 
-from linmod.errors import LinmodError, as_list, check_count
-from linmod.fit.folds import generator
+from linmod.errors import LinmodError, as_list, check_count, generator
 from linmod.output.document import Document
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
@@ -17,7 +15,6 @@ from linmod.render import demos as layout
 MAX_VALUES, MAX_GRID = 100_000_000, 200
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Demo(Plottable, Report):
     """Simulated figures beside those that theory gives. `draws` has a row for each replication."""
 

@@ -1,7 +1,6 @@
 """All the checks of a fit at once."""
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,15 +13,15 @@ from linmod.errors import check_probability, warn
 from linmod.fit.core import Fit
 from linmod.fit.linear import is_perfect
 from linmod.fit.sample import Sample
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import check as layout
 
 TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")
 HIGH_VIF, HIGH_COOK = 10, 0.5
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Check(Report):
     """The tests of the assumptions, and the terms and rows that deserve a look."""
 

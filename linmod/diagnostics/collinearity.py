@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +12,9 @@ from linmod.fit.core import Fit
 from linmod.fit.linear import NOISE, dependencies
 from linmod.fit.sample import Sample
 from linmod.inference.equations import combination
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import diagnostics as layout
 from linmod.solve.triangle import upper
 
@@ -97,7 +97,6 @@ def vif(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(columns, index=fit.terms.labels)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Collinearity(Report):
     """Belsley's table: eigenvalues of the scaled X'WX, and the share of each coefficient's variance due to each."""
 
@@ -130,7 +129,6 @@ def collinearity(fit: Fit, center: bool, view: View) -> Collinearity:
     return Collinearity(sizes**2, sizes[:1] / sizes, proportions, bool(skip), aliased, view=view)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Aliases(Report):
     """A row for each aliased column, which writes it as a combination of the others."""
 

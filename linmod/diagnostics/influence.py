@@ -2,7 +2,6 @@
 
 import math
 import numbers
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +12,9 @@ from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, multiplier, t_tails
 from linmod.fit.leverage import leverage
 from linmod.fit.linear import warn_if_perfect
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import diagnostics as layout
 from linmod.solve.design import slices
 
@@ -89,7 +89,6 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(changes.T, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Outliers(Report):
     """The rows whose Bonferroni p-value is below `alpha`, or else the most extreme one."""
 

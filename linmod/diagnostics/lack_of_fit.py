@@ -1,7 +1,6 @@
 """The residual sum of squares, split into lack of fit and an error that does not rely on the model."""
 
 import functools
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,12 @@ from linmod.fit.distributions import divide, f_tail
 from linmod.fit.sample import Sample
 from linmod.formula.values import Matrix
 from linmod.frames.factor import Factor
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import diagnostics as layout
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class LackOfFit(Report):
     """`df` and `sum_sq` are those of the lack of fit, of the error that it is tested against, and of their total."""
 

@@ -1,6 +1,5 @@
 """The numbers behind a model's plots. Arrays have one entry for each row that the fit used, in the data's order."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from linmod.errors import check_choice, check_probability
 from linmod.fit.core import Fit
 from linmod.fit.sample import Sample
 from linmod.frames.lazy import require_order
+from linmod.frozen import Frozen
 from linmod.inference.summary import confint
 from linmod.output.plottable import Plottable
 
@@ -30,8 +30,7 @@ class Quantiles(NamedTuple):
     upper: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Picture(Plottable):
+class Picture(Frozen, Plottable):
     fit: Fit
 
     smooth = staticmethod(lowess)

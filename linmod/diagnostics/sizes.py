@@ -1,6 +1,6 @@
 """Effects on scales that have no unit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,12 @@ from linmod.errors import warn
 from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, multiplier
 from linmod.inference import anova
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import diagnostics as layout
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Standardized(Report):
     """Beta weights: each slope times sd(x)/sd(y), both weighted, and about zero without an intercept."""
 
@@ -42,7 +42,6 @@ def standardized(fit: Fit, level: float, view: View) -> Standardized:
     return Standardized(fit, pd.DataFrame(columns, fit.blueprint.names[skip:]), level, view=view)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class EffectSizes(Report):
     """Shares of variance by term. ω² is negative where F < 1."""
 

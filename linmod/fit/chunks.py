@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from linmod.formula.survey import Findings, NotMergeable, learn_in_passes
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
+from linmod.frozen import Frozen
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 from linmod.solve.triangle import Triangle
@@ -79,8 +80,7 @@ class _Checksum(NamedTuple):
             raise DataError(f"The rows have changed since the fit. {FRESH} Fit again, to use them as they now are.")
 
 
-@dataclass(frozen=True, eq=False)
-class Chunks:
+class Chunks(Frozen):
     partitions: Partitions
     spec: Spec  # it decides which rows count, also for a submodel that has dropped an incomplete variable
     checksum: _Checksum | None = None  # once fitted

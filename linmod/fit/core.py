@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -16,7 +16,7 @@ from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
 from linmod.frames.source import Source
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.solve.refine import refine
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
@@ -35,8 +35,7 @@ class Stream(Protocol):
     ) -> Iterable[T]: ...
 
 
-@dataclass(frozen=True, eq=False)
-class Fit(Record):
+class Fit(Frozen):
     blueprint: Blueprint
     solution: Solution
     rows: Sample | Stream

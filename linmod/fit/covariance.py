@@ -1,14 +1,14 @@
 """The covariance of a fit's coefficients, with the degrees of freedom of its tests."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from linmod.frozen import Frozen
 
-@dataclass(frozen=True, eq=False)
-class Covariance:
+
+class Covariance(Frozen):
     """`root` has a row for each column of the design, in the solution's shifted coordinates.
 
     The methods take *images*, L @ root for some rows of L. Mostly the covariance is just root @ root.T, but the last

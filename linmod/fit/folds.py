@@ -1,6 +1,5 @@
 """Which rows are held out together, which of them can be predicted, and the score: one rule for every model."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,19 +7,15 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import Expression
 
-from linmod.errors import DataError, LinmodError, check_count, listing, warn
+from linmod.errors import DataError, LinmodError, check_count, generator, listing, warn
 from linmod.fit.sample import Sample
 from linmod.formula.values import categories
 from linmod.frames.columns import read_factor
 from linmod.frames.factor import sort_levels
 from linmod.frames.source import Source
+from linmod.frozen import Frozen
 
 SEED = 0
-
-
-def generator(seed: int) -> np.random.Generator:
-    check_count("seed", seed, least=0)
-    return np.random.default_rng(seed)
 
 
 class Lonely(NamedTuple):
@@ -48,8 +43,7 @@ class Score(NamedTuple):
         return cls(mse, unit * spread / np.sqrt(len(weights)), float(weights.sum()))
 
 
-@dataclass(frozen=True, eq=False)
-class Folds:
+class Folds(Frozen):
     """A code from 0 to K − 1 for each row of the data, or −1 for one that is in no fold. No fold is empty."""
 
     codes: np.ndarray

@@ -13,7 +13,7 @@ as vectors, and type II what is uncorrelated with them.
 import itertools
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -24,13 +24,13 @@ from linmod.fit.linear import NOISE, dependencies, echelon, relation_noise
 from linmod.formula.blueprint import Blueprint, Layout
 from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor
+from linmod.frozen import Frozen
 
 MAX_PARAMETERS = 25_000
 type Cell = tuple[tuple[str, int], ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Overparametrised:
+class Overparametrised(Frozen):
     """In an interaction the last factor varies fastest, as in SAS."""
 
     blueprint: Blueprint

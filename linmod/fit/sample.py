@@ -1,6 +1,6 @@
 """The rows of a model: its frame, its design and the least-squares problem that they pose."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -20,13 +20,12 @@ from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.solve.design import Design
 from linmod.solve.problem import Problem
 
 
-@dataclass(frozen=True, eq=False)
-class Sample(Record):
+class Sample(Frozen):
     """Arrays have one entry for each row of the data. `frame.kept` and `problem.used` say which count."""
 
     blueprint: Blueprint

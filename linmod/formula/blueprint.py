@@ -4,7 +4,6 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -25,7 +24,7 @@ from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.frames.text import warn_of_twins
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.solve.design import Coded, Design, Origin, Plain
 
 INTERCEPT = "(Intercept)"
@@ -46,8 +45,7 @@ class NewRows(NamedTuple):
     complete: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Blueprint(Record):
+class Blueprint(Frozen):
     spec: Spec
     memory: Memory
     types: dict[str, ColumnType]

@@ -1,7 +1,6 @@
 """How a factor's levels become columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import pandas as pd
 from linmod.errors import LinmodError, listing, suggestion
 from linmod.formula.polynomials import orthonormal
 from linmod.frames.factor import level_text
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 
 SCHEMES = ("treatment", "sum", "helmert", "poly", "sas")
 MAX_POLYNOMIAL_LEVELS = 500
@@ -25,8 +24,7 @@ class Scheme(NamedTuple):
     how_many: int | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Coding(Record):
+class Coding(Frozen):
     """A factor's levels in the fit, and its contrasts. `scheme` is one of SCHEMES, or "custom"."""
 
     levels: list[str]

@@ -1,7 +1,6 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,12 +14,12 @@ from linmod.formula.values import Matrix, Misuse, Value, numbers
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
+from linmod.frozen import Frozen
 
 type Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
 
 
-@dataclass(frozen=True, eq=False)
-class ModelFrame:
+class ModelFrame(Frozen):
     """Every array has one entry for each row of the source; `kept` marks the complete rows within the subset."""
 
     source: Source

@@ -12,7 +12,7 @@ from linmod.errors import DataError, listing
 from linmod.formula.values import Value, numbers, text
 from linmod.frames.factor import Factor, Kind, Order, sort_levels
 from linmod.frames.text import Text
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 
 type Key = tuple[str, int]  # an expression's label, and which of the things that it learns
 
@@ -33,8 +33,7 @@ class Memory:
         return self.facts[key]
 
 
-@dataclass(frozen=True, eq=False)
-class Levels(Record):
+class Levels(Frozen):
     """The levels of a factor, with the number of rows at each."""
 
     names: Sequence[str]

@@ -1,13 +1,13 @@
 """Orthogonal polynomials, for `poly` and for the contrasts of ordered factors."""
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 
 from linmod.formula.memory import Learn, finite
 from linmod.formula.operators import power
 from linmod.formula.values import Matrix, Misuse, Value, common_length, flag, numbered, numbers, whole
+from linmod.frozen import Frozen
 
 MAX_DEGREE = 100
 
@@ -28,8 +28,7 @@ def orthonormal(x: np.ndarray, root_weights: np.ndarray, size: int) -> tuple[np.
     return basis, a, b[:-1]
 
 
-@dataclass(frozen=True, eq=False)
-class Recurrence:
+class Recurrence(Frozen):
     """The three-term recurrence of the polynomials that are orthonormal on some values."""
 
     degree: int

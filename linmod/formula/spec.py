@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice
@@ -13,10 +13,10 @@ from linmod.formula.terms import Terms, read_terms
 from linmod.frames.deferred import Computed, as_name
 from linmod.frames.misread import backtick_hint, mentions, unquoted
 from linmod.frames.source import Source
+from linmod.frozen import Frozen
 
 
-@dataclass(frozen=True, eq=False)
-class Spec:
+class Spec(Frozen):
     """What the user asked for. An array argument is a name that stands for a column added to the source."""
 
     terms: Terms
@@ -32,7 +32,9 @@ class Spec:
     def __getstate__(self) -> dict[str, Any]:
         """Only what the formula uses of `env`, which may be all of `globals()`."""
         text = " ".join(node.label for node in self.expressions)
-        return self.__dict__ | {"env": {name: value for name, value in self.env.items() if mentions(text, str(name))}}
+        return super().__getstate__() | {
+            "env": {name: value for name, value in self.env.items() if mentions(text, str(name))}
+        }
 
     @property
     def offsets(self) -> list[Node]:

@@ -8,12 +8,12 @@ from left to right, the first of duplicates is kept, and they are then sorted st
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from linmod.errors import FormulaError
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 
 type Term = tuple[str, ...]  # the labels of its variables
 _Terms = dict[frozenset[str], None]  # an ordered set
@@ -21,8 +21,7 @@ OPERATORS = {"+", "-", "*", "/", ":", "^", "%in%"}
 MAX_PRODUCTS = 5 * MAX_TERMS  # products of terms may mostly repeat, so the work has a limit of its own
 
 
-@dataclass(frozen=True, eq=False)
-class Terms(Record):
+class Terms(Frozen):
     """An expanded formula."""
 
     response: Node | None

@@ -1,6 +1,6 @@
 """What an expression evaluates to, and the conversions that functions ask of their arguments."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,10 @@ from linmod.errors import listing
 from linmod.frames.columns import read_factor
 from linmod.frames.factor import Factor, from_labels, logical
 from linmod.frames.text import Text
+from linmod.frozen import Frozen
 
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
+class Matrix(Frozen):
     """A variable of several columns, such as a spline basis."""
 
     columns: np.ndarray  # columns × rows

@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 
 from linmod.digits import format_number
+from linmod.frozen import Frozen
 
 type Kind = Literal["text", "logical", "factor", "ordered"]
 type Order = Literal["given", "present", "text", "value"]  # only "given" keeps levels that have no rows
 INTERVAL = re.compile(r"[(\[](.+), (.+)[)\]]")
 
 
-@dataclass(frozen=True, eq=False)
-class Factor:
+class Factor(Frozen):
     """Text, logicals and categories alike. Code -1 is missing.
 
     `order` says how the levels are to be sorted. Sorting waits, so that a column of a million identifiers is refused

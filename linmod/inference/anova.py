@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,12 @@ from linmod.fit.distributions import divide, f_tail
 from linmod.fit.linear import estimate, shifted, wald_f, warn_if_perfect, whiten
 from linmod.fit.overparametrised import Overparametrised, overparametrise
 from linmod.inference.explain.hypotheses import Hypotheses, between_models, between_terms
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import Language, View
 from linmod.render import anova as layout
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class AnovaTable(Report):
     """Sums of squares by term, unrounded. Under a robust covariance they are NaN, and F is Wald's."""
 
@@ -44,7 +43,7 @@ class AnovaTable(Report):
         return pd.DataFrame(columns, index=[*self.terms, "Residuals"])
 
     @public
-    def explain(self, *, lang: str | None = None, digits: int | None = None) -> Hypotheses:
+    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
         """H0 and H1 for each row, and the error that its F uses."""
         return between_terms(self).report(lang=lang, digits=digits)
 
@@ -52,7 +51,6 @@ class AnovaTable(Report):
         return layout.by_term(self, self.view)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class NestedAnova(Report):
     """Each model against the one before it, all on the error of the largest."""
 
@@ -70,7 +68,7 @@ class NestedAnova(Report):
         return pd.DataFrame(columns, index=pd.RangeIndex(1, len(self.fits) + 1))
 
     @public
-    def explain(self, *, lang: str | None = None, digits: int | None = None) -> Hypotheses:
+    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
         """H0 and H1 for each row, and the error that its F uses."""
         return between_models(self).report(lang=lang, digits=digits)
 

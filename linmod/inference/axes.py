@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from linmod.formula.syntax import Node
 from linmod.formula.values import numbers
 from linmod.frames.columns import read_column, read_factor
 from linmod.frames.factor import Factor, level_text
+from linmod.frozen import Frozen
 
 NUMERIC = ("numbers", "dates", "durations")
 
@@ -43,8 +43,7 @@ class Axis(NamedTuple):
         return values == "TRUE" if self.type == "logicals" else values
 
 
-@dataclass(frozen=True, eq=False)
-class Axes:
+class Axes(Frozen):
     """Keyed by the name of a column, or by the label of a factor such as cut(x, 3) that is not simply a column."""
 
     varying: dict[str, Axis]

@@ -2,7 +2,6 @@
 
 import math
 import string
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -14,9 +13,10 @@ from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.distributions import divide
 from linmod.fit.linear import estimable, independent, shifted
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import lsmeans as layout
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ MAX_COMPARISONS = 2_000_000
 MAX_DUNNETT = 1000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparisons(Report, Plottable):
     """Each row is the mean at `first` less the mean at `second`."""
 
@@ -57,7 +56,7 @@ class Comparisons(Report, Plottable):
         return self
 
     def _document(self) -> Document:
-        if self.view.style == "sas":
+        if self.view.is_sas:
             return layout.sas_means(self.means, self, self.view, limits=True)
         return layout.comparisons(self, self.view)
 
@@ -145,7 +144,6 @@ def _dunnett(covariance: Covariance, images: np.ndarray) -> multiplicity.Inflati
     return multiplicity.dunnett(correlation)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Letters(Report):
     """The means in increasing order within each group. One that is not estimable has no letter."""
 

@@ -1,7 +1,6 @@
 """Pearson correlations, each on the rows that have both of its variables, as in PROC CORR."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,12 @@ from linmod.formula.syntax import name_node
 from linmod.frames.columns import NUMBERS
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import procedures
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Correlations(Report):
     """Square frames of the correlations, their p-values and their numbers of rows; and each variable's statistics."""
 

@@ -9,7 +9,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,13 @@ from linmod.formula.syntax import Node
 from linmod.formula.values import Value, categories
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
+from linmod.frozen import Frozen
 from linmod.inference.axes import Axes
 
 MAX_CELLS = 10**6
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(Frozen):
     fit: Fit
     axes: Axes
     parents: dict[str, list[str]]  # of each nested factor

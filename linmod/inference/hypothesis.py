@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,14 @@ from linmod.fit.distributions import divide, f_tail, multiplier
 from linmod.fit.linear import Estimates, estimate, independent, wald_f, warn_if_perfect, whiten
 from linmod.fit.multiplicity import simultaneous
 from linmod.inference.equations import Equations, read_equations
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import hypothesis as layout
 from linmod.solve.triangle import upper
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Hypothesis(Report):
     """`statistic` and `df` are Student's for one equation, and those of Wald's F for several."""
 
@@ -92,7 +91,6 @@ def _distinct(fit: Fit, equations: Equations) -> np.ndarray:
     return distinct
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ConfidenceRegion(Report, Plottable):
     """The ellipsoid of the points u with (estimate − u)' V⁻¹ (estimate − u) ≤ radius², where V = root @ root.T."""
 

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,17 +15,17 @@ from linmod.frames.factor import level_text
 from linmod.inference.axes import Variables
 from linmod.inference.comparisons import Comparisons, Letters, compare, group_letters
 from linmod.inference.grid import Grid, make_grid
-from linmod.output.document import Document, View
-from linmod.output.options import restyled
+from linmod.output.document import Document
+from linmod.output.options import Display, make_view
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import lsmeans as layout
 
 MAX_MEANS = 20_000
 MAX_PDIFF = 100  # means up to which SAS's listing has its matrix of p-values
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class LSMeans(Report, Plottable):
     """A mean for each combination of `effect` and `by`, the first variable fastest."""
 
@@ -69,27 +68,14 @@ class LSMeans(Report, Plottable):
 
     @public
     def pairs(
-        self,
-        *,
-        adjust: str | None = "tukey",
-        level: float | None = None,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        self, *, adjust: str | None = "tukey", level: float | None = None, **display: Unpack[Display]
     ) -> Comparisons:
         """Every difference, earlier − later. `adjust` is "tukey", "bonferroni", "holm", "scheffe" or "none"."""
-        return compare(self, None, adjust, level, restyled(self.view, style, lang, digits)).explained()
+        return compare(self, None, adjust, level, make_view(display, self.view)).explained()
 
     @public
     def versus(
-        self,
-        control: Any,
-        *,
-        adjust: str | None = "dunnett",
-        level: float | None = None,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        self, control: Any, *, adjust: str | None = "dunnett", level: float | None = None, **display: Unpack[Display]
     ) -> Comparisons:
         """Each mean less that of a control level, which for an interaction is a tuple. Dunnett's test by default."""
         names = self.names
@@ -100,20 +86,12 @@ class LSMeans(Report, Plottable):
                 f"{':'.join(self.effect)} has no level {control!r}.{suggestion(name, names)} "
                 f"Its levels: {listing(dict.fromkeys(names), 20)}."
             )
-        return compare(self, name, adjust, level, restyled(self.view, style, lang, digits)).explained()
+        return compare(self, name, adjust, level, make_view(display, self.view)).explained()
 
     @public
-    def letters(
-        self,
-        *,
-        adjust: str | None = "tukey",
-        alpha: float = 0.05,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
-    ) -> Letters:
+    def letters(self, *, adjust: str | None = "tukey", alpha: float = 0.05, **display: Unpack[Display]) -> Letters:
         """The means in increasing order. Two share a letter unless they differ at the level `alpha`."""
-        return group_letters(self.pairs(adjust=adjust, style=style, lang=lang, digits=digits), alpha)
+        return group_letters(self.pairs(adjust=adjust, **display), alpha)
 
     def _document(self) -> Document:
         if self.view.style == "r":

@@ -1,6 +1,5 @@
 """Predictions, with their standard errors and intervals."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,12 @@ from linmod.formula.blueprint import NewRows
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import procedures
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Listing(Report):
     """SAS's CLM or CLI listing."""
 

@@ -1,7 +1,6 @@
 """The coefficient table and the overall test."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,15 +11,15 @@ from linmod.fit.distributions import divide, f_tail, multiplier, t_tails
 from linmod.fit.linear import wald_f, warn_if_perfect
 from linmod.formula.blueprint import INTERCEPT
 from linmod.inference.procedures import Glm, glm, inflation
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import procedures
 from linmod.render import summary as layout
 
 SAME_SUM = 1e-11  # how closely two passes over the same rows agree
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Summary(Report):
     """What `summary` shows of a fit."""
 
@@ -36,11 +35,11 @@ class Summary(Report):
     def to_frame(self) -> pd.DataFrame:
         """In SAS's style, with its parameter for every level, and with zero for one that it sets to zero."""
         fit = self.fit
-        if self.view.style == "sas" and fit.blueprint.codings:
+        if self.view.is_sas and fit.blueprint.codings:
             solution = self.glm
             columns = {name: getattr(solution, name) for name in ("estimate", "std_error", "t", "p")}
             return pd.DataFrame(columns, index=[name or INTERCEPT for name in solution.names])
-        coef = np.where(fit.solution.aliased, 0.0, fit.solution.coef) if self.view.style == "sas" else fit.solution.coef
+        coef = np.where(fit.solution.aliased, 0.0, fit.solution.coef) if self.view.is_sas else fit.solution.coef
         columns = {"estimate": coef, "std_error": fit.std_errors, "t": self.t, "p": self.p}
         return pd.DataFrame(columns, index=fit.blueprint.names)
 

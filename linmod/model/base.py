@@ -1,7 +1,6 @@
 """The numbers of a model, and `update`."""
 
 import math
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from linmod.errors import public
 from linmod.fit.core import Fit
 from linmod.fit.leverage import press
+from linmod.frozen import Frozen
 from linmod.output import r
 from linmod.output.document import Document
 from linmod.output.options import make_view
@@ -17,8 +17,7 @@ from linmod.output.report import Displayable
 from linmod.render import summary as layout
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class BaseModel(Displayable):
+class BaseModel(Frozen, Displayable):
     _fit: Fit
 
     @property

@@ -1,6 +1,6 @@
 """A model's display, plots, explanation and simulation."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -9,12 +9,13 @@ from linmod.errors import public
 from linmod.inference.explain.coefficients import Explanation, explain
 from linmod.inference.simulate import simulate
 from linmod.model.base import BaseModel
-from linmod.output.options import make_view
+from linmod.output.options import Display, make_view
 from linmod.output.report import Displayable
+from linmod.output.view import Language
 
 
 class Classroom(BaseModel, Displayable):
-    def plot(self, kind: str | None = None, *, ax: Any = None, lang: str | None = None, **options: Any) -> Any:
+    def plot(self, kind: str | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any) -> Any:
         """The diagnostic panel, or one kind of plot. Returns the axes, or the figure if it has several.
 
         Kinds: "residuals", "covariate" (x=), "lag", "qq" (level=), "scale_location", "leverage", "cooks", "observed",
@@ -24,9 +25,9 @@ class Classroom(BaseModel, Displayable):
         return Picture(self._fit).plot(kind, ax=ax, lang=lang, **options)
 
     @public
-    def explain(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> Explanation:
+    def explain(self, **display: Unpack[Display]) -> Explanation:
         """The equation, the coding of each factor, and what each coefficient of `coef` means under that coding."""
-        return explain(self._fit, make_view(style, lang, digits))
+        return explain(self._fit, make_view(display))
 
     @public
     def simulate(self, nsim: int = 1, *, seed: int | None = None) -> pd.DataFrame:

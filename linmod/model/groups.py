@@ -14,7 +14,7 @@ from linmod.formula.terms import check_is_text
 from linmod.frames.source import Source
 from linmod.groups import Groups, group_columns, number_groups
 from linmod.model.lm import Model
-from linmod.output.document import Document, Table
+from linmod.output.document import Document, Grid
 from linmod.output.options import make_view
 from linmod.output.printable import printable
 from linmod.output.report import Displayable
@@ -67,7 +67,7 @@ class GroupedModels(Mapping[Any, Model], Displayable):
         numbers = [(name, cells("value", table[name], view)) for name in ("estimate", "std_error")]
         tests = [("t", cells("statistic", table["t"], view)), ("p", cells("p", table["p"], view))]
         headers, columns = zip(*labels, *numbers, *tests)
-        return [Table(headers, columns, "l" * len(labels) + "rrrr")]
+        return [Grid(headers, columns, "l" * len(labels) + "rrrr")]
 
     def __repr__(self) -> str:
         """On screen pandas cuts thousands of groups short; an export has them all."""

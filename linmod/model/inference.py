@@ -1,7 +1,7 @@
 """A model's tables, tests and intervals."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import pandas as pd
 
@@ -13,23 +13,19 @@ from linmod.inference import hypothesis, lsmeans, predict, summary
 from linmod.inference.correlations import Correlations, correlate
 from linmod.inference.equations import read_equations
 from linmod.model.diagnostics import Diagnostics
-from linmod.output.options import make_view
+from linmod.output.options import Display, make_view
 
 
 class Inference(Diagnostics):
     @public
-    def summary(
-        self, *, style: str | None = None, lang: str | None = None, digits: int | None = None
-    ) -> summary.Summary:
+    def summary(self, **display: Unpack[Display]) -> summary.Summary:
         """The coefficient table and the quality of the fit, as R's `summary`, or SAS's PROC GLM or PROC REG."""
-        return summary.summarise(self._fit, make_view(style, lang, digits))
+        return summary.summarise(self._fit, make_view(display))
 
     @public
-    def anova(
-        self, *, type: int = 1, style: str | None = None, lang: str | None = None, digits: int | None = None
-    ) -> tables.AnovaTable:
+    def anova(self, *, type: int = 1, **display: Unpack[Display]) -> tables.AnovaTable:
         """Sums of squares by term: sequential (1), after all that do not contain it (2), or SAS's type III (3)."""
-        return tables.by_term(self._fit, type, make_view(style, lang, digits))
+        return tables.by_term(self._fit, type, make_view(display))
 
     @public
     def predict(
@@ -41,9 +37,7 @@ class Inference(Diagnostics):
         se_fit: bool = False,
         weights: Any = None,
         adjust: str | None = None,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        **display: Unpack[Display],
     ) -> pd.Series | pd.DataFrame | predict.Listing:
         """Predictions for new rows, or for those of the fit.
 
@@ -57,8 +51,8 @@ class Inference(Diagnostics):
             "weights": weights,
             "adjust": adjust,
         }
-        view = make_view(style or "r", lang, digits)  # a default style must not turn data into a report
-        if view.style == "sas":
+        view = make_view(display, make_view()._replace(style="r"))  # a default style must not turn data into a report
+        if view.is_sas:
             return predict.predictions_listing(self._fit, newdata, view, **options)
         return predict.predict(self._fit, predict.rows_to_predict(self._fit, newdata), **options)
 
@@ -81,9 +75,7 @@ class Inference(Diagnostics):
         alternative: str = "two-sided",
         level: float = 0.95,
         adjust: str | None = None,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        **display: Unpack[Display],
     ) -> hypothesis.Hypothesis:
         """Student's test of an equation such as "2*x - z = 1", or Wald's F for a list of them or for Aβ = c.
 
@@ -91,20 +83,14 @@ class Inference(Diagnostics):
         "holm" or "scheffe") makes the tests and intervals of the rows hold together.
         """
         read = read_equations(equations, values, self._fit.blueprint.names)
-        return hypothesis.test(self._fit, read, alternative, level, adjust, make_view(style, lang, digits))
+        return hypothesis.test(self._fit, read, alternative, level, adjust, make_view(display))
 
     @public
     def confidence_region(
-        self,
-        names: Any = None,
-        *,
-        level: float = 0.95,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        self, names: Any = None, *, level: float = 0.95, **display: Unpack[Display]
     ) -> hypothesis.ConfidenceRegion:
         """The confidence ellipsoid of some coefficients, of combinations of them, or of all."""
-        return hypothesis.confidence_region(self._fit, names, level, make_view(style, lang, digits))
+        return hypothesis.confidence_region(self._fit, names, level, make_view(display))
 
     @public
     def lsmeans(
@@ -114,15 +100,13 @@ class Inference(Diagnostics):
         by: str | list[str] | None = None,
         at: Mapping[str, Any] | None = None,
         level: float = 0.95,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        **display: Unpack[Display],
     ) -> lsmeans.LSMeans:
         """The means of a factor, or of an interaction "a:b", adjusted for the rest of the model, as in `emmeans`.
 
         Other factors are averaged with equal weights. Covariates stand at their means, or at the values in `at`.
         """
-        return lsmeans.lsmeans(self._fit, effect, by, at, level, make_view(style, lang, digits))
+        return lsmeans.lsmeans(self._fit, effect, by, at, level, make_view(display))
 
     @public
     def robust(self, type: str | None = None, *, cluster: Any = None) -> Self:
@@ -136,27 +120,18 @@ class Inference(Diagnostics):
 
 
 @public
-def anova(
-    *models: Inference, type: int = 1, style: str | None = None, lang: str | None = None, digits: int | None = None
-) -> tables.AnovaTable | tables.NestedAnova:
+def anova(*models: Inference, type: int = 1, **display: Unpack[Display]) -> tables.AnovaTable | tables.NestedAnova:
     """The table of one model, or the F tests between nested models fitted to the same rows."""
     if not models or not all(isinstance(model, Inference) for model in models):
         raise LinmodError("anova takes one or more models fitted by lm, as in anova(small, large).")
     if len(models) == 1:
-        return models[0].anova(type=type, style=style, lang=lang, digits=digits)
+        return models[0].anova(type=type, **display)
     if type != 1:
         raise LinmodError("type applies to the table of one model. To compare models, leave it out.")
-    return tables.nested([model._fit for model in models], make_view(style, lang, digits))
+    return tables.nested([model._fit for model in models], make_view(display))
 
 
 @public
-def correlations(
-    data: Any,
-    columns: Iterable[str] | None = None,
-    *,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
-) -> Correlations:
+def correlations(data: Any, columns: Iterable[str] | None = None, **display: Unpack[Display]) -> Correlations:
     """SAS's PROC CORR for some columns, or for all the numeric ones. Each pair uses the rows that have both."""
-    return correlate(Source(data), columns, make_view(style, lang, digits))
+    return correlate(Source(data), columns, make_view(display))

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from linmod.fit.relearning import Predict
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.source import Source
 from linmod.model.base import BaseModel
-from linmod.output.options import make_view
+from linmod.output.options import Display, make_view
 from linmod.selection import compare as comparing
 from linmod.selection import moves, stepwise, subsets, validation
 from linmod.selection.space import right_side
@@ -29,32 +29,16 @@ class Selection(BaseModel):
         return self._fit.selection
 
     @public
-    def drop1(
-        self,
-        scope: Terms = None,
-        *,
-        test: str = "F",
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
-    ) -> moves.SingleTerms:
+    def drop1(self, scope: Terms = None, *, test: str = "F", **display: Unpack[Display]) -> moves.SingleTerms:
         """The effect of dropping each term that no other contains, or each term of `scope`."""
         check_choice("test", test, ("F",))
-        return moves.drop1(self._fit, right_side("scope", scope), make_view(style, lang, digits))
+        return moves.drop1(self._fit, right_side("scope", scope), make_view(display))
 
     @public
-    def add1(
-        self,
-        scope: Terms,
-        *,
-        test: str = "F",
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
-    ) -> moves.SingleTerms:
+    def add1(self, scope: Terms, *, test: str = "F", **display: Unpack[Display]) -> moves.SingleTerms:
         """The effect of adding each term of `scope`, such as `"~ . + x"`, whose margins are in the model."""
         check_choice("test", test, ("F",))
-        return moves.add1(self._fit, right_side("scope", scope) or "1", make_view(style, lang, digits))
+        return moves.add1(self._fit, right_side("scope", scope) or "1", make_view(display))
 
     @public
     def step(
@@ -66,9 +50,7 @@ class Selection(BaseModel):
         criterion: str = "aic",
         enter: float = 0.15,
         stay: float = 0.15,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        **display: Unpack[Display],
     ) -> Self:
         """The model that a stepwise search reaches from this one. Its `.selection` is the record of the steps.
 
@@ -87,7 +69,7 @@ class Selection(BaseModel):
         if criterion != "f" and (enter, stay) != (0.15, 0.15):
             raise LinmodError(f"enter and stay are the levels of criterion='f', but the criterion is {criterion!r}.")
         rule = stepwise.Rule(direction, right_side("scope", scope), right_side("keep", keep), criterion, enter, stay)
-        return type(self)(stepwise.step(self._fit, rule, make_view(style, lang, digits)))
+        return type(self)(stepwise.step(self._fit, rule, make_view(display)))
 
     @public
     def best_subsets(
@@ -97,28 +79,19 @@ class Selection(BaseModel):
         max_size: int | None = None,
         keep: Terms = None,
         sort: str | None = None,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        **display: Unpack[Display],
     ) -> subsets.Subsets[Self]:
         """The `nbest` subsets of this model's terms with the smallest RSS, for each size up to `max_size`.
 
         The search is exact. Terms move whole, an interaction needs its margins, and `keep` lists terms that every
         subset has. `sort` names a column of the table; `.best("bic")` gives a model.
         """
-        view, sort = make_view(style, lang, digits), "size" if sort is None else sort
+        view, sort = make_view(display), "size" if sort is None else sort
         return subsets.best_subsets(self._fit, right_side("keep", keep), max_size, nbest, sort, type(self), view)
 
     @public
     def cross_validate(
-        self,
-        folds: Any = 10,
-        *,
-        seed: int = SEED,
-        repeat_search: bool = True,
-        style: str | None = None,
-        lang: str | None = None,
-        digits: int | None = None,
+        self, folds: Any = 10, *, seed: int = SEED, repeat_search: bool = True, **display: Unpack[Display]
     ) -> validation.CrossValidation:
         """The error on rows held out of the fit. `folds` is a count, "loo", or one label for each row.
 
@@ -126,19 +99,12 @@ class Selection(BaseModel):
         `repeat_search=False` holds them fixed, which gives too small an error.
         """
         check_choice("repeat_search", repeat_search, (False, True))
-        return validation.validate_fit(self._fit, folds, seed, repeat_search, make_view(style, lang, digits))
+        return validation.validate_fit(self._fit, folds, seed, repeat_search, make_view(display))
 
 
 @public
 def cross_validate(
-    procedure: Callable[[Any], Any],
-    data: Any,
-    *,
-    folds: Any = 10,
-    seed: int = SEED,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
+    procedure: Callable[[Any], Any], data: Any, *, folds: Any = 10, seed: int = SEED, **display: Unpack[Display]
 ) -> validation.CrossValidation:
     """The error of a whole procedure, a function from a training frame to a model, on rows that it never saw.
 
@@ -149,7 +115,7 @@ def cross_validate(
             "cross_validate takes a function from a frame to a model, such as lambda rows: lm('y ~ .', rows).step(). "
             "For a model already fitted, use fit.cross_validate()."
         )
-    source, view = Source(data), make_view(style, lang, digits)
+    source, view = Source(data), make_view(display)
 
     def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
         model = procedure(source.native_rows(rows))
@@ -166,22 +132,14 @@ def split(data: Any, shares: Sequence[float] = (0.5, 0.25, 0.25), *, seed: int =
 
 
 @public
-def compare(
-    *models: BaseModel,
-    names: Sequence[str] | None = None,
-    style: str | None = None,
-    lang: str | None = None,
-    digits: int | None = None,
-) -> comparing.Comparison:
+def compare(*models: BaseModel, names: Sequence[str] | None = None, **display: Unpack[Display]) -> comparing.Comparison:
     """Coefficients and criteria of models side by side. They must share their rows, response and weights."""
     if not models or not all(isinstance(model, BaseModel) for model in models):
         raise LinmodError("compare takes models fitted by lm, as in compare(small, large).")
     names = [f"({i + 1})" for i in range(len(models))] if names is None else names
     if not pd.api.types.is_list_like(names) or not len(set(map(str, names))) == len(names) == len(models):
         raise LinmodError(f"names must be a list of {len(models)} different names, one for each model; got {names!r}.")
-    return comparing.compare(
-        {str(name): model._fit for name, model in zip(names, models)}, make_view(style, lang, digits)
-    )
+    return comparing.compare({str(name): model._fit for name, model in zip(names, models)}, make_view(display))
 
 
 def _blueprint(model: Any) -> Blueprint:

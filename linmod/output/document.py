@@ -1,11 +1,7 @@
 """The one model of a report's layout, from which text, HTML, LaTeX and Markdown are all written."""
 
-import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
-lazy import tomllib
+from typing import Literal, NamedTuple
 
 
 class Heading(NamedTuple):
@@ -19,8 +15,8 @@ class Verbatim(NamedTuple):
     text: str
 
 
-class Table(NamedTuple):
-    """Cells are already formatted, and never escaped.
+class Grid(NamedTuple):
+    """A table whose cells are formatted, and never escaped.
 
     `layout` is how text draws it: "r" as R prints a matrix, wrapped at 80 columns; "vector" and "coefficients" as R
     prints a named vector, one or two spaces apart; "sas" in SAS's manner, where a header may have several lines.
@@ -33,23 +29,5 @@ class Table(NamedTuple):
     rules: tuple[int, ...] = ()  # rows that have a line under them
 
 
-type Block = str | Heading | Verbatim | Table  # a str is a line of prose; an empty one separates paragraphs
+type Block = str | Heading | Verbatim | Grid  # a str is a line of prose; an empty one separates paragraphs
 type Document = list[Block]
-
-
-@functools.cache
-def french() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("french.toml").read_text(encoding="utf-8"))
-
-
-@dataclass(frozen=True)
-class View:
-    """How a report is to be shown. Calling it translates a phrase: `view("on {df} degrees", df=3)`."""
-
-    style: str = "r"
-    lang: str = "en"
-    digits: int | None = None  # significant digits in R's style; None is R's default for each table
-
-    def __call__(self, phrase: str, /, **values: Any) -> str:
-        phrase = french().get(phrase, phrase) if self.lang == "fr" else phrase
-        return phrase.format(**values) if values else phrase

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from linmod.output.document import Document, Heading, Table
+from linmod.output.document import Document, Grid, Heading
 from linmod.output.markup import Paragraph, sections
 
 STYLE = (
@@ -25,8 +25,8 @@ def as_html(document: Document) -> str:
     return "\n".join([f'<div class="{CLASSES}">', STYLE, *map(_section, sections(document)), "</div>"])
 
 
-def _section(section: Heading | Paragraph | Table) -> str:
-    if isinstance(section, Table):
+def _section(section: Heading | Paragraph | Grid) -> str:
+    if isinstance(section, Grid):
         return _table(section)
     if isinstance(section, Heading):
         return f"<p><strong>{escape(section.text)}</strong></p>"
@@ -34,7 +34,7 @@ def _section(section: Heading | Paragraph | Table) -> str:
     return f"<p>{'<br>'.join(lines)}</p>"
 
 
-def _table(table: Table) -> str:
+def _table(table: Grid) -> str:
     # An inline style survives in notebooks that are not trusted, where the style sheet is removed.
     sides = [' style="text-align:left"' if side == "l" else "" for side in table.align]
 

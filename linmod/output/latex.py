@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from linmod.output.document import Document, Heading, Table
+from linmod.output.document import Document, Grid, Heading
 from linmod.output.markup import FIGURE_SPACE, Paragraph, sections
 
 
@@ -58,8 +58,8 @@ def _character(character: str) -> str:
     return rf"\ifdefined\Umathcode {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"
 
 
-def _section(section: Heading | Paragraph | Table) -> str:
-    if isinstance(section, Table):
+def _section(section: Heading | Paragraph | Grid) -> str:
+    if isinstance(section, Grid):
         return "\n\n".join(_tabular(part) for part in _pages(section))
     if isinstance(section, Heading):
         return rf"\medskip\noindent\textbf{{{escape(section.text)}}}\par\nopagebreak"
@@ -72,7 +72,7 @@ def _spare(lengths: Sequence[int], font: Font) -> float:
     return PAGE_WIDTH - sum(length * font.character + 2 * font.margin for length in lengths)
 
 
-def _lengths(table: Table, *, wrapped: bool) -> list[int]:
+def _lengths(table: Grid, *, wrapped: bool) -> list[int]:
     """Of each column, in characters. A left-aligned one may be wrapped between its words."""
     lengths = []
     for header, cells, side in zip(table.headers, table.columns, table.align):
@@ -84,7 +84,7 @@ def _lengths(table: Table, *, wrapped: bool) -> list[int]:
     return lengths
 
 
-def _pages(table: Table) -> Iterator[Table]:
+def _pages(table: Grid) -> Iterator[Grid]:
     """A table cut into parts that fit a page, each with the headers and the row labels."""
     lengths, panels = _lengths(table, wrapped=True), [[0]]
     labels = [] if table.layout in ("vector", "coefficients") else [0]
@@ -96,10 +96,10 @@ def _pages(table: Table) -> Iterator[Table]:
         headers, align = [table.headers[j] for j in panel], "".join(table.align[j] for j in panel)
         for start in range(0, max(len(table.columns[0]), 1), PAGE_ROWS):
             columns = [table.columns[j][start : start + PAGE_ROWS] for j in panel]
-            yield Table(headers, columns, align, rules=tuple(row - start for row in table.rules))
+            yield Grid(headers, columns, align, rules=tuple(row - start for row in table.rules))
 
 
-def _tabular(table: Table) -> str:
+def _tabular(table: Grid) -> str:
     whole, least = _lengths(table, wrapped=False), _lengths(table, wrapped=True)
     font = ROOMY if _spare(whole, ROOMY) >= 0 else TIGHT
     wrapped = [short < long and _spare(whole, font) < 0 for short, long in zip(least, whole)]

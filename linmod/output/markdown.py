@@ -3,7 +3,7 @@
 import html
 import re
 
-from linmod.output.document import Document, Heading, Table
+from linmod.output.document import Document, Grid, Heading
 from linmod.output.markup import Paragraph, one_line, sections
 
 SPECIAL = re.compile(r"[\\`*_\[\]|~$]")
@@ -21,8 +21,8 @@ def escape(text: str) -> str:
     return SPECIAL.sub(r"\\\g<0>", text)
 
 
-def _section(section: Heading | Paragraph | Table) -> str:
-    if isinstance(section, Table):
+def _section(section: Heading | Paragraph | Grid) -> str:
+    if isinstance(section, Grid):
         return _table(section)
     if isinstance(section, Heading):
         return f"**{escape(section.text)}**"
@@ -31,7 +31,7 @@ def _section(section: Heading | Paragraph | Table) -> str:
     return "  \n".join(OPENS_A_BLOCK.sub(r"\1\\", escape(line)) for line in section.lines)
 
 
-def _table(table: Table) -> str:
+def _table(table: Grid) -> str:
     columns = []
     for header, cells, side in zip(table.headers, table.columns, table.align):
         texts = [escape(text) for text in (one_line(header), *cells)]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from linmod.output.document import Document, Heading, Table, Verbatim
+from linmod.output.document import Document, Grid, Heading, Verbatim
 
 WIDEST_VECTOR, FIGURE_SPACE = 7, "\N{FIGURE SPACE}"
 
@@ -15,7 +15,7 @@ class Paragraph(NamedTuple):
     code: bool
 
 
-def sections(document: Document) -> Iterator[Heading | Paragraph | Table]:
+def sections(document: Document) -> Iterator[Heading | Paragraph | Grid]:
     for kind, run in itertools.groupby(document, lambda block: type(block) if block not in ("", "---") else None):
         blocks = list(run)
         if kind in (str, Verbatim):
@@ -25,7 +25,7 @@ def sections(document: Document) -> Iterator[Heading | Paragraph | Table]:
         for block in blocks:
             if isinstance(block, Heading):
                 yield Heading(one_line(block.text))
-            elif isinstance(block, Table) and block.columns:
+            elif isinstance(block, Grid) and block.columns:
                 yield _tidy(block)
 
 
@@ -33,10 +33,10 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _tidy(table: Table) -> Table:
+def _tidy(table: Grid) -> Grid:
     """A long named vector, which text wraps, stands upright."""
     if table.layout in ("vector", "coefficients") and len(table.headers) > WIDEST_VECTOR:
-        table = Table(["", ""], [table.headers, [column[0] for column in table.columns]], "lr")
+        table = Grid(["", ""], [table.headers, [column[0] for column in table.columns]], "lr")
     columns = [
         list(map(_padded if side == "r" else one_line, cells)) for cells, side in zip(table.columns, table.align)
     ]

@@ -1,17 +1,16 @@
-"""The defaults for how reports are shown."""
+"""The one place where `style`, `lang` and `digits` are resolved: from a call, a report, or the defaults."""
 
 import dis
 import itertools
 import sys
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from types import FrameType
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from linmod.errors import check_choice, check_count, public
-from linmod.output.document import View
+from linmod.output.view import Language, Style, View
 
-STYLES, LANGUAGES = ("r", "sas"), ("en", "fr")
 UNCHANGED = sentinel("UNCHANGED")
 RECENT = 64  # calls that may yet become a block
 
@@ -24,31 +23,39 @@ _settled: Settings = {}
 _in_block: ContextVar[tuple[tuple[object, Settings], ...]] = ContextVar("linmod_options", default=())
 
 
-def make_view(style: str | None = None, lang: str | None = None, digits: int | None = None) -> View:
-    """The view that a call asks for, with the defaults where it is silent."""
+class Display(TypedDict, total=False):
+    """The keywords of every call that returns a report."""
+
+    style: Style | None
+    lang: Language | None
+    digits: int | None
+
+
+def make_view(display: Display | None = None, base: View | None = None) -> View:
+    """What a call asks for. Where it is silent, the view of the report that it starts from, or else the defaults."""
+    asked: Settings = {name: value for name, value in (display or {}).items() if value is not None}
+    if "style" in asked:
+        asked["style"] = asked["style"].lower() if isinstance(asked["style"], str) else asked["style"]
+        check_choice("style", asked["style"], Style)
+    check_choice("lang", asked.get("lang", "en"), Language)
+    if "digits" in asked:
+        check_count("digits", asked["digits"], 1, 15)
+    return View(**(_defaults() if base is None else base._asdict()) | asked)
+
+
+def _defaults() -> Settings:
     defaults = _settled.copy()
     for _, settings in (*_recent.copy().items(), *_in_block.get()):
         defaults |= settings
-    return restyled(View(**defaults), style, lang, digits)
-
-
-def restyled(view: View, style: str | None, lang: str | None, digits: int | None) -> View:
-    if style is not None:
-        style = style.lower() if isinstance(style, str) else style
-        check_choice("style", style, STYLES)
-    if lang is not None:
-        check_choice("lang", lang, LANGUAGES)
-    if digits is not None:
-        check_count("digits", digits, 1, 15)
-    return View(style or view.style, lang or view.lang, digits or view.digits)
+    return defaults
 
 
 @dataclass(repr=False)
 class Options:
     """The defaults in force. As a `with` block, they hold until its end, and in its own thread or task only."""
 
-    style: str
-    lang: str
+    style: Style
+    lang: Language
     digits: int | None
     _key: object
     _settings: Settings
@@ -68,16 +75,16 @@ class Options:
 
 @public
 def options(
-    *, style: str | None = None, lang: str | None = None, digits: int | UNCHANGED | None = UNCHANGED
+    *, style: Style | None = None, lang: Language | None = None, digits: int | UNCHANGED | None = UNCHANGED
 ) -> Options:
     """Set the defaults of the reports and plots made from now on, in every thread; or for a `with` block alone.
 
     `style` is "r" or "sas", and `lang` "en" or "fr". `digits=None` goes back to R's own digits for each table.
     """
-    asked = restyled(View(), style, lang, None if digits is UNCHANGED else digits)
+    asked = make_view({"style": style, "lang": lang, "digits": None if digits is UNCHANGED else digits}, View())
     given = {"style": style is not None, "lang": lang is not None, "digits": digits is not UNCHANGED}
     key, settings = object(), {name: getattr(asked, name) for name in given if given[name]}
-    view = replace(make_view(), **settings)
+    view = make_view()._replace(**settings)
     result = Options(view.style, view.lang, view.digits, key, settings)
     if _opens_a_block(sys._getframe(2)):
         return result

@@ -3,7 +3,7 @@
 import sys
 import unicodedata
 
-from linmod.output.document import Block, Document, Heading, Table, Verbatim
+from linmod.output.document import Block, Document, Grid, Heading, Verbatim
 
 SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "«": '"', "»": '"', "−": "-", "–": "-", "—": "-", "×": "*", "·": "*"}
 SIGNS |= {"≠": "!=", "≤": "<=", "≥": ">=", "±": "+/-", "²": "^2", "³": "^3", "√": "sqrt", "œ": "oe", "Σ": "sum"}
@@ -16,7 +16,7 @@ def printable(document: Document) -> Document:
 
 
 def _block(block: Block, encoding: str) -> Block:
-    if isinstance(block, Table):
+    if isinstance(block, Grid):
         headers, *columns = ([encodable(cell, encoding) for cell in cells] for cells in (block.headers, *block.columns))
         return block._replace(headers=headers, columns=columns)
     if isinstance(block, Heading | Verbatim):

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from linmod.digits import Cell, format_number, format_numbers
-from linmod.output.document import Block, Table, View
+from linmod.output.document import Block, Grid
+from linmod.output.view import View
 
 SMALLEST_P = sys.float_info.epsilon
 LEGEND = "0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
@@ -93,13 +94,13 @@ def table(
     body = [labels, *([na if cell == "NA" else cell for cell in column] for _, column in columns)]
     align = "l" + "r" * len(columns)
     if not p or not any(value is not None and value < 0.1 for value in p[1]):
-        return [Table(headers, body, align)]
-    starred = Table([*headers, ""], [*body, [stars(value) for value in p[1]]], align + "l")
+        return [Grid(headers, body, align)]
+    starred = Grid([*headers, ""], [*body, [stars(value) for value in p[1]]], align + "l")
     return [starred, "---", view("Signif. codes:  {legend}", legend=LEGEND)]
 
 
-def vector(names: Sequence[str], shown: Sequence[str], *, wide: bool = False) -> Table:
-    return Table(names, [[cell] for cell in shown], "r" * len(names), "coefficients" if wide else "vector")
+def vector(names: Sequence[str], shown: Sequence[str], *, wide: bool = False) -> Grid:
+    return Grid(names, [[cell] for cell in shown], "r" * len(names), "coefficients" if wide else "vector")
 
 
 def wrapped(code: str, cutoff: int = 60) -> str:

@@ -1,20 +1,21 @@
 """What every report can do."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import field, replace
+from typing import Self, Unpack
 
 import pandas as pd
 
 from linmod.errors import public
-from linmod.frozen import Record
-from linmod.output.document import Document, View
+from linmod.frozen import Frozen
+from linmod.output.document import Document
 from linmod.output.html import as_html
 from linmod.output.latex import as_latex
 from linmod.output.markdown import as_markdown
-from linmod.output.options import make_view, restyled
+from linmod.output.options import Display, make_view
 from linmod.output.printable import printable
 from linmod.output.text import as_text
+from linmod.output.view import View
 
 
 class Displayable(ABC):
@@ -42,8 +43,7 @@ class Displayable(ABC):
         return as_text(printable(self._document()))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Report(Displayable, Record):
+class Report(Displayable, Frozen):
     """A result that prints itself. Subclasses hold unrounded numbers, and hand their layout to `render`."""
 
     view: View = field(default_factory=make_view, kw_only=True)
@@ -53,6 +53,6 @@ class Report(Displayable, Record):
         """The main table, unrounded, with the same columns in every style."""
 
     @public
-    def report(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> Self:
+    def report(self, **display: Unpack[Display]) -> Self:
         """The same numbers in another style ("r" or "sas"), language ("en" or "fr") or number of digits."""
-        return replace(self, view=restyled(self.view, style, lang, digits))
+        return replace(self, view=make_view(display, self.view))

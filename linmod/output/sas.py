@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from linmod.digits import Cell
-from linmod.output.document import Document, Heading, Table, View
+from linmod.output.document import Document, Grid, Heading
+from linmod.output.view import View
 
 if TYPE_CHECKING:
     from linmod.formula.spec import Spec
@@ -66,10 +67,10 @@ def plain(values: Iterable[Cell]) -> list[str]:
     return shown
 
 
-def table(columns: Sequence[tuple[str, Sequence[str]]], align: str = "l", rules: tuple[int, ...] = ()) -> Table:
+def table(columns: Sequence[tuple[str, Sequence[str]]], align: str = "l", rules: tuple[int, ...] = ()) -> Grid:
     """Headers and formatted cells. Columns beyond `align` are right-aligned."""
     headers, cells = [header for header, _ in columns], [column for _, column in columns]
-    return Table(headers, cells, align.ljust(len(columns), "r"), "sas", rules)
+    return Grid(headers, cells, align.ljust(len(columns), "r"), "sas", rules)
 
 
 def titles(procedure: str, spec: Spec, view: View) -> Document:
@@ -88,7 +89,7 @@ def overall_anova(
     *,
     intercept: bool,
     glm: bool = False,
-) -> Table:
+) -> Grid:
     """Model, error and total. GLMSELECT's has no p-value."""
     write = significant if glm else plain
     means = [total / count if count else math.nan for total, count in zip(sum_sq, df)]

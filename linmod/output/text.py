@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 lazy from tabulate import DataRow, TableFormat, tabulate
 
-from linmod.output.document import Document, Heading, Table, Verbatim
+from linmod.output.document import Document, Grid, Heading, Verbatim
 
 WIDTH = 80
 FILLER = "\ue000"  # a space that tabulate does not strip
@@ -15,7 +15,7 @@ def as_text(document: Document) -> str:
     lines: list[str] = []
     width = 0  # of the next table, over which a heading is centred
     for block in reversed(document):
-        if isinstance(block, Table):
+        if isinstance(block, Grid):
             drawn = _DRAW[block.layout](block)
             width = max(map(len, drawn), default=0)
             lines += reversed(drawn)
@@ -41,7 +41,7 @@ def _padded(cells: Sequence[str], align: str) -> tuple[list[str], int]:
     return [cell + gap if align == "l" else gap + cell for cell, gap in zip(cells, gaps)], width
 
 
-def _matrix(table: Table) -> list[str]:
+def _matrix(table: Grid) -> list[str]:
     """Columns that do not fit continue below, with the row labels again."""
     padded = [_padded([header, *cells], side) for header, cells, side in zip(table.headers, table.columns, table.align)]
     labels, margin = padded[0]
@@ -56,7 +56,7 @@ def _matrix(table: Table) -> list[str]:
     return lines + [" ".join(row) for row in zip(*panel)]
 
 
-def _vector(table: Table) -> list[str]:
+def _vector(table: Grid) -> list[str]:
     gap, count = "  " if table.layout == "coefficients" else " ", len(table.headers)
     cells, width = _padded([*table.headers, *(column[0] for column in table.columns)], "r")
     step = max(WIDTH // (width + len(gap)), 1)
@@ -64,7 +64,7 @@ def _vector(table: Table) -> list[str]:
     return [gap.join(part[start : start + step]) + gap for start in range(0, count, step) for part in parts]
 
 
-def _sas(table: Table) -> list[str]:
+def _sas(table: Grid) -> list[str]:
     table = _with_flags_attached(table)
     # Headers go in as rows, because SAS aligns them at the bottom.
     stacks = [header.split("\n") for header in table.headers]
@@ -80,7 +80,7 @@ def _sas(table: Table) -> list[str]:
     return [*lines[:height], "", *lines[height:]] if height else lines
 
 
-def _with_flags_attached(table: Table) -> Table:
+def _with_flags_attached(table: Grid) -> Grid:
     """A column of marks, such as `B` or `*`, follows its numbers at one space."""
     headers, columns, align = list(table.headers), list(table.columns), list(table.align)
     for i in reversed(range(1, len(columns) if any(headers) else 0)):

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from linmod.errors import KeywordError, LinmodError, signature, suggestion
-from linmod.output.options import make_view, restyled
+from linmod.output.options import make_view
 from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.view import Language
 from linmod.plots import demos, fit, inference, pca, selection, shrinkage
 
 # By the name of the result's class: the kinds that apply to one such result, its default first.
@@ -25,7 +26,7 @@ KINDS: dict[str, Callable[[Any], Kinds]] = {
 }
 
 
-def draw(result: Any, kind: str | None = None, *, ax: Any = None, lang: str | None = None, **options: Any) -> Any:
+def draw(result: Any, kind: str | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any) -> Any:
     kinds = KINDS[type(result).__name__](result)
     if not kinds:
         raise LinmodError("No plot applies to this result: it has nothing that can be estimated.")
@@ -40,7 +41,7 @@ def draw(result: Any, kind: str | None = None, *, ax: Any = None, lang: str | No
         raise KeywordError(
             f"The plot {kind!r} has no keyword {key!r}.{suggestion(key, valid)} Valid keywords: {', '.join(valid)}."
         )
-    view = restyled(getattr(result, "view", None) or make_view(), None, lang, None)
+    view = make_view({"lang": lang}, getattr(result, "view", None))
     with Canvas(view, ax) as canvas:
         kinds[kind](result, canvas, **options)
     return canvas.drawn

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from linmod.errors import as_list, check_count
-from linmod.output.document import View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas, Kinds
 from linmod.output.plots.intervals import intervals
 from linmod.output.plots.marks import BLUE, GREY, RED
+from linmod.output.view import View
 
 if TYPE_CHECKING:
     from linmod.diagnostics.pictures import Picture

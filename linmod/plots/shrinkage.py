@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from linmod.output.document import View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas, Kinds
 from linmod.output.plots.marks import BLUE, GREY
+from linmod.output.view import View
 from linmod.plots.selection import criterion_name
 
 if TYPE_CHECKING:

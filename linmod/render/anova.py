@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from linmod.output import r, sas
-from linmod.output.document import Document, Heading, Verbatim, View
+from linmod.output.document import Document, Heading, Verbatim
+from linmod.output.view import View
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def by_term(result: AnovaTable, view: View) -> Document:
     fit, digits, numeral = result.fit, view.digits or 5, "I" * result.type
-    if view.style == "sas":
+    if view.is_sas:
         return [
             *sas.titles(view("The GLM Procedure"), fit.blueprint.spec, view),
             *sas_terms([result], view),
@@ -60,7 +61,7 @@ def nested(result: NestedAnova, view: View) -> Document:
         Verbatim(view("Model {number}: {formula}", number=str(i).rjust(len(str(count))), formula=r.wrapped(text)))
         for i, text in enumerate((fit.terms.text for fit in result.fits), 1)
     ]
-    table = (_sas_nested if view.style == "sas" else _r_nested)(result, [str(i + 1) for i in range(count)], view)
+    table = (_sas_nested if view.is_sas else _r_nested)(result, [str(i + 1) for i in range(count)], view)
     if result.covariance:
         return [Heading(view("Wald tests, robust covariance: {name}", name=result.covariance)), "", *models, *table]
     return [Heading(view("Analysis of Variance Table")), "", *models, *table]

@@ -3,7 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
-from linmod.output.document import Document, View
+from linmod.output.document import Document
+from linmod.output.view import View
 from linmod.render.columns import Column, cells, few, table
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from linmod.digits import format_numbers, word
 from linmod.output import r, sas
-from linmod.output.document import Document, Heading, View
+from linmod.output.document import Document, Heading
+from linmod.output.view import View
 
 type Column = tuple[str, Sequence[str]]  # a header and its cells
 SAS_DECIMALS = {"count": 0, "statistic": 2, "share": 4}
@@ -17,7 +18,7 @@ SAS_DECIMALS = {"count": 0, "statistic": 2, "share": 4}
 
 def cells(kind: Literal["value", "count", "statistic", "share", "p"], values: Iterable[float], view: View) -> list[str]:
     digits, values = view.digits or 5, list(values)
-    if view.style == "sas":
+    if view.is_sas:
         if kind == "value":
             return sas.significant(values, 9, noise=0)
         return sas.p_values(values) if kind == "p" else sas.fixed(values, SAS_DECIMALS[kind])
@@ -31,8 +32,8 @@ def cells(kind: Literal["value", "count", "statistic", "share", "p"], values: It
 
 
 def table(title: str, labels: Sequence[str], columns: Sequence[Column], view: View, corner: str) -> Document:
-    heading: Document = [Heading(title, centred=view.style == "sas"), ""] if title else []
-    if view.style == "sas":
+    heading: Document = [Heading(title, centred=view.is_sas), ""] if title else []
+    if view.is_sas:
         return [*heading, sas.table([(corner, labels), *columns])]
     return [*heading, *r.table(labels, columns, view, na="NA")]
 
@@ -57,9 +58,9 @@ def estimates(frame: pd.DataFrame, view: View, **headers: str) -> list[Column]:
             shown = cells("count" if name == "df" else "statistic", values, view)
         else:
             shown = sas.p_values(values) if name == "p" else _to_errors(sas.denoised(values, errors), errors, view)
-        missing = view("nonEst") if name in ("mean", "estimate") else "." if view.style == "sas" else "NA"
+        missing = view("nonEst") if name in ("mean", "estimate") else "." if view.is_sas else "NA"
         shown = [missing if cell in ("NA", ".") else cell for cell in shown]
-        columns.append((headers.get(name, both[name][view.style == "sas"]), shown))
+        columns.append((headers.get(name, both[name][view.is_sas]), shown))
     return columns
 
 
@@ -67,7 +68,7 @@ def _to_errors(values: list[float], errors: np.ndarray, view: View) -> list[str]
     """The decimals that the smallest standard error needs, however large the values are beside it."""
     smallest = errors[errors > 0].min(initial=math.inf)
     largest = max(filter(math.isfinite, map(abs, values)), default=0)
-    roomy = view.style == "sas" and largest < 1e6 * smallest  # SAS's nine digits are then enough
+    roomy = view.is_sas and largest < 1e6 * smallest  # SAS's nine digits are then enough
     finest = 1e-12 * max(largest, 1) if largest > 1e3 * smallest else 1e-6  # E notation would hide what varies
     if roomy or not min(finest, 1e-6) < smallest < 1e9 or np.nanmax(errors) > 1e6 * smallest:
         return cells("value", values, view)

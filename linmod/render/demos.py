@@ -6,7 +6,8 @@ import numpy as np
 
 from linmod.digits import format_numbers
 from linmod.output import r
-from linmod.output.document import Document, Heading, Table, View
+from linmod.output.document import Document, Grid, Heading
+from linmod.output.view import View
 from linmod.render.explain import prose
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def demo(result: Demo, view: View) -> Document:
         Heading(title(result.name, view)),
         view("{count} replications: {settings}", count=len(result.draws), settings=", ".join(settings)),
         "",
-        Table(headers, [rows, *columns], "l" + "r" * len(columns), "sas"),
+        Grid(headers, [rows, *columns], "l" + "r" * len(columns), "sas"),
         "",
         prose(_theory(result.name, view)),
     ]

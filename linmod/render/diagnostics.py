@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from linmod.output import r, sas
-from linmod.output.document import Document, Heading, Verbatim, View
+from linmod.output.document import Document, Heading, Verbatim
+from linmod.output.view import View
 from linmod.render.columns import Column, cells, few, table
 from linmod.render.selection import classical_note
 from linmod.render.summary import robust_note
@@ -60,7 +61,7 @@ def lack_of_fit(result: LackOfFit, view: View) -> Document:
     frame, digits = result.to_frame(), view.digits or 5
     labels = [view("Lack of fit"), view("Larger model") if result.larger else view("Pure error"), view("Residuals")]
     f, p = [result.statistic, None, None], [result.p, None, None]
-    if view.style == "sas":
+    if view.is_sas:
         columns = [(view("Source"), labels), (view("DF"), sas.fixed(result.df, 0))]
         columns += [(view("Sum of\nSquares"), sas.plain(result.sum_sq))]
         columns += [(view("Mean\nSquare"), sas.plain(frame["mean_sq"])), (view("F Value"), sas.fixed(f, 2))]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
 from linmod.output import r
-from linmod.output.document import Document, Heading, Table, Verbatim, View
+from linmod.output.document import Document, Grid, Heading, Verbatim
+from linmod.output.view import View
 
 if TYPE_CHECKING:
     from linmod.fit.core import Fit
@@ -201,7 +202,7 @@ def _coding(label: str, coding: Coding, contrasted: bool, view: View) -> Documen
         return [sentence]
     columns = [r.sums(column.tolist(), 4) for column in coding.matrix.T]
     headers = ["", *(label + suffix for suffix in coding.suffixes)]
-    return [sentence, Table(headers, [coding.levels, *columns], "l" + "r" * len(columns))]
+    return [sentence, Grid(headers, [coding.levels, *columns], "l" + "r" * len(columns))]
 
 
 def _notes(result: Explanation, view: View) -> list[str]:

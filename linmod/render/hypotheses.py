@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.output.document import Document, Heading, Verbatim, View
+from linmod.output.document import Document, Heading, Verbatim
+from linmod.output.view import View
 from linmod.render.explain import curve_note, equation, mean_sum, prose, signed_sum
 
 if TYPE_CHECKING:

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.output.document import Document, View
+from linmod.output.document import Document
+from linmod.output.view import View
 from linmod.render.columns import adjustment_notes, cells, estimates, table
 from linmod.render.summary import robust_note
 
@@ -15,9 +16,9 @@ def hypothesis(result: Hypothesis, view: View) -> Document:
     equations = result.equations
     values = [format_number(value, 7) for value in equations.values.tolist()]
     labels = [f"{left} = {right}" for left, right in zip(equations.labels, values)]
-    sides = {"less": "Pr < t", "greater": "Pr > t"} if view.style == "sas" else {"less": "Pr(<t)", "greater": "Pr(>t)"}
-    p = sides.get(result.alternative, "Pr > |t|" if view.style == "sas" else "Pr(>|t|)")
-    columns = estimates(result.rows, view, p=p, t=view("t Value") if view.style == "sas" else view("t value"))
+    sides = {"less": "Pr < t", "greater": "Pr > t"} if view.is_sas else {"less": "Pr(<t)", "greater": "Pr(>t)"}
+    p = sides.get(result.alternative, "Pr > |t|" if view.is_sas else "Pr(>|t|)")
+    columns = estimates(result.rows, view, p=p, t=view("t Value") if view.is_sas else view("t value"))
     document = [*table(view("Linear Hypothesis Test"), labels, columns, view, view("Hypothesis")), ""]
     if isinstance(result.df, tuple):
         f, p = cells("statistic", [result.statistic], view)[0], cells("p", [result.p], view)[0]

@@ -6,7 +6,8 @@ import numpy as np
 
 from linmod.digits import format_number
 from linmod.output import sas
-from linmod.output.document import Document, Heading, Table, View
+from linmod.output.document import Document, Grid, Heading
+from linmod.output.view import View
 from linmod.render.columns import Column, adjustment_notes, estimates, few
 from linmod.render.summary import robust_note
 
@@ -50,7 +51,7 @@ def _by_group(result: LSMeans, owners: np.ndarray, labels: list[Column], columns
             if result.by:
                 document.append(Heading(", ".join(f"{by} = {result.labels[by][group[0]]}" for by in result.by) + ":"))
             body = [column[lines[0] : lines[-1] + 1] for _, column in labels + columns]
-            document += [Table(headers, body, align, "sas" if view.style == "sas" else "r"), ""]
+            document += [Grid(headers, body, align, "sas" if view.is_sas else "r"), ""]
     return document
 
 

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from linmod.output import sas
-from linmod.output.document import Document, View
+from linmod.output.document import Document
+from linmod.output.view import View
 from linmod.render.shrinkage import MOST_ROWS, styled, titled
 
 if TYPE_CHECKING:

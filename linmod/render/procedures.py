@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.output import sas
-from linmod.output.document import Document, Heading, Table, View
+from linmod.output.document import Document, Grid, Heading
+from linmod.output.view import View
 from linmod.render.anova import sas_terms
 from linmod.render.columns import adjustment_notes
 from linmod.render.summary import notes, robust_note
@@ -30,7 +31,7 @@ def glm(result: Summary, view: View) -> Document:
     return document + _notes(result, view, singular=bool(result.glm.biased.any()))
 
 
-def _solution(solution: Glm, view: View) -> Table:
+def _solution(solution: Glm, view: View) -> Grid:
     estimates = sas.denoised(solution.estimate, solution.std_error)
     error = solution.std_error[np.argmax(np.abs(estimates))] if estimates else 0.0
     columns = [
@@ -72,7 +73,7 @@ def reg(result: Summary, view: View) -> Document:
     return document + _notes(result, view, singular=bool(aliased.any()))
 
 
-def _overall(result: Summary, view: View, *, glm: bool) -> Table:
+def _overall(result: Summary, view: View, *, glm: bool) -> Grid:
     fit = result.fit
     df, sum_sq = (fit.df_model, fit.df_residual), (fit.model_ss, fit.rss)
     return sas.overall_anova(df, sum_sq, result.f, result.f_p, view, intercept=fit.terms.intercept, glm=glm)

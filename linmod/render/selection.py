@@ -9,7 +9,8 @@ import pandas as pd
 
 from linmod.digits import format_number
 from linmod.output import r, sas
-from linmod.output.document import Document, Heading, Table, Verbatim, View
+from linmod.output.document import Document, Grid, Heading, Verbatim
+from linmod.output.view import View
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:
@@ -27,12 +28,12 @@ def single_terms(result: SingleTerms, view: View) -> Document:
     title = view("Single term additions") if result.adding else view("Single term deletions")
     labels, found, digits = ["<none>", *result.terms], result.columns, view.digits or 5
     head: Document = [
-        Heading(title, view.style == "sas"),
+        Heading(title, view.is_sas),
         "",
         view("Model:"),
         Verbatim(r.wrapped(result.origin.terms.text)),
     ]
-    if view.style == "sas":
+    if view.is_sas:
         sums = sas.significant([*r.cells(found["sum_sq"]), *found["rss"]])
         columns = [
             (view("Source"), labels),
@@ -65,7 +66,7 @@ def _changes(df: np.ndarray, sum_sq: np.ndarray, rss: np.ndarray, view: View) ->
 
 
 def steps(result: Steps, view: View) -> Document:
-    if view.style == "sas":
+    if view.is_sas:
         return _sas_steps(result, view)
     document: Document = []
     for stage in result.stages:
@@ -144,7 +145,7 @@ def _sas_steps(result: Steps, view: View) -> Document:
 
 def subsets(result: Subsets[Any], view: View) -> Document:
     frame = result.to_frame()
-    if view.style == "sas":
+    if view.is_sas:
         return _sas_subsets(frame[frame["size"] > 0], result.sort, view)
     places = frame.groupby("size")["rss"].rank(method="first").astype(int)
     labels = [f"{size} ({place})" if result.nbest > 1 else str(size) for size, place in zip(frame["size"], places)]
@@ -163,7 +164,7 @@ def subsets(result: Subsets[Any], view: View) -> Document:
         Heading(view("Best subsets by exhaustive search")),
         "",
         view("Response: {name}", name=result.origin.response_name),
-        Table(headers, cells, "l" + "r" * (len(columns) - 1) + "l"),
+        Grid(headers, cells, "l" + "r" * (len(columns) - 1) + "l"),
         "",
         view("AIC and BIC (Schwarz's) are on the scale of extractAIC; Sawa is Sawa's BIC."),
         view("Posterior probabilities come from BIC, and sum to 1 over these {count} models.", count=len(frame)),

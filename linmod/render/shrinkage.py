@@ -7,7 +7,8 @@ import pandas as pd
 
 from linmod.digits import format_number, format_numbers
 from linmod.output import r, sas
-from linmod.output.document import Document, Heading, Table, View
+from linmod.output.document import Document, Grid, Heading
+from linmod.output.view import View
 from linmod.render import summary
 from linmod.render.columns import Column
 
@@ -19,25 +20,25 @@ if TYPE_CHECKING:
 MOST_COLUMNS, MOST_ROWS = 30, 200  # of coefficients in print
 
 
-def styled(columns: Sequence[Column], view: View, align: str = "l", rules: tuple[int, ...] = ()) -> Table:
-    if view.style == "sas":
+def styled(columns: Sequence[Column], view: View, align: str = "l", rules: tuple[int, ...] = ()) -> Grid:
+    if view.is_sas:
         return sas.table(columns, align, rules)
     headers = [header.replace("\n", " ") for header, _ in columns]
-    return Table(headers, [cells for _, cells in columns], align.ljust(len(columns), "r"))
+    return Grid(headers, [cells for _, cells in columns], align.ljust(len(columns), "r"))
 
 
-def titled(title: str, table: Table, view: View) -> Document:
-    return [Heading(title, centred=True), "", table, ""] if view.style == "sas" else [Heading(f"{title}:"), table, ""]
+def titled(title: str, table: Grid, view: View) -> Document:
+    return [Heading(title, centred=True), "", table, ""] if view.is_sas else [Heading(f"{title}:"), table, ""]
 
 
 def _numbers(values: Iterable[float], view: View, sas_digits: int = 8) -> list[str]:
-    if view.style == "sas":
+    if view.is_sas:
         return sas.significant(values, sas_digits)
     return format_numbers(r.cells(values), view.digits or 4)
 
 
 def _names(names: Iterable[str], view: View) -> list[str]:
-    return [view("Intercept") if name == "(Intercept)" and view.style == "sas" else name for name in names]
+    return [view("Intercept") if name == "(Intercept)" and view.is_sas else name for name in names]
 
 
 def _title(trace: Trace, view: View) -> str:
@@ -45,15 +46,15 @@ def _title(trace: Trace, view: View) -> str:
         "ridge": view("Ridge Regression"),
         "lasso": view("Lasso"),
         "elastic_net": view("Elastic Net"),
-        "lars": view("The GLMSELECT Procedure") if view.style == "sas" else view("Lasso by Least Angle Regression"),
+        "lars": view("The GLMSELECT Procedure") if view.is_sas else view("Lasso by Least Angle Regression"),
         "pcr": view("Principal Component Regression"),
-        "pls": view("The PLS Procedure") if view.style == "sas" else view("Partial Least Squares"),
+        "pls": view("The PLS Procedure") if view.is_sas else view("Partial Least Squares"),
     }[trace.method.name]
 
 
 def _opening(trace: Trace, view: View) -> Document:
     spec = trace.sample.blueprint.spec
-    if view.style == "sas":
+    if view.is_sas:
         return sas.titles(_title(trace, view), spec, view)
     return summary.call(spec, view, trace.method.name, vars(trace.method))
 
@@ -73,7 +74,7 @@ def _steps(trace: Trace, view: View) -> list[Column]:
     ]
 
 
-def _by_value(trace: Trace, columns: Sequence[Column], view: View) -> Table:
+def _by_value(trace: Trace, columns: Sequence[Column], view: View) -> Grid:
     if trace.method.name == "lars":
         return styled([*_steps(trace, view), *columns], view, "rll", (0,))
     return styled([_tuning(trace, view), *columns], view, "r")
@@ -86,10 +87,8 @@ def _variation(frame: pd.DataFrame, trace: Trace, view: View) -> Document:
         view("Dependent\nCurrent"),
         view("Dependent\nTotal"),
     ]
-    columns = [
-        (header, sas.fixed(frame[name], 4 if view.style == "sas" else 2)) for header, name in zip(headers, frame)
-    ]
-    count = view("Number of\nExtracted\nFactors") if view.style == "sas" else "", [str(i) for i in frame.index]
+    columns = [(header, sas.fixed(frame[name], 4 if view.is_sas else 2)) for header, name in zip(headers, frame)]
+    count = view("Number of\nExtracted\nFactors") if view.is_sas else "", [str(i) for i in frame.index]
     title = view("Percent Variation Accounted for by Principal Components")
     if trace.method.name == "pls":
         title = view("Percent Variation Accounted for by Partial Least Squares Factors")
@@ -112,15 +111,15 @@ def path(result: PathSummary, view: View) -> Document:
     if len(names) > MOST_COLUMNS:
         return [*document, view("The {count} coefficients of each fit are in .coefs.", count=f"{len(names):,}")]
     coefs = [(name, _numbers(values, view)) for name, values in zip(_names(names, view), trace.coefs().T)]
-    if view.style == "sas":
+    if view.is_sas:
         coefs.insert(0, columns[-2])
-    title = view("Parameter Estimates") if view.style == "sas" else view("Coefficients")
+    title = view("Parameter Estimates") if view.is_sas else view("Coefficients")
     return document + titled(title, styled([_tuning(trace, view), *coefs], view, "r"), view)
 
 
 def _criterion(result: Choice, view: View) -> str:
     """SAS calls Sawa's criterion BIC, and Schwarz's SBC."""
-    in_sas = view.style == "sas"
+    in_sas = view.is_sas
     return {
         "gcv": "GCV",
         "aic": "AIC",
@@ -163,7 +162,7 @@ def _verdict(result: Choice, view: View) -> Document:
 def _scores(result: Choice, view: View) -> Document:
     if result.rule == "hkb":
         return []
-    trace, in_sas = result.trace, view.style == "sas"
+    trace, in_sas = result.trace, view.is_sas
     score = result.glmselect_score if in_sas else result.score
     on_log_scale = result.rule in ("aic", "bic", "sawa_bic", "cp")
     shown = sas.fixed(score, 4 if in_sas else 2) if on_log_scale else _numbers(score, view)
@@ -207,7 +206,7 @@ def coefficients(result: FitSummary, view: View) -> Document:
 def fit(result: FitSummary, view: View) -> Document:
     trace, chosen = result.trace, result.choice
     document, value = _opening(trace, view), _value(trace, trace.grid[result.position].item(), view)
-    if chosen and view.style == "sas" and not trace.method.penalised:
+    if chosen and view.is_sas and not trace.method.penalised:
         document += _scores(chosen, view)
         if trace.method.name == "lars":
             document += [view("End of the path: no effect is left to enter."), "", Heading(view("Selected Model")), ""]

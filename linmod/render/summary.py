@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from linmod.digits import Cell, format_number, format_numbers
 from linmod.output import r
-from linmod.output.document import Document, Heading, Verbatim, View
+from linmod.output.document import Document, Heading, Verbatim
+from linmod.output.view import View
 
 if TYPE_CHECKING:
     from linmod.fit.core import Fit

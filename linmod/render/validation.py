@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from linmod.digits import format_number, format_numbers
 from linmod.output import r
-from linmod.output.document import Document, Heading, Table, Verbatim, View
+from linmod.output.document import Document, Grid, Heading, Verbatim
+from linmod.output.view import View
 from linmod.render.selection import rounded
 
 if TYPE_CHECKING:
@@ -22,10 +23,10 @@ def cross_validation(result: CrossValidation, view: View) -> Document:
     title = (
         view("Leave-one-out cross-validation") if single else view("{count}-fold cross-validation", count=len(frame))
     )
-    document: Document = [Heading(title, view.style == "sas"), ""]
+    document: Document = [Heading(title, view.is_sas), ""]
     if len(frame) <= MOST_SHOWN and not single:
         cells = [list(map(str, frame.index)), list(map(str, frame["n"])), format_numbers(r.cells(frame["mse"]), digits)]
-        document += [Table([view("Fold"), view("Rows"), view("MSE")], cells, "lrr", _layout(view)), ""]
+        document += [Grid([view("Fold"), view("Rows"), view("MSE")], cells, "lrr", _layout(view)), ""]
     mse, error, root = (format_number(value, digits) for value in (result.mse, result.std_error, result.rmse))
     document += [
         view(
@@ -42,13 +43,13 @@ def cross_validation(result: CrossValidation, view: View) -> Document:
         formulas, counts = zip(*chosen.most_common(MOST_SHOWN))
         document += [
             "",
-            Table([view("Folds"), view("Model chosen")], [list(map(str, counts)), formulas], "ll", _layout(view)),
+            Grid([view("Folds"), view("Model chosen")], [list(map(str, counts)), formulas], "ll", _layout(view)),
         ]
     return document
 
 
 def _layout(view: View) -> Literal["r", "sas"]:
-    return "sas" if view.style == "sas" else "r"
+    return "sas" if view.is_sas else "r"
 
 
 def comparison(result: Comparison, view: View) -> Document:
@@ -85,9 +86,9 @@ def comparison(result: Comparison, view: View) -> Document:
         rows.append([cell + "    " for cell in shown])
     headers = ["", *(f"{name}    " for name in result.fits)]
     columns = [[*labels, *criteria.values()], *zip(*rows)]
-    table = Table(headers, columns, "l" + "r" * len(result.fits), rules=(len(labels) - 1,) if labels else ())
+    table = Grid(headers, columns, "l" + "r" * len(result.fits), rules=(len(labels) - 1,) if labels else ())
     document: Document = [
-        Heading(view("Comparison of models"), view.style == "sas"),
+        Heading(view("Comparison of models"), view.is_sas),
         "",
         *(Verbatim(f"{name}: {r.wrapped(fit.terms.text)}") for name, fit in result.fits.items()),
         "",

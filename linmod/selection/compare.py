@@ -1,7 +1,6 @@
 """Models side by side."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,12 @@ from linmod.fit.comparable import check_same_rows
 from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, t_tails
 from linmod.fit.leverage import press
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import validation as layout
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Report):
     """The frame has one row for each model. `aic` and `bic` are those of R's `AIC` and `BIC`."""
 

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +14,9 @@ from linmod.fit.core import Fit
 from linmod.fit.criteria import ratio
 from linmod.fit.linear import wald_of_columns
 from linmod.formula.terms import Term
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import selection as layout
 from linmod.selection.space import Space, margins, offered, widened
 from linmod.selection.span import Span
@@ -54,7 +54,6 @@ def moves(space: Space, span: Span, leaving: Sequence[int], entering: Sequence[i
     return Moves(np.array([*leaving, *entering], int), enters, df, sum_sq, rss, span.rank + np.where(enters, df, -df))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SingleTerms(Report):
     """The model itself, then the model with each term dropped or added. `aic` is that of R's `extractAIC`."""
 

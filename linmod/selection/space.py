@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,14 +13,14 @@ from linmod.fit import criteria
 from linmod.fit.core import Fit
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
+from linmod.frozen import Frozen
 from linmod.selection.span import Span
 from linmod.solve.solution import Solution
 
 HIGHER_IS_BETTER = ("r_squared", "adj_r_squared", "posterior")
 
 
-@dataclass(frozen=True, eq=False)
-class Space:
+class Space(Frozen):
     """A model is one flag for each term of `largest`. `columns` places each term in `table`."""
 
     largest: Fit

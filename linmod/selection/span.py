@@ -1,18 +1,17 @@
 """A submodel of a triangle, which gains or loses columns by rotating it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from linmod.frozen import Frozen
 from linmod.selection.sweep import TOLERANCE, gather, term_gains, unit_rows
 from linmod.solve.triangle import invert
 
 type Columns = Sequence[Sequence[int]]  # the columns of each term
 
 
-@dataclass(frozen=True, eq=False)
-class Span:
+class Span(Frozen):
     """`table` is the triangle, rotated so that its first rows span the model and the others its residuals."""
 
     table: np.ndarray

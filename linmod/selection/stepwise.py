@@ -1,6 +1,5 @@
 """Stepwise search: from each model, score every term that may enter or leave, and take the best move."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +8,11 @@ import pandas as pd
 from linmod.errors import LinmodError, warn
 from linmod.fit.core import Fit
 from linmod.formula.terms import Term
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.plottable import Plottable
 from linmod.output.progress import progress
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import selection as layout
 from linmod.render.summary import robust_note
 from linmod.selection.moves import Moves, moves, partial_tests
@@ -47,7 +47,6 @@ class Stage(NamedTuple):
     stuck: bool  # no term was free to move
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Steps(Report, Plottable):
     """The record of a stepwise search. Row 0 of its frame is the start, and each further row one move."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,11 @@ import pandas as pd
 from linmod.errors import LinmodError, check_choice, check_count, public
 from linmod.fit import criteria
 from linmod.fit.core import Fit
-from linmod.output.document import Document, View
+from linmod.frozen import Frozen
+from linmod.output.document import Document
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import selection as layout
 from linmod.selection.branch import search
 from linmod.selection.records import Front, Records
@@ -27,8 +29,7 @@ MAX_TRIED = 1_000_000_000  # subsets, when they cannot
 MAX_LISTED = 200_000
 
 
-@dataclass(frozen=True, eq=False)
-class Models:
+class Models(Frozen):
     """Some models of a space. `members` has a row of flags for each."""
 
     space: Space
@@ -51,7 +52,6 @@ class Models:
         return np.argsort(self.column(name) * (-1 if name in HIGHER_IS_BETTER else 1), kind="stable")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Subsets[M](Report, Plottable):
     """The best subsets of each size. `posterior` is normalised over the models listed."""
 

@@ -3,31 +3,31 @@
 import copy
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, LinmodError, listing
+from linmod.errors import DataError, LinmodError, generator, listing
 from linmod.fit.core import Fit, fit_sample
 from linmod.fit.criteria import ratio
-from linmod.fit.folds import Folds, Lonely, Score, generator, members, report_unpredicted
+from linmod.fit.folds import Folds, Lonely, Score, members, report_unpredicted
 from linmod.fit.linear import over_design
 from linmod.fit.relearning import Predict, Train, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Terms
 from linmod.frames.lazy import require_order
 from linmod.frames.source import Source
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import validation as layout
 from linmod.selection.held_out import held_out_errors, leave_one_out_errors
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Report, Plottable):
     """Arrays have one entry for each row of the data. A row that is in no fold has the code −1."""
 

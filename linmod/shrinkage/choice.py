@@ -1,7 +1,6 @@
 """The rules that choose one fit of a path."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ import pandas as pd
 from linmod.errors import DataError, LinmodError, check_choice, warn
 from linmod.fit import criteria
 from linmod.fit.folds import SEED, Folds
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import shrinkage as layout
 from linmod.shrinkage import scoring
 from linmod.shrinkage.methods import Lars, Ridge
@@ -22,7 +22,6 @@ RULES = ("cv", "1se", "loo", "gcv", "aic", "bic", "sawa_bic", "cp", "press", "hk
 TAKEN_BY = {"folds": ("cv", "1se"), "data": ("validation",)}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Choice(Plottable, Report):
     """The score of each fit of a path under a rule, and the value chosen."""
 

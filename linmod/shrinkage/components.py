@@ -1,6 +1,5 @@
 """The components behind PCR and PLS, in the scaling of R's pls package."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from linmod.errors import LinmodError
 from linmod.fit.criteria import ratio
 from linmod.fit.sample import Sample
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.shrinkage import krylov
 from linmod.shrinkage.methods import Pcr, Pls
 from linmod.shrinkage.reader import Reader
@@ -18,8 +17,7 @@ from linmod.shrinkage.spectral import orient
 from linmod.shrinkage.trace import Trace
 
 
-@dataclass(frozen=True, eq=False)
-class Components(Record):
+class Components(Frozen):
     """Arrays have a row for each component, as in `krylov.Factors`."""
 
     trace: Trace

@@ -1,16 +1,17 @@
 """What users hold: a path of fits, and one fit of it."""
 
 import numbers
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, as_list, check_count, public
 from linmod.formula.blueprint import NewRows
+from linmod.frozen import Frozen
 from linmod.output.document import Document
-from linmod.output.options import make_view
+from linmod.output.options import Display, make_view
 from linmod.output.plottable import Plottable
 from linmod.output.report import Displayable
 from linmod.render import shrinkage as layout
@@ -22,8 +23,7 @@ from linmod.shrinkage.trace import Trace
 MAX_GRID = 10_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _View(Plottable, Displayable):
+class _View(Frozen, Plottable, Displayable):
     """What a path and its fits have in common."""
 
     _trace: Trace
@@ -124,7 +124,7 @@ class Path(_View):
         (found,) = (trace.grid == value).nonzero()
         if len(found):
             return PathModel(trace, int(found[0]))
-        return PathModel(replace(trace, given=np.array([value], dtype=float), solved=None), 0)
+        return PathModel(replace(trace, given=np.array([value], dtype=float)), 0)
 
     @public
     def choose(self, rule: str = "cv", *, folds: Any = None, seed: int | None = None, data: Any = None) -> PathModel:
@@ -140,16 +140,15 @@ class Path(_View):
         return replace(self.at(choice.tuning), selection=choice)
 
     @public
-    def summary(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> PathSummary:
+    def summary(self, **display: Unpack[Display]) -> PathSummary:
         """The degrees of freedom, the error and the coefficients of each fit."""
-        return PathSummary(self._trace, view=make_view(style, lang, digits))
+        return PathSummary(self._trace, view=make_view(display))
 
     def to_frame(self) -> pd.DataFrame:
         """The table that the path prints, unrounded."""
         return self.summary().to_frame()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PathModel(_View):
     """One fit of a path. `selection` is the report of the rule that chose it, if one did."""
 
@@ -219,9 +218,9 @@ class PathModel(_View):
         return pd.Series(self._trace.predict(rows, self._which)[0], rows.source.labels, name="fit", copy=False)
 
     @public
-    def summary(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> FitSummary:
+    def summary(self, **display: Unpack[Display]) -> FitSummary:
         """The coefficients and the quality of the fit; in SAS's style, as PROC GLMSELECT, PLS or REG."""
-        return FitSummary(self._trace, self._position, self.selection, view=make_view(style, lang, digits))
+        return FitSummary(self._trace, self._position, self.selection, view=make_view(display))
 
     def to_frame(self) -> pd.DataFrame:
         """The table of the summary, unrounded and with every coefficient."""

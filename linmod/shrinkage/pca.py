@@ -1,8 +1,9 @@
 """Principal components of a correlation matrix."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from linmod.errors import DataError, public
 from linmod.fit import criteria
 from linmod.fit.sample import Sample
 from linmod.output.document import Document
-from linmod.output.options import make_view
+from linmod.output.options import Display, make_view
 from linmod.output.plottable import Plottable
 from linmod.output.report import Report
 from linmod.render import pca as layout
@@ -20,7 +21,6 @@ from linmod.shrinkage.reader import Reader
 from linmod.shrinkage.spectral import orient, principal_axes
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PCA(Plottable, Report):
     """The components of some columns. The largest loading of each is positive."""
 
@@ -77,9 +77,9 @@ class PCA(Plottable, Report):
         return pd.DataFrame(found, self.supplementary, self._labels)
 
     @public
-    def summary(self, *, style: str | None = None, lang: str | None = None, digits: int | None = None) -> PCA:
+    def summary(self, **display: Unpack[Display]) -> PCA:
         """The eigenvalues with their shares, and the correlations of the variables with the components."""
-        return replace(self, view=make_view(style, lang, digits))
+        return replace(self, view=make_view(display))
 
     def to_frame(self) -> pd.DataFrame:
         percent = 100 * self._values / self._values.sum()
@@ -96,7 +96,7 @@ def variable_names(sample: Sample) -> list[str]:
 
 def analyse(sample: Sample, extra: pd.DataFrame) -> PCA:
     reader = Reader.of(sample, about_mean=True)
-    reader.read(check=False)  # the rows have only just been taken
+    reader.read_now()
     values, axes, _ = principal_axes(reader.whole)
     if not len(values):
         raise DataError("No column varies in the complete rows, so there is no component. Check the columns chosen.")

@@ -1,7 +1,7 @@
 """From a model's rows to standardised training sets, in as few passes as accuracy allows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from linmod.fit.sample import Sample
 from linmod.frames.source import Source
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.shrinkage.samples import Samples, standardise
 from linmod.solve.design import Design, Plain, slices, subtract
 from linmod.solve.problem import Problem
@@ -40,14 +40,12 @@ class Batch(NamedTuple):
         return np.square(errors).sum(axis=1)
 
 
-@dataclass(eq=False)
-class Reader(Record):
+class Reader(Frozen):
     """Nothing is read until it is needed, so that one pass can serve the folds and the whole."""
 
     problem: Problem  # its first column is all ones, even when the model has no intercept
     source: Source  # whose columns the problem shares
     about_mean: bool
-    _block: np.ndarray | None = None
 
     @classmethod
     def of(cls, sample: Sample, about_mean: bool) -> Reader:
@@ -74,17 +72,19 @@ class Reader(Record):
         """The most rows that are not worth turning into a triangle."""
         return max(2 * self.problem.design.width, 100)
 
-    def read(self, *, check: bool = True) -> np.ndarray:
+    @cached_property
+    def block(self) -> np.ndarray:
         """All the rows as one block."""
-        if self._block is None:
-            if check:
-                self.source.check_unchanged()
-            self._block = self._compress(self.positions)
-        return self._block
+        self.source.check_unchanged()
+        return self._compress(self.positions)
+
+    def read_now(self) -> None:
+        """For rows that have only just been taken, and so need no check."""
+        self._remember("block", self._compress(self.positions))
 
     @cached_property
     def whole(self) -> Samples:
-        block = self.read()
+        block = self.block
         return self._standardise(block[None], np.ones((1, block.shape[1])), np.array([self.problem.nobs]))
 
     def _read(self, positions: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -106,7 +106,7 @@ class Reader(Record):
         sizes = np.bincount(codes)
         counts = len(codes) - np.append(sizes, 0)[folds]
         if len(codes) <= self.few:
-            yield from self._masked(self.read(), codes, folds, counts)
+            yield from self._masked(self.block, codes, folds, counts)
         elif len(sizes) <= 32 and (batch := self._from_products(codes, folds, counts)):
             yield batch
         else:
@@ -136,8 +136,8 @@ class Reader(Record):
                 return None
             triangles.append(r.T)
         blocks = np.array(triangles)
-        if self._block is None and folds[0] == WHOLE:
-            self._block = blocks[0]
+        if folds[0] == WHOLE:
+            self._remember("block", blocks[0])
         return Batch(self._standardise(blocks, np.ones(blocks.shape[:2]), counts), folds, list(products[folds]), True)
 
     def _fold_products(self, codes: np.ndarray) -> np.ndarray:

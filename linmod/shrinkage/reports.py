@@ -1,6 +1,5 @@
 """The summaries of a path and of one of its fits."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +15,6 @@ from linmod.shrinkage.methods import Lars, Pcr, Pls
 from linmod.shrinkage.trace import Trace
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PathSummary(Report):
     """The size, the error and the coefficients of each fit."""
 
@@ -37,7 +35,6 @@ class PathSummary(Report):
         return layout.path(self, self.view)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class FitSummary(Report):
     """The coefficients of one fit of a path, and its quality."""
 

@@ -6,16 +6,16 @@ array operation on eleven folds costs little more than on one.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from linmod.errors import DataError
+from linmod.frozen import Frozen
 
 
-@dataclass(frozen=True, eq=False)
-class Samples:
+class Samples(Frozen):
     """Set f stands for a matrix Z and a vector y, where Z'Z holds the correlations of its predictors.
 
     Z is never stored, so that the folds of wide data can share one copy of the rows.

@@ -58,10 +58,11 @@ def _refit(trace: Trace, codes: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """The weighted sum of squared errors of each fold, from a fit without it."""
     check_refits(len(folds))
     sums = []
-    for batch in trace.reader.batches(codes, np.append(WHOLE, folds) if trace.solved is None else folds):
+    wanted = folds if "scaled" in vars(trace) else np.append(WHOLE, folds)  # the whole costs little beside its folds
+    for batch in trace.reader.batches(codes, wanted):
         for f, coefs in enumerate(trace.method.solve(batch.samples, trace.grid)):
             if batch.folds[f] == WHOLE:
-                trace.solved = coefs.copy()
+                trace._remember("scaled", coefs.copy())
             else:
                 sums.append(batch.squared_errors(f, coefs))
     return np.array(sums)

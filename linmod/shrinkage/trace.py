@@ -1,7 +1,6 @@
 """The numbers of a path: one fit for each value of a method's tuning parameter."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,22 +10,20 @@ from linmod.errors import LinmodError
 from linmod.fit import criteria
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import NewRows
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.shrinkage import homotopy
 from linmod.shrinkage.methods import Method, Pcr, Ridge, members
 from linmod.shrinkage.reader import Reader
 from linmod.shrinkage.spectral import Spectrum, spectrum
 
 
-@dataclass(eq=False)
-class Trace(Record):
+class Trace(Frozen):
     """Everything is computed when first asked for. Arrays have a row for each value of the grid."""
 
     sample: Sample
     reader: Reader
     method: Method
     given: np.ndarray | None  # the user's grid
-    solved: np.ndarray | None = None  # cross-validation solves the whole along with the folds, and leaves it here
 
     @classmethod
     def of(cls, sample: Sample, method: Method, grid: np.ndarray | None) -> Trace:
@@ -52,12 +49,10 @@ class Trace(Record):
     def index(self) -> pd.Index:
         return pd.Index(self.grid, name=self.method.parameter, copy=True)
 
-    @property
+    @cached_property
     def scaled(self) -> np.ndarray:
         """Coefficients of the standardised columns, in the response's units."""
-        if self.solved is None:
-            self.solved = next(self.method.solve(self.reader.whole, self.grid))
-        return self.solved
+        return next(self.method.solve(self.reader.whole, self.grid))
 
     @property
     def y_sd(self) -> float:

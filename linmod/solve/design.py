@@ -1,10 +1,11 @@
 """A design matrix that is never held whole: columns as references, factors as integer codes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+
+from linmod.frozen import Frozen
 
 type Rows = slice | np.ndarray
 
@@ -60,8 +61,7 @@ def slices(n: int, length: int) -> Iterator[slice]:
     return (slice(start, min(start + length, n)) for start in range(0, n, length))
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
+class Design(Frozen):
     """Every row of the data has its place. Rows with missing values hold anything, so callers mask them."""
 
     n: int

@@ -1,19 +1,18 @@
 """A weighted least-squares problem, read in blocks."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.solve.design import Design, Origin, Rows, block_length, slices, subtract
 
 SAMPLE = 256
 
 
-@dataclass(frozen=True, eq=False)
-class Problem(Record):
+class Problem(Frozen):
     design: Design
     y: np.ndarray
     weights: np.ndarray | None
@@ -60,7 +59,7 @@ class Problem(Record):
     def on(self, rows: np.ndarray) -> Problem:
         """The problem on the rows of a mask. It keeps the shift, so that cross-products add up."""
         part = replace(self, used=self.used & rows)
-        part.__dict__["shift"] = self.shift
+        part._remember("shift", self.shift)
         return part
 
     def blocks(

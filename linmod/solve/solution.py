@@ -4,21 +4,19 @@ Column j of R⁻¹ is (−c, 1)/r, where c expresses x_j through the earlier col
 `aliasing` gives the verdict.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from linmod.errors import DataError
-from linmod.frozen import Record
+from linmod.frozen import Frozen
 from linmod.solve.aliasing import Judge
 from linmod.solve.triangle import Triangle, invert
 
 ROUNDING_SPREAD = 10  # the rounding of one row, or along one column, stays within this many times its average
 
 
-@dataclass(frozen=True, eq=False)
-class Solution(Record):
+class Solution(Frozen):
     """Arrays are in the triangle's shifted coordinates, except `coef`."""
 
     triangle: Triangle

@@ -4,12 +4,13 @@ Only NumPy's linear algebra is used: SciPy brings a second BLAS thread pool, and
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
+from linmod.frozen import Frozen
 from linmod.solve.design import Origin
 
 FACTORISATION_NOISE = 1e-13
@@ -24,8 +25,7 @@ class Storage(IntEnum):
     SINGLE = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Triangle:
+class Triangle(Frozen):
     """`r` is square and upper triangular, for the columns less `shift`, with the response last. It may be singular."""
 
     r: np.ndarray

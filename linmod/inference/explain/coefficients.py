@@ -8,7 +8,6 @@ that fails too, it has no meaning of its own, and we say which aliased coefficie
 
 import itertools
 import math
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -20,8 +19,9 @@ from linmod.fit.linear import estimable, shifted
 from linmod.formula.blueprint import Layout
 from linmod.formula.contrasts import Coding
 from linmod.inference.explain.means import Column, Means, Slopes, Sum, Weights, total, unit
-from linmod.output.document import Document, View
+from linmod.output.document import Document
 from linmod.output.report import Report
+from linmod.output.view import View
 from linmod.render import explain as layout
 
 MAX_COEFFICIENTS, MAX_CELLS, MAX_PIECES = 2000, 2000, 16
@@ -45,7 +45,6 @@ class Meaning(NamedTuple):
     absorbed: tuple[tuple[float, int], ...] = ()  # aliased coefficients, with their weights
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Report):
     """A model's equation, the coding of its factors and the meaning of its coefficients."""
 

@@ -49,7 +49,6 @@ class Comparison(NamedTuple):
         return self.alternative == self.error_model
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Hypotheses(Report):
     """For each row of a table, H0, H1 and the model whose error its F uses."""
 

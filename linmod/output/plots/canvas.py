@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from linmod.errors import LinmodError
-from linmod.output.document import View
 from linmod.output.plots.marks import makes_room
+from linmod.output.view import View
 
 type Kinds = dict[str, Callable[..., None]]  # each takes a result, a canvas and its options
 SINGLE, CELL = (6.4, 4.4), (4.7, 3.6)  # inches

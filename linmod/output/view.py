@@ -1,0 +1,38 @@
+"""How a report is to be shown: its style, its language and its digits."""
+
+import functools
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+lazy import tomllib
+
+type Style = Literal["r", "sas"]
+type Language = Literal["en", "fr"]
+
+
+class Phrase(NamedTuple):
+    """Words that differ between the two styles."""
+
+    r: str
+    sas: str
+
+
+@functools.cache
+def french() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("french.toml").read_text(encoding="utf-8"))
+
+
+class View(NamedTuple):
+    """Calling it translates a phrase: `view("on {df} degrees", df=3)`."""
+
+    style: Style = "r"
+    lang: Language = "en"
+    digits: int | None = None  # significant digits in R's style; None is R's default for each table
+
+    @property
+    def is_sas(self) -> bool:
+        return self.style == "sas"
+
+    def __call__(self, phrase: str | Phrase, /, **values: Any) -> str:
+        phrase = phrase[self.is_sas] if isinstance(phrase, Phrase) else phrase
+        phrase = french().get(phrase, phrase) if self.lang == "fr" else phrase
+        return phrase.format(**values) if values else phrase
