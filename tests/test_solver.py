@@ -1,6 +1,7 @@
 """Accuracy on hard simulated problems, against exact rational arithmetic; and the two routes against each other."""
 
 import tracemalloc
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +14,7 @@ from samples import simulated
 from linmod import lm, model_matrix
 from linmod.fit.sample import prepare
 from linmod.solve import routes
+from linmod.solve.refine import least_squares
 from linmod.solve.solution import solve
 
 
@@ -152,3 +154,34 @@ def test_a_large_fit_never_holds_the_design():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 16 * n * 8  # the design has 102 columns
+
+
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([(4, 2), (30, 3), (12, 40), (9000, 4)]),
+    st.booleans(),
+    st.sampled_from(["y ~ x + g", "y ~ 0 + x + far", "y ~ x + I(2*x) + far"]),
+)
+def test_each_of_several_responses_is_as_if_fitted_alone(seed, shape, weighted, formula):
+    (n, count), random = shape, np.random.default_rng(seed)
+    x = random.normal(size=n)
+    rows = {"y": x, "x": x, "far": 1e6 + random.normal(size=n), "g": np.resize(["a", "b"], n)}
+    problem = prepare(formula, rows, weights=random.uniform(1, 2, n) if weighted else None).problem
+    several = replace(problem, y=random.normal(size=(count, n)) + x + 100 * np.arange(count)[:, None])
+
+    halves = [routes.triangulate(several.on(np.arange(n) % 4 // 2 == half), to_merge=True) for half in (0, 1)]
+    merged = halves[0].merge(halves[1])
+    for position, together in enumerate(least_squares(several)):
+        (alone,) = least_squares(replace(problem, y=several.y[position]))
+        for found in (together, solve(merged.response(position))):
+            np.testing.assert_allclose(found.coef, alone.coef, rtol=1e-6)
+            assert found.rss == pytest.approx(alone.rss, rel=1e-6)
+            assert found.triangle.y_sum == pytest.approx(alone.triangle.y_sum, rel=1e-6)
+        smaller = solve(merged.select([0]).response(position))
+        assert smaller.rss == pytest.approx(solve(alone.triangle.select([0])).rss, rel=1e-6)
+
+
+def test_many_responses_on_few_rows_need_no_square(d):
+    problem = prepare("y ~ x", d).problem
+    triangle = routes.triangulate(replace(problem, y=np.random.default_rng(0).normal(size=(20_000, len(d)))))
+    assert triangle.r.shape == (len(d), 20_002)

@@ -17,7 +17,7 @@ from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
-from linmod.solve.refine import refine
+from linmod.solve.refine import least_squares
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
@@ -187,7 +187,7 @@ class Fit(Frozen):
 
 
 def fit_sample(sample: Sample) -> Fit:
-    solution = refine(sample.problem, solve(triangulate(sample.problem)))
+    (solution,) = least_squares(sample.problem)
     return Fit(sample.blueprint, solution, sample, sample.frame.dropped)
 
 

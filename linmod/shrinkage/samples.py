@@ -11,8 +11,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from linmod.errors import DataError
 from linmod.frozen import Frozen
+from linmod.solve.solution import check_squarable
 
 
 class Samples(Frozen):
@@ -89,11 +89,7 @@ def standardise(
     square unless `about_mean`.
     """
     one, values = blocks[:, 0], blocks[:, 1:]
-    sizes = np.maximum(values.max(axis=2), -values.min(axis=2))
-    if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
-        raise DataError(
-            "Some values are too large or too small to square (over 1e150, or under 1e-150). Change their unit."
-        )
+    check_squarable(np.maximum(values.max(axis=2), -values.min(axis=2)))
     share = used / (used * one**2).sum(axis=1, keepdims=True)
     mean = _times((share * one)[:, None], values.swapaxes(1, 2))[:, 0]
     squares = _times(share[:, None], (values**2).swapaxes(1, 2))[:, 0]

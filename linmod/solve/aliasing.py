@@ -26,8 +26,8 @@ PROBE = 16  # rows, which tell most columns from whole numbers
 
 def is_close(triangle: Triangle) -> bool:
     """Whether some column is near enough to the earlier ones for its origin to matter."""
-    left = abs(triangle.r.diagonal())
-    return bool((left < MARGIN * TOLERANCE * triangle.lengths)[:-1].any())
+    left = abs(triangle.r.diagonal()[: triangle.width])
+    return bool((left < MARGIN * TOLERANCE * triangle.lengths[: triangle.width]).any())
 
 
 def origins_and_storage(problem: Problem) -> tuple[list[Origin], np.ndarray]:

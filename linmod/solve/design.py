@@ -113,9 +113,10 @@ class Design(Frozen):
             columns.extend(piece.columns)
         return Design(self.n, len(columns), plain, moved), np.array(columns, dtype=np.intp)
 
-    def beside(self, vector: np.ndarray) -> Design:
-        """This design with one more column at the end."""
-        return Design(self.n, self.width + 1, [*self.plain, Plain(self.width, (vector,))], self.coded)
+    def beside(self, *vectors: np.ndarray) -> Design:
+        """This design with more columns at the end."""
+        more = [Plain(column, (vector,)) for column, vector in enumerate(vectors, self.width)]
+        return Design(self.n, self.width + len(more), self.plain + more, self.coded)
 
 
 def subtract(block: np.ndarray, shift: np.ndarray | None) -> np.ndarray:

@@ -14,7 +14,7 @@ SAMPLE = 256
 
 class Problem(Frozen):
     design: Design
-    y: np.ndarray
+    y: np.ndarray  # one response, or a row for each of several
     weights: np.ndarray | None
     used: np.ndarray  # the rows that count; their weights are positive
     intercept: bool  # the first column is all ones
@@ -32,7 +32,7 @@ class Problem(Frozen):
     @cached_property
     def augmented(self) -> Design:
         """[X y]."""
-        return self.design.beside(self.y)
+        return self.design.beside(*np.atleast_2d(self.y))
 
     @cached_property
     def shift(self) -> np.ndarray:
@@ -61,6 +61,14 @@ class Problem(Frozen):
         part = replace(self, used=self.used & rows)
         part._remember("shift", self.shift)
         return part
+
+    def response(self, position: int) -> Problem:
+        """The problem of one response, with the shift that its part of the triangle has."""
+        if self.y.ndim == 1:
+            return self
+        one = replace(self, y=self.y[position])
+        one._remember("shift", self.shift[[*range(self.design.width), self.design.width + position]])
+        return one
 
     def blocks(
         self, design: Design | None = None, shift: np.ndarray | None = None

@@ -4,16 +4,25 @@ A product is exact when its factors have few bits. So X is split into its leadin
 cut into short slices, and BLAS multiplies the pieces with no rounding at all; only the small remainders round.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from linmod.solve.problem import Problem
-from linmod.solve.solution import Solution
+from linmod.solve.routes import triangulate
+from linmod.solve.solution import Solution, solve
 
 EPS = float(np.finfo(float).eps)
 CHEAP = 2**18  # rows × columns up to which even the last digit is worth a pass
 LEADING_BITS = 26
+
+
+def least_squares(problem: Problem) -> Iterator[Solution]:
+    """The solution for each response, from one factorisation."""
+    triangle = triangulate(problem)
+    for position in range(len(triangle.y_sums)):
+        yield refine(problem.response(position), solve(triangle.response(position)))
 
 
 def refine(problem: Problem, solution: Solution) -> Solution:

@@ -1,7 +1,7 @@
 """Two ways from rows to a triangle, and the guard that chooses.
 
 The fast route takes the Cholesky factor of cross-products, which multiplies rounding errors by the variance inflation
-of the columns. The response counts as a column, so a near-perfect fit fails the guard too. The careful route is
+of the columns. Each response counts as a column, so a near-perfect fit fails the guard too. The careful route is
 Householder's QR, block by block.
 """
 
@@ -21,7 +21,7 @@ SMALL = 2**18  # rows × columns² below which Householder is the quicker anyway
 
 def triangulate(problem: Problem, *, to_merge: bool = False) -> Triangle:
     """A triangle that is `to_merge` cannot know whether the whole will have a column close to the others."""
-    large = problem.nobs * problem.augmented.width**2 > SMALL and problem.nobs > problem.design.width
+    large = problem.nobs * problem.augmented.width**2 > SMALL and problem.nobs >= problem.augmented.width
     r = fast(problem) if large else None
     triangle = as_triangle(problem, careful(problem), False) if r is None else as_triangle(problem, r, True)
     if not to_merge and not is_close(triangle):
@@ -34,14 +34,16 @@ def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
     rows = problem.used_rows
     weights = None if problem.weights is None else problem.weights[rows]
     weight_sum = problem.nobs if weights is None else weights.sum()
+    responses = slice(problem.design.width, None)
     with np.errstate(over="ignore", invalid="ignore"):
         if problem.intercept:
-            y_sum = r[0, 0] * r[0, -1] + problem.shift[-1] * weight_sum
+            y_sums = r[0, 0] * r[0, responses] + problem.shift[responses] * weight_sum
         else:
-            y_sum = problem.y[rows].sum() if weights is None else weights @ problem.y[rows]
+            y = np.atleast_2d(problem.y)[:, rows]
+            y_sums = y.sum(axis=1) if weights is None else y @ weights
     log_weights = 0.0 if weights is None else np.log(weights).sum()
-    tallies = float(weight_sum), float(log_weights), float(y_sum)
-    error = np.zeros(len(r))
+    tallies = float(weight_sum), float(log_weights), y_sums
+    error = np.zeros(r.shape[1])
     if squared:  # a dependency found this way is less exact, and must still show once triangles are merged
         dependent = r.diagonal() == 0
         error[dependent] = 10 * RELATION_ERROR * np.linalg.norm(r[:, dependent], axis=0)
@@ -49,16 +51,16 @@ def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
 
 
 def careful(problem: Problem) -> np.ndarray:
-    width = problem.augmented.width
+    width, least_rows = problem.augmented.width, problem.design.width + 1
     # Merging triangles of equal rank, as in a binary counter, keeps the rounding error logarithmic in the rows.
     stack: list[np.ndarray] = []
     with np.errstate(over="ignore", invalid="ignore"):
         for count, (rows, block) in enumerate(problem.blocks(), 1):
-            stack.append(upper(problem.weigh(rows, block).T))
+            stack.append(upper(problem.weigh(rows, block).T, least_rows))
             while count % 8 == 0:
-                stack[-8:] = [upper(np.vstack(stack[-8:]))]
+                stack[-8:] = [upper(np.vstack(stack[-8:]), least_rows)]
                 count //= 8
-    return stack[0] if len(stack) == 1 else upper(np.vstack([np.zeros((1, width)), *stack]))
+    return stack[0] if len(stack) == 1 else upper(np.vstack([np.zeros((1, width)), *stack]), least_rows)
 
 
 def fast(problem: Problem, gram: np.ndarray | None = None) -> np.ndarray | None:
@@ -76,7 +78,7 @@ def fast(problem: Problem, gram: np.ndarray | None = None) -> np.ndarray | None:
     except np.linalg.LinAlgError:
         return None
     inverse = invert(inner)
-    if not kept[-1] or np.square(inverse).sum() > MAX_INFLATION:
+    if not kept[problem.design.width :].all() or np.square(inverse).sum() > MAX_INFLATION:
         return None
     r = np.zeros_like(gram)
     r[np.ix_(kept, kept)] = inner

@@ -13,6 +13,7 @@ from linmod.frozen import Frozen
 from linmod.solve.aliasing import Judge
 from linmod.solve.triangle import Triangle, invert
 
+SQUARABLE = 1e-150  # a size whose square, and that of its inverse, stay within float64
 ROUNDING_SPREAD = 10  # the rounding of one row, or along one column, stays within this many times its average
 
 
@@ -79,13 +80,18 @@ class Solution(Frozen):
         return moved
 
 
-def solve(triangle: Triangle) -> Solution:
-    r, p = triangle.r, len(triangle.r) - 1
-    sizes = abs(r).sum(axis=0)
-    if not sizes.max() < 1e150 or ((sizes < 1e-150) & (sizes > 0)).any():
+def check_squarable(sizes: np.ndarray) -> None:
+    if not sizes.max() < 1 / SQUARABLE or ((sizes < SQUARABLE) & (sizes > 0)).any():
         raise DataError(
             "Some values are too large or too small to square (over 1e150, or under 1e-150). Change their unit."
         )
+
+
+def solve(triangle: Triangle) -> Solution:
+    """For a triangle of one response."""
+    r, p = triangle.r, triangle.width
+    assert len(triangle.y_sums) == 1
+    check_squarable(abs(r).sum(axis=0))
     judge, kept = Judge(triangle), r.diagonal()[:p].nonzero()[0]
     if len(kept) == p or not np.delete(r[:p], kept, axis=0).any():
         rows = r[:p] if len(kept) == p else r[kept]

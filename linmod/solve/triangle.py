@@ -26,7 +26,10 @@ class Storage(IntEnum):
 
 
 class Triangle(Frozen):
-    """`r` is square and upper triangular, for the columns less `shift`, with the response last. It may be singular."""
+    """`r` is upper triangular, for the columns of X and then the responses, less `shift`. It may be singular.
+
+    With one response it is square. With more responses than observations it has no more rows than they need.
+    """
 
     r: np.ndarray
     shift: np.ndarray  # all zero without an intercept
@@ -35,11 +38,31 @@ class Triangle(Frozen):
     nobs: int
     weight_sum: float
     log_weight_sum: float
-    y_sum: float  # weighted
+    y_sums: np.ndarray  # of each response, weighted
     squared: bool = False  # made from cross-products, so its error grows as the square of the condition number
     # Of each column of X, or empty where no column is near enough to the others for them to matter.
     origins: list[Origin] = field(default_factory=list)
     storage: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
+
+    @property
+    def width(self) -> int:
+        """The number of columns of X."""
+        return len(self.shift) - len(self.y_sums)
+
+    @property
+    def y_sum(self) -> float:
+        """Of the one response."""
+        return self.y_sums.item()
+
+    def response(self, position: int) -> Triangle:
+        """The triangle of X and one of the responses, which needs no further factorisation."""
+        if len(self.y_sums) == 1:
+            return self
+        p = self.width
+        picked = [*range(p), p + position]
+        r = self.r[: p + 1, picked]
+        r[p, p] = np.linalg.norm(self.r[p:, p + position])
+        return replace(self, r=r, shift=self.shift[picked], error=self.error[picked], y_sums=self.y_sums[[position]])
 
     def merge(self, other: Triangle) -> Triangle:
         """The triangle of both sets of rows."""
@@ -49,26 +72,26 @@ class Triangle(Frozen):
         shift = self.shift + (other.shift - self.shift) * (other.nobs / (self.nobs + other.nobs))
         return replace(
             self,
-            r=upper(np.vstack([self._about(shift), other._about(shift)])),
+            r=upper(np.vstack([self._about(shift), other._about(shift)]), self.width + 1),
             shift=shift,
             error=np.hypot(self.error, other.error),
             nobs=self.nobs + other.nobs,
             weight_sum=self.weight_sum + other.weight_sum,
             log_weight_sum=self.log_weight_sum + other.log_weight_sum,
-            y_sum=self.y_sum + other.y_sum,
+            y_sums=self.y_sums + other.y_sums,
             squared=self.squared or other.squared,
             storage=np.maximum(self.storage, other.storage),
         )
 
     def select(self, columns: Sequence[int] | np.ndarray) -> Triangle:
         """The triangle of some columns of X, in the order given."""
-        picked = np.array([*columns, len(self.r) - 1], dtype=np.intp)
-        intercept = self.intercept and len(picked) > 1 and int(picked[0]) == 0
+        picked = np.array([*columns, *range(self.width, len(self.shift))], dtype=np.intp)
+        intercept = self.intercept and len(columns) > 0 and int(picked[0]) == 0
         r, shift = (self.r, self.shift[picked]) if intercept else (self.unshifted(), np.zeros(len(picked)))
-        described = picked[:-1] if self.origins else picked[:0]
+        described = picked[: len(columns) if self.origins else 0]
         return replace(
             self,
-            r=upper(r[:, picked]),
+            r=upper(r[:, picked], len(columns) + 1),
             shift=shift,
             error=self.error[picked],
             intercept=intercept,
@@ -97,7 +120,7 @@ class Triangle(Frozen):
 
     @property
     def total_ss(self) -> float:
-        """About the mean when there is an intercept, else about zero."""
+        """Of the one response: about the mean when there is an intercept, else about zero."""
         effects = self.r[self.intercept :, -1]
         return float(effects @ effects)
 
@@ -106,8 +129,8 @@ def _lengths(columns: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ij,ij->j", columns, columns))
 
 
-def upper(matrix: np.ndarray) -> np.ndarray:
-    """The square R of a QR factorisation, padded with zero rows when the matrix is wide."""
+def upper(matrix: np.ndarray, least_rows: int | None = None) -> np.ndarray:
+    """The R of a QR factorisation. That of a wide matrix is padded with zeros, by default until it is square."""
     rows, columns = matrix.shape
     piece = 8192 // columns
     if rows > 2 * piece > 8 * columns:  # pieces that stay in cache, and on one thread, are three times quicker
@@ -116,7 +139,8 @@ def upper(matrix: np.ndarray) -> np.ndarray:
         return upper(np.vstack([np.reshape(stacked, (-1, columns)), matrix[whole:]]))
     r = np.linalg.qr(matrix, mode="raw")[0].T[:columns]
     r = np.where(np.arange(len(r))[:, None] <= np.arange(columns), r, 0.0)  # quicker than mode="r" on small input
-    return r if rows >= columns else np.vstack([r, np.zeros((columns - rows, columns))])
+    lacking = (least_rows or columns) - len(r)
+    return np.vstack([r, np.zeros((lacking, columns))]) if lacking > 0 else r
 
 
 def invert(r: np.ndarray) -> np.ndarray:
