@@ -10,6 +10,7 @@ from linmod.demos.result import Demo, grid, start
 from linmod.errors import LinmodError, public
 from linmod.fit.core import Fit, fit_sample
 from linmod.fit.distributions import multiplier
+from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.sample import prepare
 from linmod.output.options import Display, make_view
 from linmod.solve.design import slices
@@ -99,12 +100,11 @@ def _truth(model: Any, formula: str) -> Fit:
 def _errors(fit: Fit, replications: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """For standard normal errors ε on the rows: Q'ε, which moves the estimates, and the RSS that they leave."""
     random = start(replications, 4 * fit.rank, seed)
-    if not fit.in_memory or fit.nobs > MOST_ROWS:
+    if not fit.rows.in_memory or fit.nobs > MOST_ROWS:
         # Rotated normal errors are still normal errors, so these have the same law at no cost for each row.
         return random.standard_normal((replications, fit.rank)), random.chisquare(fit.df_residual, replications)
-    problem = fit.sample("This demo").problem
-    rows = np.flatnonzero(problem.used)
-    basis = problem.weigh(rows, problem.design.block(rows) - fit.solution.shift[:, None]).T @ fit.solution.root
+    sample = fit.sample("This demo")
+    basis = orthonormal_rows(fit, sample, np.flatnonzero(sample.problem.used)).T
     effects, totals = np.empty((replications, fit.rank)), np.empty(replications)
     for part in slices(replications, 1000):
         errors = random.standard_normal((part.stop - part.start, fit.nobs))

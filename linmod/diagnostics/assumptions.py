@@ -8,10 +8,11 @@ import numpy as np
 from scipy import special
 lazy from scipy.stats import shapiro
 
-from linmod.fit.core import Fit, ratio
-from linmod.fit.distributions import f_tail
+from linmod.fit.core import Fit
+from linmod.fit.distributions import divide, f_tail
+from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.sample import Sample
-from linmod.solve.design import block_length, subtract
+from linmod.solve.design import block_length
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 
@@ -84,7 +85,7 @@ def reset(fit: Fit, sample: Sample) -> Verdict:
     square = fitted * fitted
     wider = solve(triangulate(replace(problem, design=problem.design.beside(square).beside(square * fitted))))
     gain, df = wider.effects[wider.kept >= problem.design.width], fit.nobs - wider.rank
-    f = ratio(ratio(float(gain @ gain), len(gain)), ratio(wider.rss, df))
+    f = float(divide(divide(float(gain @ gain), len(gain)), divide(wider.rss, df)))
     return Verdict(f, float(f_tail(f, len(gain), df)))
 
 
@@ -93,15 +94,15 @@ def durbin_watson(fit: Fit, sample: Sample, residuals: np.ndarray) -> Verdict:
     n, df, steps = fit.nobs, fit.df_residual, np.diff(residuals)
     d, used = float(steps @ steps / (residuals @ residuals)), sample.problem.used.nonzero()[0]
     if n < EXACT_DURBIN_WATSON:
-        errors = np.linalg.qr(_basis(fit, sample, used).T, mode="complete")[0][:, fit.rank :]
+        errors = np.linalg.qr(orthonormal_rows(fit, sample, used).T, mode="complete")[0][:, fit.rank :]
         changes = np.diff(errors, axis=0)
         below = _negative(np.linalg.eigvalsh(changes.T @ changes) - d)
         return Verdict(d, 2 * min(below, 1 - below), below > 0.5)
     # With A the matrix of d and Q the basis, the moments need Q'AQ and the norm of AQ.
     inner, length = np.zeros((fit.rank, fit.rank)), block_length(fit.rank)
-    outer = sum(np.square(np.diff(_basis(fit, sample, ends))).sum() for ends in (used[:2], used[-2:]))
+    outer = sum(np.square(np.diff(orthonormal_rows(fit, sample, ends))).sum() for ends in (used[:2], used[-2:]))
     for start in range(0, n - 1, length):
-        first = np.diff(_basis(fit, sample, used[start : start + length + 2]))
+        first = np.diff(orthonormal_rows(fit, sample, used[start : start + length + 2]))
         second, first = np.diff(first), first[:, :length]
         inner += first @ first.T
         outer += np.vdot(second, second)
@@ -109,12 +110,6 @@ def durbin_watson(fit: Fit, sample: Sample, residuals: np.ndarray) -> Verdict:
     variance = 2 * (squares - total**2 / df) / (df * (df + 2))
     z = (d - total / df) / variance**0.5
     return Verdict(d, 2 * float(special.ndtr(-abs(z))), bool(z > 0))
-
-
-def _basis(fit: Fit, sample: Sample, rows: np.ndarray) -> np.ndarray:
-    """Some rows, transposed, of an orthonormal basis of the weighted design."""
-    run = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-    return fit.solution.root.T @ sample.problem.weigh(run, subtract(sample.design.block(run), fit.solution.shift))
 
 
 def _negative(weights: np.ndarray) -> float:

@@ -44,7 +44,7 @@ class Check(Report):
 
 def check(fit: Fit, alpha: float, view: View) -> Check:
     check_probability("alpha", alpha)
-    sample, found = fit.unchecked_sample("check()"), measures(fit, "check()")
+    sample, found = fit.rows.sample("check()"), measures(fit, "check()")
     verdicts = _verdicts(fit, sample)
     if verdicts is None:
         warn("The tests are NaN: the residuals are constant, or have fewer than two degrees of freedom.")

@@ -52,7 +52,7 @@ def _explained_measures(fit: Fit, purpose: str) -> Measures:
     found = measures(fit, purpose)
     warn_if_perfect(fit)
     if (alone := found.hat == 1).any():
-        rows = listing(fit.unchecked_sample(purpose).index[alone], 5)
+        rows = listing(fit.rows.sample(purpose).index[alone], 5)
         warn(
             f"Rows {rows} have leverage 1: the model cannot be fitted without them and their residual is zero "
             "whatever their response, so their other measures are NaN."
@@ -65,7 +65,7 @@ def _explained_measures(fit: Fit, purpose: str) -> Measures:
 def influence(fit: Fit, sigma: float | None) -> pd.DataFrame:
     if sigma is not None and (not isinstance(sigma, numbers.Real) or not 0 < sigma < math.inf):
         raise LinmodError(f"sigma is the known standard deviation of the errors, a positive number; got {sigma!r}.")
-    sample, columns = fit.unchecked_sample("influence()"), _explained_measures(fit, "influence()")._asdict()
+    sample, columns = fit.rows.sample("influence()"), _explained_measures(fit, "influence()")._asdict()
     if sigma is not None:
         spread = sigma * np.sqrt(np.where(columns["hat"] < 1, 1 - columns["hat"], np.nan))
         columns["normalized"] = sample.problem.weigh(slice(None), fit.residuals / spread)
@@ -74,7 +74,7 @@ def influence(fit: Fit, sigma: float | None) -> pd.DataFrame:
 
 def dfbetas(fit: Fit) -> pd.DataFrame:
     """A row of leverage 1 leaves some coefficients undefined, and does not move the others."""
-    sample, found, kept = fit.unchecked_sample("dfbetas()"), _explained_measures(fit, "dfbetas()"), fit.solution.kept
+    sample, found, kept = fit.rows.sample("dfbetas()"), _explained_measures(fit, "dfbetas()"), fit.solution.kept
     root = fit.solution.to_user(fit.solution.root)[kept]
     root /= np.linalg.norm(root, axis=1)[:, None]
     alone = found.hat == 1
@@ -114,5 +114,5 @@ def outliers(fit: Fit, alpha: float, view: View) -> Outliers:
     rows = (sizes > multiplier(1 - alpha, df, "bonferroni", int(count))).nonzero()[0]
     rows = rows[np.argsort(-sizes[rows], kind="stable")] if len(rows) or not count else sizes.argmax(keepdims=True)
     p = t_tails(t[rows], df)
-    labels = fit.unchecked_sample("outliers()").index[rows]
+    labels = fit.rows.sample("outliers()").index[rows]
     return Outliers(fit, labels, t[rows], p, np.minimum(count * p, 1), alpha, view=view)

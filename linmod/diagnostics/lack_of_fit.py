@@ -7,7 +7,7 @@ import pandas as pd
 
 from linmod.errors import LinmodError, warn
 from linmod.fit.comparable import check_nested, check_same_rows
-from linmod.fit.core import Fit, ratio
+from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, f_tail
 from linmod.fit.sample import Sample
 from linmod.formula.values import Matrix
@@ -52,7 +52,7 @@ def lack_of_fit(fit: Fit, larger: Fit | None, view: View) -> LackOfFit:
         warn("No two rows have the same predictors, so there is no pure error and F is NaN. Pass a larger model.")
     elif not df or not left:
         warn("No degree of freedom is left for the lack of fit, or none for the error, so F is NaN.")
-    f = ratio(ratio(lack, left), ratio(error, df))
+    f = float(divide(divide(lack, left), divide(error, df)))
     split = np.array([left, df, fit.df_residual]), np.array([lack, error, fit.rss])
     return LackOfFit(fit, larger.terms.text if larger else None, *split, f, float(f_tail(f, left, df)), view=view)
 

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -84,6 +84,17 @@ class Chunks(Frozen):
     partitions: Partitions
     spec: Spec  # it decides which rows count, also for a submodel that has dropped an incomplete variable
     checksum: _Checksum | None = None  # once fitted
+
+    in_memory: ClassVar[bool] = False
+
+    def sample(self, purpose: str) -> Sample:
+        raise DataError(
+            f"{purpose} needs every row in memory, and this model was fitted in chunks. "
+            "Use predict() on each chunk, or fit a sample of the rows."
+        )
+
+    def under(self, blueprint: Blueprint) -> Chunks:
+        return self
 
     def map[T](
         self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str] = ()

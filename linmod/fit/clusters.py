@@ -1,20 +1,19 @@
 """From what users give as `cluster` to a label for each row, in one way or several."""
 
-import copy
+import itertools
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 from pandas.api.typing import Expression
 
 from linmod.errors import DataError, LinmodError, listing
-from linmod.fit.core import Fit
+from linmod.fit.core import Fit, InMemory
 from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.operators import ARITHMETIC
-from linmod.formula.spec import argument
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.values import Matrix, categories
 from linmod.frames.columns import read_factor
@@ -31,29 +30,21 @@ ARITHMETIC_ON_CODES = (
 
 
 class Way(NamedTuple):
-    """One way to cluster: an expression, or labels that later edits by the user cannot reach."""
+    """One way to cluster. Labels given as an array are a column added to the rows, as weights are."""
 
     label: str
-    node: Node | None = None
-    values: Any = None
-
-    @property
-    def columns(self) -> list[str]:
-        return self.node.names() if self.node else []
+    node: Node
 
     def groups(self, sample: Sample, *, in_chunks: bool) -> Factor:
-        node, source = (
-            (self.node, sample.frame.source) if self.node else argument("cluster", self.values, sample.frame.source)
-        )
-        assert node is not None
-        groups = _evaluated(node, source, sample, in_chunks)
+        groups = _evaluated(self.node, sample, in_chunks)
         if (unknown := sample.problem.used & (groups.codes < 0)).any():
-            named = listing(source.index[unknown], 3)
+            named = listing(sample.frame.source.index[unknown], 3)
             raise DataError(f"The cluster is missing in rows {named}. Fill it, or fit without those rows.")
         return groups
 
 
-def _evaluated(node: Node, source: Source, sample: Sample, in_chunks: bool) -> Factor:
+def _evaluated(node: Node, sample: Sample, in_chunks: bool) -> Factor:
+    source = sample.frame.source
     if node.kind == "name" and node.value in source:
         return read_factor(source.series(node.value), node.value)
     memory = Memory()
@@ -65,38 +56,45 @@ def _evaluated(node: Node, source: Source, sample: Sample, in_chunks: bool) -> F
     return categories(value)
 
 
-def read_ways(fit: Fit, cluster: Any) -> tuple[Way, ...]:
-    ways = tuple(way for given in _items(fit, cluster) for way in _ways(fit, as_name(given)))
+def read_ways(fit: Fit, cluster: Any) -> tuple[Fit, tuple[Way, ...]]:
+    """The ways, and the fit with any labels that they need among its rows."""
+    table = source = fit.rows.head()
+    ways = []
+    for given in map(as_name, _items(fit, cluster)):
+        if not fit.rows.in_memory:
+            check_for_chunks("cluster", given)
+        if isinstance(given, str):
+            ways += _from_text(given, source)
+        else:
+            way, source = _from_values(source.resolve("cluster", given), source)
+            ways.append(way)
     if len(ways) > MAX_WAYS:
         raise LinmodError(f"cluster names {len(ways)} ways, and the limit is {MAX_WAYS}. Keep those that matter.")
-    return ways
+    if source is not table:
+        frame = replace(fit.rows.sample("robust()").frame, source=source)
+        fit = replace(fit, rows=InMemory(Sample(fit.blueprint, frame)))
+    return fit, tuple(ways)
 
 
 def _items(fit: Fit, cluster: Any) -> list[Any]:
     """A list as long as the data is labels, and a shorter one is ways."""
     if isinstance(cluster, pd.DataFrame):
         return [column for _, column in cluster.items()]
-    rows = fit.unchecked_sample("robust()").frame.source.n if fit.in_memory else None
+    rows = fit.rows.head().n if fit.rows.in_memory else None
     if not isinstance(cluster, list | tuple | pd.Index) or not 0 < len(cluster) <= MAX_WAYS or len(cluster) == rows:
         return [cluster]
     are_ways = all(isinstance(item, str | Expression) or pd.api.types.is_list_like(item) for item in cluster)
     return list(cluster) if are_ways else [cluster]
 
 
-def _ways(fit: Fit, given: Any) -> Iterator[Way]:
-    source = fit.rows.frame.source if isinstance(fit.rows, Sample) else fit.rows.head()
-    if not fit.in_memory:
-        check_for_chunks("cluster", given)
-    if not isinstance(given, str):
-        yield _from_values(copy.deepcopy(source.resolve("cluster", given)))
-    elif given in source:
-        yield Way(given, Node("name", given, given))
-    else:
-        whole = parse_expression(given.strip().removeprefix("~"))
-        is_sum = whole.kind == "chain" and set(whole.value) == {"+"}
-        if is_sum and any(map(_is_scaled, whole.args)):  # firm*100 + year is one code for each pair
-            raise whole.error(ARITHMETIC_ON_CODES)
-        yield from (Way(node.label, _checked(node, source)) for node in (whole.args if is_sum else [whole]))
+def _from_text(given: str, source: Source) -> list[Way]:
+    if given in source:
+        return [Way(given, Node("name", given, given))]
+    whole = parse_expression(given.strip().removeprefix("~"))
+    is_sum = whole.kind == "chain" and set(whole.value) == {"+"}
+    if is_sum and any(map(_is_scaled, whole.args)):  # firm*100 + year is one code for each pair
+        raise whole.error(ARITHMETIC_ON_CODES)
+    return [Way(node.label, _checked(node, source)) for node in (whole.args if is_sum else [whole])]
 
 
 def _is_scaled(node: Node) -> bool:
@@ -105,13 +103,16 @@ def _is_scaled(node: Node) -> bool:
     return node.kind in ("number", "unary") or (node.kind == "chain" and node.value[0] in ("+", "-", "*", "/", "^"))
 
 
-def _from_values(values: Any) -> Way:
-    if not isinstance(values, Computed):
-        return Way("(array)", values=values)
-    columns = set(re.findall(r"col\((.+?)\)", values.label))
-    if len(columns) > 1 and values.values.dtype.kind in "fiu":
-        raise LinmodError(ARITHMETIC_ON_CODES)
-    return Way(values.label, values=values)
+def _from_values(values: Any, source: Source) -> tuple[Way, Source]:
+    label = "(array)"
+    if isinstance(values, Computed):
+        label = values.label
+        columns = set(re.findall(r"col\((.+?)\)", label))
+        if len(columns) > 1 and values.values.dtype.kind in "fiu":
+            raise LinmodError(ARITHMETIC_ON_CODES)
+    # The record of a search may still need the labels of an earlier call.
+    name = next(name for i in itertools.count() if (name := f"(cluster {i})") not in source)
+    return Way(label, Node("name", name, label)), source.with_column(name, source.align("cluster", values))
 
 
 def _checked(node: Node, source: Source) -> Node:

@@ -11,7 +11,6 @@ from linmod.errors import LinmodError
 from linmod.fit.core import Fit
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint
-from linmod.formula.frame import model_frame
 from linmod.solve.problem import Problem
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
@@ -29,8 +28,8 @@ def check_same_rows(fits: Sequence[Fit]) -> None:
 def _check_unchanged(*fits: Fit) -> None:
     """The fault may be that the data were edited."""
     for fit in fits:
-        if isinstance(fit.rows, Sample):
-            fit.rows.frame.source.check_unchanged()
+        if fit.rows.in_memory:
+            fit.rows.head().check_unchanged()
 
 
 def _difference(one: Fit, other: Fit) -> str | None:
@@ -42,7 +41,7 @@ def _difference(one: Fit, other: Fit) -> str | None:
     weights = "their weights differ. Fit both with the same weights."
     if one.nobs != other.nobs:
         return rows
-    if not isinstance(one.rows, Sample) or not isinstance(other.rows, Sample):
+    if not (one.rows.in_memory and other.rows.in_memory):
         a, b = one.triangle, other.triangle
         if one.response_name != other.response_name:
             return response
@@ -51,7 +50,7 @@ def _difference(one: Fit, other: Fit) -> str | None:
         if _offsets(one) != _offsets(other):  # the triangles hold the response less the offset
             return None
         return None if math.isclose(a.y_sum, b.y_sum, rel_tol=1e-9, abs_tol=1e-9 * a.total_ss**0.5) else rows
-    left, right = one.rows, other.rows
+    left, right = one.rows.sample("anova"), other.rows.sample("anova")
     if left.frame is right.frame:
         return None
     used = left.problem.used, right.problem.used
@@ -88,8 +87,9 @@ def _within(small: Fit, large: Fit) -> bool:
     triangle = large.triangle
     noise = 1e-20 * triangle.total_ss + 1e-26 * triangle.y_sum**2 / triangle.weight_sum
     mixture = small.solution.root @ np.cos(np.arange(small.rank) + 0.5) * (max(small.rss, 1e14 * noise) or 1.0) ** 0.5
-    if isinstance(small.rows, Sample) and isinstance(large.rows, Sample):
-        triangle = triangulate(_mixed(small.rows.problem, large.rows.problem, mixture, small.solution))
+    if small.rows.in_memory and large.rows.in_memory:
+        inner, outer = (fit.rows.sample("anova").problem for fit in (small, large))
+        triangle = triangulate(_mixed(inner, outer, mixture, small.solution))
     else:
         columns = small.blueprint.spec.names
         parts = list(large.over_rows(functools.partial(_probe, small.blueprint, small.solution, mixture), columns))
@@ -107,10 +107,8 @@ def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Soluti
 
 def _probe(blueprint: Blueprint, solution: Solution, mixture: np.ndarray, chunk: Sample) -> tuple[Triangle, float]:
     """For one chunk of the larger model: that triangle, and the smaller's RSS, which shows if the rows are its own."""
-    small = Sample(
-        blueprint, model_frame(blueprint.spec, chunk.frame.source, blueprint.memory, blueprint.types)
-    ).problem
+    small = Sample.replayed(blueprint, chunk.frame.source).problem
     if not np.array_equal(small.used, chunk.problem.used):
         return triangulate(chunk.problem, to_merge=True), math.nan
-    residuals = small.augmented.dot(np.append(-solution.beta, 1.0), solution.triangle.shift)
+    residuals = solution.residuals(small.augmented)
     return triangulate(_mixed(small, chunk.problem, mixture, solution), to_merge=True), small.squares(residuals)

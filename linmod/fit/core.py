@@ -5,12 +5,13 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from linmod.errors import DataError
+from linmod.errors import LinmodError
 from linmod.fit.covariance import Covariance
+from linmod.fit.distributions import divide, t_tails
 from linmod.fit.sample import Sample, learn
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.spec import Spec
@@ -23,25 +24,46 @@ from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
 
 
-class Stream(Protocol):
-    """Rows that are not in memory, but can be read again."""
+class RowSource(Protocol):
+    """How a fit reaches its rows. It is all that tells a model in memory from one fitted in chunks."""
 
-    def head(self) -> Source: ...
+    in_memory: ClassVar[bool]
 
-    def fit(self, spec: Spec, *, first: bool) -> Fit: ...
+    def sample(self, purpose: str) -> Sample:
+        """All the rows at once, unchecked: for a caller that has checked them already, or that reads no value."""
 
-    def map[T](
-        self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]
-    ) -> Iterable[T]: ...
+    def head(self) -> Source:
+        """The table, or its first rows."""
+
+    def map[T](self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]) -> Iterable[T]:
+        """A function of each chunk, which is read again and checked."""
+
+    def under(self, blueprint: Blueprint) -> RowSource:
+        """The same rows, for a submodel."""
+
+    def fit(self, spec: Spec, *, first: bool) -> Fit:
+        """Another formula on the same table."""
+
+
+class Search(Protocol):
+    """The record of how a model's terms were chosen."""
+
+    @property
+    def origin(self) -> Fit: ...
+
+    def repeat(self, origin: Fit) -> Fit:
+        """The same search from another fit of the same formula."""
 
 
 class Fit(Frozen):
+    """All but `rows` is plain data, whose size does not grow with the number of rows."""
+
     blueprint: Blueprint
     solution: Solution
-    rows: Sample | Stream
+    rows: RowSource
     dropped: int  # rows with missing values
     chosen_covariance: Covariance | None = None
-    selection: Any = None  # the report of the search that chose this model
+    search: Search | None = None
     updates: tuple[str, ...] = ()  # made since that search
 
     @property
@@ -91,13 +113,13 @@ class Fit(Frozen):
 
     @property
     def r_squared(self) -> float:
-        return ratio(self.model_ss, self.model_ss + self.rss) if self.df_model else 0.0
+        return float(divide(self.model_ss, self.model_ss + self.rss)) if self.df_model else 0.0
 
     @property
     def adj_r_squared(self) -> float:
         if not self.df_model:
             return 0.0
-        return 1 - ratio((1 - self.r_squared) * (self.nobs - self.terms.intercept), self.df_residual)
+        return 1 - float(divide((1 - self.r_squared) * (self.nobs - self.terms.intercept), self.df_residual))
 
     @property
     def loglik(self) -> float:
@@ -105,77 +127,68 @@ class Fit(Frozen):
             return math.inf
         return (self.triangle.log_weight_sum - self.nobs * (math.log(2 * math.pi * self.rss / self.nobs) + 1)) / 2
 
+    def penalised_loglik(self, penalty: float) -> float:
+        """As R's `AIC` and `BIC`, which count σ² as a parameter."""
+        return -2 * self.loglik + penalty * (self.rank + 1)
+
     @cached_property
     def covariance(self) -> Covariance:
         """Every standard error, test and interval comes from it."""
-        return self.chosen_covariance or Covariance(self.solution.root * self.sigma, self.df_residual)
+        return self.chosen_covariance or Covariance(self.solution.root * self.sigma, self.df_residual, self.rss)
 
     def like(self, other: Fit) -> Fit:
         """This fit with the same kind of covariance as another."""
-        make = other.covariance.make
-        return replace(self, chosen_covariance=make(self)) if make else self
+        recipe = other.covariance.recipe
+        return replace(self, chosen_covariance=recipe and recipe(self))
 
     @cached_property
     def std_errors(self) -> np.ndarray:
         errors = self.covariance.std_errors(self.solution.to_user(self.covariance.root))
         return np.where(self.solution.aliased, np.nan, errors)
 
-    @property
-    def in_memory(self) -> bool:
-        return isinstance(self.rows, Sample)
+    @cached_property
+    def t_tests(self) -> tuple[np.ndarray, np.ndarray]:
+        """Student's t for each coefficient, and its p-value."""
+        t = divide(self.solution.coef, self.std_errors)
+        return t, t_tails(t, self.covariance.df)
 
     def sample(self, purpose: str) -> Sample:
         """The rows as they were fitted, for a result that has a value for each."""
-        sample = self.unchecked_sample(purpose)
+        sample = self.rows.sample(purpose)
         sample.frame.source.check_unchanged()
         return sample
 
-    def unchecked_sample(self, purpose: str) -> Sample:
-        """For a caller that has checked the rows already, or reads no value: a check is a pass over them."""
-        if not isinstance(self.rows, Sample):
-            raise DataError(
-                f"{purpose} needs every row in memory, and this model was fitted in chunks. "
-                "Use predict() on each chunk, or fit a sample of the rows."
-            )
-        return self.rows
-
     def over_rows[T](self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
         """A function of the rows, for each chunk, which is read again. `columns` are any that the formula lacks."""
-        if isinstance(self.rows, Sample):
-            return [function(self.sample("This result"))]
         return self.rows.map(self.blueprint, function, columns)
 
     def residuals_of(self, sample: Sample) -> np.ndarray:
         """y − ŷ in every row, with anything in the rows that were not kept."""
         if not self.df_residual and sample.frame.weights is None:
             return np.zeros(sample.design.n)
-        return sample.problem.augmented.dot(np.append(-self.solution.beta, 1.0), self.triangle.shift)
+        return self.solution.residuals(sample.problem.augmented)
 
     @cached_property
     def residuals(self) -> np.ndarray:
         """For a caller that has taken the `sample`, and so knows that it has not changed."""
-        return self.residuals_of(self.unchecked_sample("This result"))
+        return self.residuals_of(self.rows.sample("This result"))
 
     def update(self, formula: str) -> Fit:
         """Terms that a search chose stay chosen, so validation must repeat it, and then this change."""
         fit = self.refit(self.terms.update(formula), first=True).like(self)
-        change = self.selection and self.terms.as_change(formula)
-        return replace(fit, selection=self.selection, updates=(*self.updates, change)) if change else fit
+        change = self.search and self.terms.as_change(formula)
+        return replace(fit, search=self.search, updates=(*self.updates, change)) if change else fit
 
     def refit(self, terms: Terms, *, first: bool = False) -> Fit:
         """Other terms on the same data and options, as R's `update`: the complete rows may be others."""
-        spec = replace(self.blueprint.spec, terms=terms, updated=True)
-        if isinstance(self.rows, Sample):
-            return fit_sample(learn(spec, self.sample("update").frame.source, first=first))
-        return self.rows.fit(spec, first=first)
+        return self.rows.fit(replace(self.blueprint.spec, terms=terms, updated=True), first=first)
 
     def restrict(self, terms: Iterable[Term]) -> Fit:
         """Some of the terms on exactly the same rows, from the triangle unless dropping a term recodes another."""
         old = self.blueprint
         spec = replace(old.spec, terms=old.terms.keep(terms))
         blueprint = plan(spec, old.memory, old.types, old.shapes, first=False)
-        rows = Sample(blueprint, self.rows.frame) if isinstance(self.rows, Sample) else self.rows
-        fit = Fit(blueprint, self.solution, rows, self.dropped)
+        fit = Fit(blueprint, self.solution, self.rows.under(blueprint), self.dropped)
         places = {(layout.term, layout.indicators): layout.columns for layout in old.layouts}
         found = [places.get((layout.term, layout.indicators)) for layout in blueprint.layouts]
         if None in found:
@@ -186,13 +199,43 @@ class Fit(Frozen):
         return replace(fit, solution=solve(triangle))
 
 
+class InMemory(Frozen):
+    whole: Sample
+
+    in_memory: ClassVar[bool] = True
+
+    def sample(self, purpose: str) -> Sample:
+        return self.whole
+
+    def head(self) -> Source:
+        return self.whole.frame.source
+
+    def map[T](self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]) -> Iterable[T]:
+        self.head().check_unchanged()
+        return [function(self.whole)]
+
+    def under(self, blueprint: Blueprint) -> InMemory:
+        return InMemory(Sample(blueprint, self.whole.frame))
+
+    def fit(self, spec: Spec, *, first: bool) -> Fit:
+        self.head().check_unchanged()
+        return fit_sample(learn(spec, self.head(), first=first))
+
+
+class Fitted(Protocol):
+    """A user's model, as the analyses see it."""
+
+    @property
+    def _fit(self) -> Fit: ...
+
+
+def fits_of(models: Iterable[Fitted], refusal: str) -> list[Fit]:
+    fits: list[Any] = [getattr(model, "_fit", None) for model in models]
+    if not fits or not all(isinstance(fit, Fit) for fit in fits):
+        raise LinmodError(refusal)
+    return fits
+
+
 def fit_sample(sample: Sample) -> Fit:
     (solution,) = least_squares(sample.problem)
-    return Fit(sample.blueprint, solution, sample, sample.frame.dropped)
-
-
-def ratio(top: float, bottom: float) -> float:
-    """Division as in R, where dividing by zero is not an error."""
-    if bottom:
-        return top / bottom
-    return math.copysign(math.inf, top) if top and not math.isnan(top) else math.nan
+    return Fit(sample.blueprint, solution, InMemory(sample), sample.frame.dropped)

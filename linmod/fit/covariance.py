@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from linmod.errors import LinmodError
 from linmod.frozen import Frozen
 
 
@@ -18,14 +19,28 @@ class Covariance(Frozen):
 
     root: np.ndarray
     df: int
-    name: str = ""  # none for the classical one, σ²(X'WX)⁻¹
-    make: Callable[[Any], Covariance] | None = None  # the same kind of covariance for another fit
+    # On those degrees of freedom, if the covariance is a mean square times (X'WX)⁻¹. A sandwich has none.
+    error_ss: float | None = None
+    name: str = ""  # of its kind, for the notes under a table; the classical one needs none
+    recipe: Callable[[Any], Covariance] | None = None  # plain data that makes the same kind for another fit
     negative: int = 0
     unknown: int = 0
 
     @property
     def is_classical(self) -> bool:
-        return self.make is None
+        return self.recipe is None
+
+    @property
+    def error_term(self) -> tuple[float, float]:
+        """Its sum of squares and its mean square, or NaN."""
+        total = np.nan if self.error_ss is None else self.error_ss
+        return total, total / self.df if self.df else np.nan
+
+    def error_variance(self, refusal: str) -> float:
+        """That mean square, for a result that cannot do without it."""
+        if self.error_ss is None:
+            raise LinmodError(refusal)
+        return self.error_term[1]
 
     def variances(self, images: np.ndarray) -> np.ndarray:
         if not self.negative and not self.unknown:

@@ -7,12 +7,9 @@ A criterion that does not exist, for want of residual degrees of freedom, is NaN
 
 import numpy as np
 
+from linmod.fit.distributions import ratio
+
 type Numbers = float | np.ndarray
-
-
-def ratio(top: Numbers, bottom: Numbers) -> np.ndarray:
-    """top / bottom, or NaN where the divisor is not positive."""
-    return np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))
 
 
 def misfit(rss: Numbers, n: int) -> np.ndarray:

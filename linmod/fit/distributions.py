@@ -31,3 +31,8 @@ def multiplier(level: float, df: float, adjust: str | None = None, count: int = 
     if adjust == "scheffe":
         return float(np.sqrt(dimension * special.fdtri(max(dimension, 1), df, level)))
     return -float(special.stdtrit(df, (1 - level) / 2 / (max(count, 1) if adjust == "bonferroni" else 1)))
+
+
+def ratio(top: Any, bottom: Any) -> np.ndarray:
+    """top / bottom, or NaN where the divisor is not positive."""
+    return np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))

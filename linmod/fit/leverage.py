@@ -1,13 +1,17 @@
 """Leverage and leave-one-out errors, in closed form."""
 
+import functools
+
 import numpy as np
 
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.linear import over_design
 from linmod.fit.sample import Sample
+from linmod.solve.design import subtract
 
-FULL_LEVERAGE = 1 - 1e-12
+FULL_LEVERAGE = 1 - 1e-12  # beyond which a leverage is 1 up to rounding
+UPDATED_ROUNDING = 1e-10  # of a leverage that was not computed from the model's own solution
 
 
 def leverage(fit: Fit, sample: Sample) -> np.ndarray:
@@ -22,13 +26,31 @@ def leverage(fit: Fit, sample: Sample) -> np.ndarray:
     return hat
 
 
-def press(fit: Fit) -> float:
-    """The weighted sum of squared leave-one-out errors; NaN when some row cannot be predicted without itself."""
+def orthonormal_rows(fit: Fit, sample: Sample, rows: np.ndarray) -> np.ndarray:
+    """Some rows, in order and transposed, of an orthonormal basis of the weighted design."""
+    run = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+    block = subtract(sample.design.block(run), fit.solution.shift)
+    return fit.solution.root.T @ sample.problem.weigh(run, block)
 
-    def part(sample: Sample) -> float:
-        used, weights = sample.problem.used, sample.problem.weights
-        free = 1 - leverage(fit, sample)[used]
-        errors = fit.residuals_of(sample)[used] / np.where(free > 0, free, np.nan)
-        return float(errors @ (errors if weights is None else errors * weights[used]))
 
-    return sum(fit.over_rows(part))
+def left_out(residuals: np.ndarray, hat: np.ndarray, rounding: float = 0.0) -> np.ndarray:
+    """Each row's error under the fit without it; NaN where its leverage is within `rounding` of 1."""
+    free = 1 - hat
+    free[free <= rounding] = np.nan
+    return np.divide(residuals, free, out=free)
+
+
+def press(residuals: np.ndarray, hat: np.ndarray, rounding: float = 0.0) -> np.ndarray:
+    """From weighted residuals, with a row for each model. NaN where some row cannot be predicted without itself."""
+    errors = left_out(residuals, hat, rounding)
+    return np.einsum("...i,...i->...", errors, errors)
+
+
+def press_of(fit: Fit) -> float:
+    return sum(fit.over_rows(functools.partial(_press_of_chunk, fit)))
+
+
+def _press_of_chunk(fit: Fit, sample: Sample) -> float:
+    rows = sample.problem.used_rows
+    residuals = sample.problem.weigh(rows, fit.residuals_of(sample)[rows])
+    return float(press(residuals, leverage(fit, sample)[rows]))

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.errors import warn
-from linmod.fit.core import Fit, ratio
+from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
+from linmod.fit.distributions import divide
 from linmod.solve.design import Design
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import upper
@@ -98,7 +99,7 @@ def wald_f(fit: Fit, value: np.ndarray, images: np.ndarray, given: int = 0) -> f
             "An F test is NaN: the robust covariance is singular, as it is with few clusters or with a dummy for "
             "each. Test fewer coefficients."
         )
-    return ratio(float(scores @ scores), len(scores))
+    return float(divide(float(scores @ scores), len(scores)))
 
 
 def wald_of_columns(fit: Fit, columns: range) -> float:

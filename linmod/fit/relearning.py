@@ -125,7 +125,7 @@ def _held_out(blueprint: Blueprint, source: Source) -> Sample:
         spec = replace(spec, weights=None)  # an array of weights was for the training rows only
     if spec.offset and spec.offset.value == "(offset)" and "(offset)" not in source:
         raise DataError("The offset is an array, so held-out rows have none. Use an expression, as in offset='z'.")
-    return Sample(blueprint, model_frame(spec, source, blueprint.memory, blueprint.types))
+    return Sample.replayed(blueprint, source, spec)
 
 
 def _complete(held: Sample) -> np.ndarray:

@@ -31,6 +31,11 @@ class Sample(Frozen):
     blueprint: Blueprint
     frame: ModelFrame
 
+    @classmethod
+    def replayed(cls, blueprint: Blueprint, source: Source, spec: Spec | None = None) -> Sample:
+        """Other rows that have a response, under what a fit has learned. `spec` may have other options than its own."""
+        return cls(blueprint, model_frame(spec or blueprint.spec, source, blueprint.memory, blueprint.types))
+
     @property
     def index(self) -> pd.Index:
         return self.frame.source.labels
@@ -72,10 +77,6 @@ class Sample(Frozen):
     def per_row(self, values: np.ndarray, name: str | None = None) -> pd.Series:
         """A result under the data's index, NaN in the rows left out of the fit."""
         return pd.Series(np.where(self.frame.kept, values, np.nan), self.index, name=name, copy=False)
-
-    def on(self, rows: np.ndarray) -> Sample:
-        """The same columns, on those of the kept rows that a mask selects."""
-        return Sample(self.blueprint, replace(self.frame, kept=self.frame.kept & rows))
 
 
 def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **options: Any) -> Sample:

@@ -8,18 +8,19 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, check_choice, listing, warn
 from linmod.fit.clusters import Way, read_ways
-from linmod.fit.core import Fit, ratio
+from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.leverage import FULL_LEVERAGE
 from linmod.fit.sample import Sample
 from linmod.frames.factor import Factor
+from linmod.frozen import Frozen
 from linmod.solve.design import Rows
 
 POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}  # of 1 − leverage, which divides each squared residual
@@ -37,30 +38,40 @@ class _Meat(NamedTuple):
     df: int
 
 
-def robust(fit: Fit, kind: str | None, cluster: Any) -> Fit:
-    kind = ("HC3" if cluster is None else "HC1") if kind is None else kind.upper() if isinstance(kind, str) else kind
-    check_choice("type", kind, POWERS if cluster is None else ("HC0", "HC1"))
-    return replace(fit, chosen_covariance=sandwich(kind, () if cluster is None else read_ways(fit, cluster), fit))
+type SandwichType = Literal["HC0", "HC1", "HC2", "HC3"]
 
 
-def sandwich(kind: str, ways: Sequence[Way], fit: Fit) -> Covariance:
-    """Rows of weight zero count for nothing, not even in n."""
-    meat = _by_cluster(fit, kind, ways) if ways else _by_row(fit, kind)
-    make = functools.partial(sandwich, kind, ways)
-    if not fit.df_residual:
-        return Covariance(fit.solution.root * np.nan, 0, meat.name, make)
-    sizes, directions = np.linalg.eigh(meat.matrix)
-    largest = max(sizes.max(initial=0.0), fit.mse)
-    scaled = directions * np.sqrt(abs(sizes))
-    if len(ways) < 2 and (sizes > SUSPECT * largest).all():
-        return Covariance(fit.solution.root @ scaled, meat.df, meat.name, make)
-    real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
-    negative = scaled[:, real & (sizes < 0)]
-    unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
-    root = fit.solution.root @ np.hstack([scaled[:, real & (sizes > 0)], negative, unknown])
-    covariance = Covariance(root, meat.df, meat.name, make, negative.shape[1], unknown.shape[1])
-    _explain_losses(fit, covariance, bool(blind.size), "cluster" if ways else "row")
-    return covariance
+def robust(fit: Fit, kind: SandwichType | None, cluster: Any) -> Fit:
+    default = "HC3" if cluster is None else "HC1"
+    name = default if kind is None else kind.upper() if isinstance(kind, str) else kind
+    check_choice("type", name, SandwichType if cluster is None else ("HC0", "HC1"))
+    fit, ways = (fit, ()) if cluster is None else read_ways(fit, cluster)
+    return replace(fit, chosen_covariance=Sandwich(name, ways)(fit))
+
+
+class Sandwich(Frozen):
+    """The recipe of a robust covariance."""
+
+    kind: str
+    ways: tuple[Way, ...]
+
+    def __call__(self, fit: Fit) -> Covariance:
+        """Rows of weight zero count for nothing, not even in n."""
+        meat = _by_cluster(fit, self.kind, self.ways) if self.ways else _by_row(fit, self.kind)
+        if not fit.df_residual:
+            return Covariance(fit.solution.root * np.nan, 0, None, meat.name, self)
+        sizes, directions = np.linalg.eigh(meat.matrix)
+        largest = max(sizes.max(initial=0.0), fit.mse)
+        scaled = directions * np.sqrt(abs(sizes))
+        if len(self.ways) < 2 and (sizes > SUSPECT * largest).all():
+            return Covariance(fit.solution.root @ scaled, meat.df, None, meat.name, self)
+        real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
+        negative = scaled[:, real & (sizes < 0)]
+        unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
+        root = fit.solution.root @ np.hstack([scaled[:, real & (sizes > 0)], negative, unknown])
+        covariance = Covariance(root, meat.df, None, meat.name, self, negative.shape[1], unknown.shape[1])
+        _explain_losses(fit, covariance, bool(blind.size), "cluster" if self.ways else "row")
+        return covariance
 
 
 def _explain_losses(fit: Fit, covariance: Covariance, is_blind: bool, unit: str) -> None:
@@ -92,7 +103,7 @@ def _by_row(fit: Fit, kind: str) -> _Meat:
     def blind() -> np.ndarray:
         return np.hstack(list(fit.over_rows(functools.partial(_rows_of_full_leverage, fit))))
 
-    scale = ratio(fit.nobs, fit.df_residual) if kind == "HC1" and fit.df_residual else 1.0
+    scale = fit.nobs / fit.df_residual if kind == "HC1" and fit.df_residual else 1.0
     return _Meat(meat * scale, blind, kind, fit.df_residual)
 
 
@@ -116,7 +127,7 @@ def _rows_of_full_leverage(fit: Fit, sample: Sample) -> np.ndarray:
 
 def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
     """Each way adds its meat, and each pair takes away that of its crossing, which was counted twice; and so on."""
-    columns = [name for way in ways for name in way.columns]
+    columns = [name for way in ways for name in way.node.names()]
     parts = list(fit.over_rows(functools.partial(_sums_by_cell, fit, ways), columns))
     cells = parts[0] if len(parts) == 1 else _summed(pd.concat(parts), range(len(ways)))
     meat, searches, counts = np.zeros((fit.rank, fit.rank)), [], []
@@ -133,7 +144,7 @@ def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
             if size == 1:
                 counts.append(len(sums))
                 searches.append((ways[chosen[0]], sums.index, own))
-    scale = ratio(fit.nobs - 1, fit.df_residual) if kind == "HC1" and fit.df_residual else 1.0
+    scale = (fit.nobs - 1) / fit.df_residual if kind == "HC1" and fit.df_residual else 1.0
     name = f"{kind}, cluster = {' + '.join(way.label for way in ways)}, G = {' + '.join(map(str, counts))}"
 
     def blind() -> np.ndarray:
@@ -148,7 +159,7 @@ def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:
 
 def _sums_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFrame:
     """The scores of each combination of clusters that occurs, under its labels."""
-    groups = [way.groups(sample, in_chunks=not fit.in_memory) for way in ways]
+    groups = [way.groups(sample, in_chunks=not fit.rows.in_memory) for way in ways]
     codes, labels = _cells(groups)
     sums = np.zeros((sample.design.width, max(len(labels), 1)))
     for rows, block, residuals in _weighted_blocks(fit, sample):
@@ -185,7 +196,7 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
         return suspects
     marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels) - 0.5, labels)
     task = functools.partial(_moments_of_marks, fit, way, marks, fit.solution.root @ suspects)
-    zeroth, first, second = functools.reduce(np.add, fit.over_rows(task, way.columns))
+    zeroth, first, second = functools.reduce(np.add, fit.over_rows(task, way.node.names()))
     basis = np.linalg.inv(np.linalg.cholesky(zeroth)).T  # rounding has left the suspects not quite orthonormal
     means, directions = np.linalg.eigh(basis.T @ first @ basis)
     directions = basis @ directions
@@ -194,7 +205,7 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
 
 
 def _moments_of_marks(fit: Fit, way: Way, marks: pd.Series, directions: np.ndarray, sample: Sample) -> np.ndarray:
-    groups = way.groups(sample, in_chunks=not fit.in_memory)
+    groups = way.groups(sample, in_chunks=not fit.rows.in_memory)
     mark = groups.look_up(marks.reindex(groups.levels, fill_value=0.0).to_numpy(), 0.0)
     moments = np.zeros((3, directions.shape[1], directions.shape[1]))
     for rows, block, _ in _weighted_blocks(fit, sample):

@@ -89,7 +89,7 @@ class Blueprint(Frozen):
             found += term_origins(nodes, suffixes, self.codings, self.types)
         return found
 
-    def new_source(self, data: Any) -> Source:
+    def _new_source(self, data: Any) -> Source:
         """A Series is one row if its index names the variables, as after `iloc`, and else one column."""
         if not hasattr(data, "to_frame") or hasattr(data, "columns"):
             return Source(data)
@@ -99,8 +99,9 @@ class Blueprint(Frozen):
         is_row = not names or any(name in data.index for name in names)
         return Source(data if is_row else data.to_frame("(unnamed)" if data.name is None else data.name))
 
-    def new_rows(self, source: Source) -> NewRows:
+    def new_rows(self, data: Any) -> NewRows:
         """The design of other rows, with everything replayed from the fit."""
+        source = data if isinstance(data, Source) else self._new_source(data)
         evaluator = Evaluator(source, self.memory, self.spec.env, self.types)
         evaluator.known = self.spec.columns
         source.preload(self.terms.predictors)

@@ -146,11 +146,11 @@ class Source:
                 taken._columns[name] = Column(values[rows], found)
         return taken
 
-    def with_column(self, name: str, values: Any) -> Source:
+    def with_column(self, name: str, values: pd.Series) -> Source:
         """This table with an argument such as `weights` as one more column, which `.` in a formula leaves out."""
         wider = object.__new__(Source)
         wider.__dict__.update(self.__dict__)
-        wider._series = self._series | {name: self.align(name.strip("()"), values)}
+        wider._series = self._series | {name: values}
         wider._columns = {key: column for key, column in list(self._columns.items()) if key != name}
         return wider
 

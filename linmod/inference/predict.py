@@ -39,8 +39,8 @@ class Listing(Report):
 
 def rows_to_predict(fit: Fit, newdata: Any, *, without_response: bool = False) -> NewRows:
     if newdata is None:
-        return fit.unchecked_sample("predict() without new data").own_rows(without_response=without_response)
-    return fit.blueprint.new_rows(fit.blueprint.new_source(newdata))
+        return fit.rows.sample("predict() without new data").own_rows(without_response=without_response)
+    return fit.blueprint.new_rows(newdata)
 
 
 def predict(
@@ -95,7 +95,7 @@ def predictions_listing(fit: Fit, newdata: Any, view: View, **options: Any) -> L
     observed, unused, chosen = np.full(source.n, np.nan), np.ones(source.n, dtype=bool), None
     assert response is not None
     if newdata is None:
-        sample = fit.unchecked_sample("predict")
+        sample = fit.rows.sample("predict")
         observed, unused, chosen = sample.response, ~sample.problem.used, sample.frame.chosen
     elif all(name in source for name in response.names() if name in fit.blueprint.types):
         evaluator = Evaluator(source, fit.blueprint.memory, fit.blueprint.spec.env, fit.blueprint.types)
@@ -113,7 +113,7 @@ def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:
     """The variance of a new observation about its mean."""
     blueprint = fit.blueprint
     node, source = argument("weights", weights, rows.source)
-    if node is None and fit.in_memory and source is fit.unchecked_sample("predict").frame.source:
+    if node is None and fit.rows.in_memory and source is fit.rows.sample("predict").frame.source:
         node = blueprint.spec.weights
     if node is None:
         if blueprint.spec.weights:

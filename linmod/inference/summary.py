@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from linmod.fit.core import Fit, ratio
+from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, f_tail, multiplier, t_tails
 from linmod.fit.linear import wald_f, warn_if_perfect
 from linmod.formula.blueprint import INTERCEPT
@@ -51,7 +51,7 @@ class Summary(Report):
     @property
     def variation(self) -> float:
         """The coefficient of variation, in percent."""
-        return ratio(100 * self.fit.sigma, self.mean)
+        return float(divide(100 * self.fit.sigma, self.mean))
 
     @cached_property
     def glm(self) -> Glm:
@@ -72,7 +72,7 @@ class Summary(Report):
 def summarise(fit: Fit, view: View) -> Summary:
     warn_if_perfect(fit)
     t = divide(fit.solution.coef, fit.std_errors)
-    f = ratio(ratio(fit.model_ss, fit.df_model), fit.mse)
+    f = float(divide(divide(fit.model_ss, fit.df_model), fit.mse))
     if not fit.covariance.is_classical:
         slopes = fit.solution.kept[fit.terms.intercept :]
         f = wald_f(fit, fit.solution.beta[slopes], fit.covariance.root[slopes])
@@ -81,9 +81,9 @@ def summarise(fit: Fit, view: View) -> Summary:
 
 
 def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
-    if not fit.in_memory:
+    if not fit.rows.in_memory:
         return fit.blueprint.spec.weights is not None, None, None
-    sample = fit.unchecked_sample("summary")
+    sample = fit.rows.sample("summary")
     kept, weights = sample.frame.kept, sample.frame.weights
     residuals = fit.residuals_of(sample)
     if fit.nobs < len(kept):

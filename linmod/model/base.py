@@ -8,7 +8,7 @@ import pandas as pd
 
 from linmod.errors import public
 from linmod.fit.core import Fit
-from linmod.fit.leverage import press
+from linmod.fit.leverage import press_of
 from linmod.frozen import Frozen
 from linmod.output import r
 from linmod.output.document import Document
@@ -95,7 +95,7 @@ class BaseModel(Frozen, Displayable):
     @property
     def press(self) -> float:
         """The weighted sum of squared leave-one-out errors."""
-        return press(self._fit)
+        return press_of(self._fit)
 
     @property
     def formula(self) -> str:

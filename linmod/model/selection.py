@@ -26,7 +26,7 @@ class Selection(BaseModel):
     @property
     def selection(self) -> Any:
         """The report of the search that chose this model, or None."""
-        return self._fit.selection
+        return self._fit.search
 
     @public
     def drop1(self, scope: Terms = None, *, test: str = "F", **display: Unpack[Display]) -> moves.SingleTerms:

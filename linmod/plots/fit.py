@@ -22,7 +22,7 @@ MOST_PANELS = 12
 
 def kinds(picture: Picture) -> Kinds:
     model = picture.fit
-    rows = model.in_memory
+    rows = model.rows.in_memory
     errors = rows and model.sigma > 0
     predictors = rows and model.df_model > 0
     offered: list[tuple[str, Callable[..., None], Any]] = [

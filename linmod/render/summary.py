@@ -53,7 +53,7 @@ def summary(result: Summary, view: View) -> Document:
 
 def notes(result: Summary, view: View) -> Document:
     lines = robust_note(result.fit, view)
-    if result.fit.selection is not None:
+    if result.fit.search is not None:
         lines += ["", view("This model was chosen by a search. Its p-values ignore the search, so they are too small.")]
     return lines
 

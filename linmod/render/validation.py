@@ -101,6 +101,6 @@ def comparison(result: Comparison, view: View) -> Document:
     for name, fit in result.fits.items():
         if not fit.covariance.is_classical:
             document.append(view("{name} has {kind} standard errors.", name=name, kind=fit.covariance.name))
-        if fit.selection is not None:
+        if fit.search is not None:
             document.append(view("{name} was chosen by a search, which its p-values ignore.", name=name))
     return document

@@ -9,7 +9,7 @@ from linmod.fit import criteria
 from linmod.fit.comparable import check_same_rows
 from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, t_tails
-from linmod.fit.leverage import press
+from linmod.fit.leverage import press_of
 from linmod.output.document import Document
 from linmod.output.report import Report
 from linmod.output.view import View
@@ -65,6 +65,6 @@ def compare(named: dict[str, Fit], view: View) -> Comparison:
     columns["extract_aic"] = criteria.aic(rss, n, rank)
     columns["sawa_bic"] = criteria.sawa_bic(rss, n, rank, variance)
     columns["cp"] = criteria.cp(rss, n, rank, variance)
-    columns["press"] = np.array([press(fit) for fit in fits])
+    columns["press"] = np.array([press_of(fit) for fit in fits])
     columns["posterior"] = criteria.posterior(columns["bic"])
     return Comparison(named, columns, view=view)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from linmod.fit.core import Fit
-from linmod.fit.leverage import leverage
+from linmod.fit.leverage import left_out, leverage
 from linmod.fit.linear import over_design
 from linmod.fit.sample import Sample
 from linmod.solve.design import slices, subtract
@@ -31,10 +31,10 @@ def held_out_errors(fit: Fit, sample: Sample, folds: list[np.ndarray]) -> np.nda
 
 
 def leave_one_out_errors(fit: Fit, sample: Sample) -> np.ndarray:
-    free = 1 - leverage(fit, sample)
-    errors = fit.residuals / np.where(free > DOUBTFUL, free, np.nan)
+    hat = leverage(fit, sample)
+    errors = left_out(fit.residuals, hat, DOUBTFUL)
     # A leverage of 1 may be one that only rounds to 1, and the row then still has a residual.
-    for row in np.flatnonzero((free <= DOUBTFUL) & ((free > 0) | (abs(fit.residuals) > 1e-12 * fit.sigma))):
+    for row in np.flatnonzero((1 - hat <= DOUBTFUL) & ((hat < 1) | (abs(fit.residuals) > 1e-12 * fit.sigma))):
         errors[row] = _by_refit(sample, np.array([row]))[0]
     return errors
 

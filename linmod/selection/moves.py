@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 from linmod.errors import LinmodError
 from linmod.fit import criteria
 from linmod.fit.core import Fit
-from linmod.fit.criteria import ratio
+from linmod.fit.distributions import ratio
 from linmod.fit.linear import wald_of_columns
 from linmod.formula.terms import Term
 from linmod.output.document import Document

@@ -11,6 +11,7 @@ import numpy as np
 from linmod.errors import LinmodError, as_list, listing, suggestion, warn
 from linmod.fit import criteria
 from linmod.fit.core import Fit
+from linmod.fit.distributions import ratio
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
 from linmod.frozen import Frozen
@@ -74,7 +75,7 @@ class Space(Frozen):
         if criterion == "adj_r_squared":
             return criteria.adj_r_squared(rss, fit.nobs, rank, self.total, fit.terms.intercept)
         if criterion in ("cp", "sawa_bic"):
-            variance = float(criteria.ratio(max(fit.rss, self.noise), fit.df_residual))
+            variance = float(ratio(max(fit.rss, self.noise), fit.df_residual))
             return getattr(criteria, criterion)(rss, fit.nobs, rank, variance)
         return getattr(criteria, criterion)(np.where(np.less(rank, fit.nobs), rss, np.nan), fit.nobs, rank)
 
@@ -109,7 +110,7 @@ class Space(Frozen):
         """The model of some terms, with the record of its search and the kind of covariance that this began with."""
         written, old = self.written(relabelled(terms)), self.largest.blueprint
         reordered = replace(self.largest, blueprint=replace(old, spec=replace(old.spec, terms=written)))
-        return replace(reordered.restrict(written.terms).like(selection.origin), selection=selection)
+        return replace(reordered.restrict(written.terms).like(selection.origin), search=selection)
 
 
 def relabelled(terms: Sequence[Term]) -> list[Term]:

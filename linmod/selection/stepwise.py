@@ -16,7 +16,7 @@ from linmod.output.view import View
 from linmod.render import selection as layout
 from linmod.render.summary import robust_note
 from linmod.selection.moves import Moves, moves, partial_tests
-from linmod.selection.press import press_around
+from linmod.selection.neighbours import press_around
 from linmod.selection.space import HIGHER_IS_BETTER, Space, offered, relabelled, widened, with_kept
 from linmod.selection.span import Span
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from linmod.errors import DataError, LinmodError, generator, listing
 from linmod.fit.core import Fit, fit_sample
-from linmod.fit.criteria import ratio
+from linmod.fit.distributions import ratio
 from linmod.fit.folds import Folds, Lonely, Score, members, report_unpredicted
 from linmod.fit.linear import over_design
 from linmod.fit.relearning import Predict, Train, learn_again, learns_from_rows, refitted
@@ -113,7 +113,7 @@ def validate_fit(fit: Fit, given: Any, seed: int, repeat_search: bool, view: Vie
     source, problem = sample.frame.source, sample.problem
     folds = Folds.deal(given, source, problem.used, seed)
     lonely = folds.lonely(sample)
-    if repeat_search and fit.selection is not None:
+    if repeat_search and fit.search is not None:
         # A fold may choose a model without the factor, and then predicts its lone levels too.
         named = Lonely(np.zeros(source.n, bool), lonely.levels)
         return validate_procedure(_training(fit, source, True), source, folds, view, named)
@@ -153,9 +153,9 @@ def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:
 
 def _fit_again(fit: Fit, source: Source, repeat_search: bool) -> Fit:
     """With every search, and every `update` after one, that led to the fit."""
-    if not repeat_search or fit.selection is None:
+    if not repeat_search or fit.search is None:
         return fit_sample(learn_again(fit.blueprint, source))
-    chosen = fit.selection.repeat(_fit_again(fit.selection.origin, source, repeat_search))
+    chosen = fit.search.repeat(_fit_again(fit.search.origin, source, repeat_search))
     if not fit.updates:
         return chosen
     terms = functools.reduce(Terms.update, fit.updates, chosen.terms)

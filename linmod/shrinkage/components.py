@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
-from linmod.fit.criteria import ratio
+from linmod.fit.distributions import ratio
 from linmod.fit.sample import Sample
 from linmod.frozen import Frozen
 from linmod.shrinkage import krylov
 from linmod.shrinkage.methods import Pcr, Pls
 from linmod.shrinkage.reader import Reader
-from linmod.shrinkage.samples import divide
+from linmod.shrinkage.samples import divide_where
 from linmod.shrinkage.spectral import orient
 from linmod.shrinkage.trace import Trace
 
@@ -60,7 +60,7 @@ class Components(Frozen):
         return pd.DataFrame((self._covariances * self._shrink).T + 0.0, self.trace.predictors, self.labels)
 
     def scores(self) -> pd.DataFrame:
-        directions = divide(self.rotations, self._shrink, self._shrink > 0)
+        directions = divide_where(self.rotations, self._shrink, self._shrink > 0)
         scores = row_scores(self.trace.sample, self.trace.reader, directions)
         return pd.DataFrame(scores, self.trace.sample.index, self.labels, copy=False)
 
@@ -82,7 +82,7 @@ def component_labels(prefix: str, count: int) -> list[str]:
 
 
 def row_scores(sample: Sample, reader: Reader, directions: np.ndarray) -> np.ndarray:
-    """Each row's coordinates, from columns whose standard deviations divide by n − 1, as in R."""
+    """Each row's coordinates, from columns whose standard deviations divide_where by n − 1, as in R."""
     n = reader.problem.nobs
     sample.frame.source.check_unchanged()
     scores = reader.combine(sample.design, directions * reader.whole.inverse_sd * np.sqrt((n - 1) / n))

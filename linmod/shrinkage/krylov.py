@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.shrinkage.samples import Samples, divide
+from linmod.shrinkage.samples import Samples, divide_where
 
 
 class Factors(NamedTuple):
@@ -28,13 +28,13 @@ def factors(samples: Samples, count: int) -> Factors:
         weight = samples.correlate(residual)
         weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]
         length = _length(weight)
-        weight = divide(weight, length, (length > noise) & (a < samples.max_rank[:, None, None]))
+        weight = divide_where(weight, length, (length > noise) & (a < samples.max_rank[:, None, None]))
         score, rotation = samples.combine(weight), weight
         for _ in range(2):
             overlap = score @ scores[:, :a].swapaxes(1, 2)
             score, rotation = score - overlap @ scores[:, :a], rotation - overlap @ rotations[:, :a]
         length = _length(score)
-        scale = divide(1.0, length, length > np.abs(rotation) @ samples.noise[..., None])
+        scale = divide_where(1.0, length, length > np.abs(rotation) @ samples.noise[..., None])
         score, this = score * scale, slice(a, a + 1)
         weights[:, this], rotations[:, this], scores[:, this] = weight * (scale > 0), rotation * scale, score
         effects[:, this] = residual @ score.swapaxes(1, 2)

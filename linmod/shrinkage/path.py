@@ -63,7 +63,7 @@ class _View(Frozen, Plottable, Displayable):
 
     def _rows(self, newdata: Any) -> NewRows:
         sample = self._trace.sample
-        return sample.own_rows() if newdata is None else sample.blueprint.new_rows(sample.blueprint.new_source(newdata))
+        return sample.own_rows() if newdata is None else sample.blueprint.new_rows(newdata)
 
     def _document(self) -> Document:
         return PathSummary(self._trace, with_coefs=False)._document()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, public
-from linmod.fit import criteria
+from linmod.fit.distributions import ratio
 from linmod.fit.sample import Sample
 from linmod.output.document import Document
 from linmod.output.options import Display, make_view
@@ -73,7 +73,7 @@ class PCA(Plottable, Report):
             both -= both[:1]
             both -= weights @ both / (weights.sum() or 1.0)
             lengths = np.sqrt(weights @ both**2)
-            found.append(criteria.ratio(weights * both[:, -1] @ both[:, :-1], lengths[:-1] * lengths[-1]))
+            found.append(ratio(weights * both[:, -1] @ both[:, :-1], lengths[:-1] * lengths[-1]))
         return pd.DataFrame(found, self.supplementary, self._labels)
 
     @public

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.fit import criteria
+from linmod.fit.distributions import ratio
 from linmod.output.document import Document
 from linmod.output.report import Report
 from linmod.render import shrinkage as layout
@@ -68,7 +69,7 @@ class FitSummary(Report):
             "df_residual": n - df,
             "rss": rss,
             "model_ss": total - rss,
-            "f": criteria.ratio(criteria.ratio(total - rss, df - trace.intercept), trace.rmse[i] ** 2),
+            "f": ratio(ratio(total - rss, df - trace.intercept), trace.rmse[i] ** 2),
             "rmse": trace.rmse[i],
             "mean": np.average(response, weights=trace.reader.weights),
             "r_squared": trace.r_squared[i],

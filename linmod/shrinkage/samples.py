@@ -106,12 +106,12 @@ def standardise(
     y = (values[:, -1] - centre[:, -1:] * one) * keep
     if intercept:
         y *= varies[:, -1:]
-    inverse_sd = divide(1.0, sd, varies)[:, :-1]
+    inverse_sd = divide_where(1.0, sd, varies)[:, :-1]
     noise = 1e-13 + 1e-15 * np.abs(mean + shift)[:, :-1] * inverse_sd
     max_rank = np.minimum(counts - intercept, varies[:, :-1].sum(axis=1))
     return Samples(blocks, keep, centre, inverse_sd, noise, y, max_rank)
 
 
-def divide(top: np.ndarray | float, bottom: np.ndarray, where: np.ndarray) -> np.ndarray:
+def divide_where(top: np.ndarray | float, bottom: np.ndarray, where: np.ndarray) -> np.ndarray:
     """A quotient that is 0 wherever it is not wanted."""
     return top / np.where(where, bottom, np.inf)

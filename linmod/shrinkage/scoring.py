@@ -9,6 +9,7 @@ import numpy as np
 
 from linmod.errors import DataError
 from linmod.fit.folds import Folds, Lonely, Score, report_unpredicted
+from linmod.fit.leverage import UPDATED_ROUNDING, press
 from linmod.fit.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.frame import model_frame
@@ -111,13 +112,13 @@ def refit_press(trace: Trace) -> np.ndarray:
     trace.sample.frame.source.check_unchanged()
     z = reader.whole.matrix()
     steps = [(on, np.linalg.inv(np.linalg.qr(z[on].T, mode="r"))) for on in trace.scaled != 0]
-    press = np.zeros(len(steps))
+    sums = np.zeros(len(steps))
     for part in slices(trace.nobs, block_length(len(z))):
         rows, y = reader.standardised(part)
         for i, ((on, inverse), errors) in enumerate(zip(steps, y - trace.scaled @ rows)):
-            room = 1 - (np.square(inverse.T @ rows[on]).sum(axis=0) + trace.intercept * reader.weights[part]) / total
-            press[i] += np.square(errors / np.where(room > 1e-10, room, np.nan)).sum()
-    return press
+            hat = (np.square(inverse.T @ rows[on]).sum(axis=0) + trace.intercept * reader.weights[part]) / total
+            sums[i] += press(errors, hat, UPDATED_ROUNDING)
+    return sums
 
 
 def validation(trace: Trace, data: Any) -> np.ndarray:

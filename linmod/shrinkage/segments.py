@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.shrinkage.samples import divide
+from linmod.shrinkage.samples import divide_where
 
 TIE = 1e-10  # knots this close, relatively, are one knot
 NOISE = 1e-12  # a gradient below this, relative to the response, is rounding error
@@ -74,7 +74,7 @@ def sweep(start: Start, steps: int) -> Segments:
         pivot = column[sets, j]
         column[sets, j] -= direction
         sweeps[:, step] = column
-        scaled[:, step] = factor = divide(column, pivot[:, None], going[:, None])
+        scaled[:, step] = factor = divide_where(column, pivot[:, None], going[:, None])
         table[sets, j, j] -= 2 * direction
         pivots -= column * factor
         pivots[sets, j] -= 2 * direction
@@ -98,7 +98,7 @@ def careful_step(start: Start) -> Segments:
         rest = z - along @ q.T
         lengths = (rest**2).sum(axis=1)
         independent, push = lengths > 1e-14, signs[on] @ inverse
-        u[f], v[f], inflation[f] = rest @ y * independent, -along @ push, divide(1.0, lengths, independent)
+        u[f], v[f], inflation[f] = rest @ y * independent, -along @ push, divide_where(1.0, lengths, independent)
         u[f, on], v[f, on], inflation[f, on] = inverse @ (y @ q), inverse @ push, (inverse**2).sum(axis=1)
     knot, j, new = _next_knot(start, u, v, start.signs, start.level)
     signs = np.stack([start.signs, start.signs], axis=1)

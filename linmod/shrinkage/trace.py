@@ -8,6 +8,7 @@ import pandas as pd
 
 from linmod.errors import LinmodError
 from linmod.fit import criteria
+from linmod.fit.distributions import ratio
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import NewRows
 from linmod.frozen import Frozen
@@ -97,7 +98,7 @@ class Trace(Frozen):
 
     @property
     def rmse(self) -> np.ndarray:
-        return np.sqrt(criteria.ratio(self.rss, self.nobs - self.df))
+        return np.sqrt(ratio(self.rss, self.nobs - self.df))
 
     @property
     def r_squared(self) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from linmod.errors import DataError
 from linmod.frozen import Frozen
 from linmod.solve.aliasing import Judge
+from linmod.solve.design import Design
 from linmod.solve.triangle import Triangle, invert
 
 SQUARABLE = 1e-150  # a size whose square, and that of its inverse, stay within float64
@@ -71,6 +72,10 @@ class Solution(Frozen):
     def noise(self) -> np.ndarray:
         """The length of the rounding in each column, up to which a dependency among columns holds."""
         return self.triangle.noise[:-1] + ROUNDING_SPREAD * self.discarded
+
+    def residuals(self, augmented: Design) -> np.ndarray:
+        """y − Xβ, from [X y]."""
+        return augmented.dot(np.append(-self.beta, 1.0), self.triangle.shift)
 
     def to_user(self, matrix: np.ndarray) -> np.ndarray:
         """Directions in coefficient space (columns × k), from shifted coordinates to the user's."""

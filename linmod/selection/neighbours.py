@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.fit.leverage import UPDATED_ROUNDING, press
 from linmod.fit.sample import Sample
 from linmod.selection.moves import Moves
 from linmod.selection.space import Space
@@ -46,7 +47,6 @@ def _sum_over(directions: Directions, shift: np.ndarray, sample: Sample) -> np.n
         problem.weigh(rows, block)
         coordinates = directions.coefs @ block[:-1]
         residuals = block[-1] - (directions.signs * directions.effects) @ coordinates
-        free = 1 - directions.signs @ np.square(coordinates, out=coordinates)
-        total += np.square(residuals / np.maximum(free, 1e-10)).sum(axis=1)
-        total[free.min(axis=1) <= 1e-10] = np.inf
-    return total
+        hat = directions.signs @ np.square(coordinates, out=coordinates)
+        total += press(residuals, hat, UPDATED_ROUNDING)
+    return np.where(np.isnan(total), np.inf, total)
