@@ -1,7 +1,7 @@
 """One regression for each group of rows, each as if fitted alone."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,11 +17,12 @@ from linmod.formula.blueprint import plan, question
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.spec import Spec
 from linmod.formula.values import Value
-from linmod.frames.columns import Column, read_factor
+from linmod.frames.columns import read_factor
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
 from linmod.solve.batched import solve_groups
+from linmod.solve.design import rows_by_code
 
 
 class _Part(NamedTuple):
@@ -34,26 +35,6 @@ class _Part(NamedTuple):
     df_residual: np.ndarray
 
 
-class _View(Source):
-    """Some rows, cut from columns that are already converted. Taking them from the frame costs as much as a fit."""
-
-    def __init__(self, whole: Source, rows: np.ndarray) -> None:
-        self.__dict__.update(whole.__dict__)
-        self._whole, self._chosen, self.index, self.n = whole, rows, whole.index[rows], len(rows)
-
-    def preload(self, names: Sequence[str]) -> None:
-        """The whole table has done it."""
-
-    def series(self, name: str) -> pd.Series:
-        return self._whole.series(name).take(self._chosen)
-
-    def column(self, name: str) -> Column:
-        values, found = self._whole.column(name)
-        if isinstance(values, Factor):
-            return Column(replace(values, codes=values.codes[self._chosen]), found)
-        return Column(values[self._chosen], found)
-
-
 class Groups(Frozen):
     spec: Spec
     source: Source
@@ -61,15 +42,11 @@ class Groups(Frozen):
     numbers: np.ndarray  # each row's position in `keys`, or -1
 
     @cached_property
-    def _rows(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.argsort(self.numbers, kind="stable"), np.cumsum(np.bincount(self.numbers + 1))
+    def _rows(self) -> list[np.ndarray]:
+        return rows_by_code(self.numbers, len(self.keys))
 
-    def rows(self, number: int) -> np.ndarray:
-        order, ends = self._rows
-        return order[ends[number] : ends[number + 1]]
-
-    def fit(self, source: Source) -> Fit:
-        return fit_sample(learn(self.spec, source, first=False))
+    def fit(self, number: int) -> Fit:
+        return fit_sample(learn(self.spec, self.source.take(self._rows[number]), first=False))
 
     def table(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The coefficients of all the groups, and where those of each start."""
@@ -130,7 +107,7 @@ class Groups(Frozen):
         for number in numbers.tolist():
             try:
                 with gathered_warnings():  # the whole table has given them
-                    fit = self.fit(_View(self.source, self.rows(number)))
+                    fit = self.fit(number)
             except LinmodError as error:
                 failures[number] = error
                 continue

@@ -101,3 +101,21 @@ def test_an_export_has_every_group():
     assert "&lt;39&gt;_" in fits.to_html()
     assert r"\_" in fits.to_latex()
     assert 0 < fits._repr_html_().count("(Intercept)") < 40
+
+
+def test_a_groups_model_holds_its_own_rows_alone():
+    x = np.arange(40_000.0) % 7
+    rows = {
+        "g": np.arange(40_000) // 20_000,
+        "x": x,
+        "y": np.cos(np.arange(40_000)),
+        "who": np.repeat(list("abcd"), 10_000),
+    }
+    rows["who"] = np.strings.add("patient ", rows["who"])
+    fit = lm_by("y ~ x + who", rows, by="g")[0]
+    before = fit.residuals
+    x[:] = 0
+    stored = pickle.dumps(fit)
+    assert b"patient b" in stored
+    assert b"patient c" not in stored
+    pd.testing.assert_series_equal(pickle.loads(stored).residuals, before)

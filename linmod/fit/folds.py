@@ -14,6 +14,7 @@ from linmod.frames.columns import read_factor
 from linmod.frames.factor import sort_levels
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
+from linmod.solve.design import rows_by_code
 
 SEED = 0
 
@@ -59,7 +60,7 @@ class Folds(Frozen):
 
     @cached_property
     def held_out(self) -> list[np.ndarray]:
-        return members(self.codes)
+        return rows_by_code(self.codes, self.count)
 
     def training(self, fold: int) -> np.ndarray:
         return np.flatnonzero((self.codes != fold) & (self.codes >= 0))
@@ -108,12 +109,6 @@ def _from_labels(labels: Any, source: Source, rows: np.ndarray | slice) -> np.nd
     if len(distinct) < 2:
         raise DataError("folds puts every row in one fold, which leaves none to fit on. Give at least two labels.")
     return codes
-
-
-def members(codes: np.ndarray) -> list[np.ndarray]:
-    """The rows of each code from 0 up."""
-    small = (codes + 1).astype(np.min_scalar_type(codes.max() + 1))  # small integers sort by radix
-    return np.split(np.argsort(small, kind="stable"), np.bincount(codes + 1).cumsum()[:-1])[1:]
 
 
 def report_unpredicted(lost: pd.Index, usable: int, levels: list[str]) -> None:

@@ -11,7 +11,6 @@ as vectors, and type II what is uncorrelated with them.
 """
 
 import itertools
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -21,7 +20,7 @@ import numpy as np
 from linmod.errors import DataError
 from linmod.fit.core import Fit
 from linmod.fit.linear import NOISE, dependencies, echelon, relation_noise
-from linmod.formula.blueprint import Blueprint, Layout
+from linmod.formula.blueprint import Blueprint, Layout, lay_out
 from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor
 from linmod.frozen import Frozen
@@ -120,24 +119,16 @@ def _twin(blueprint: Blueprint) -> tuple[Blueprint, np.ndarray]:
         return twin, mixing
     indicators, parts = [], [mixing[:, : int(blueprint.terms.intercept)]]
     for old, new in zip(blueprint.layouts, twin.layouts):
-        partial, sizes = outside[new.columns].any(), _sizes(blueprint, old)
+        partial, sizes = outside[new.columns].any(), blueprint.sizes(old)
         indicators.append(old.indicators if partial else new.indicators)
         own = np.reshape(old.columns, sizes, order="F").ravel()
         parts.append(np.eye(blueprint.width)[:, own] if partial else mixing[:, new.columns])
     return _with_indicators(blueprint, indicators), np.hstack(parts)
 
 
-def _sizes(blueprint: Blueprint, layout: Layout) -> list[int]:
-    return [len(blueprint.suffixes(layout, label)) for label in layout.term]
-
-
 def _with_indicators(blueprint: Blueprint, indicators: list[frozenset[str]]) -> Blueprint:
-    layouts, start = [], int(blueprint.terms.intercept)
-    for term, full in zip(blueprint.terms.terms, indicators):
-        layout = Layout(term[::-1], full, range(0))
-        layouts.append(layout._replace(columns=range(start, start + math.prod(_sizes(blueprint, layout)))))
-        start = layouts[-1].columns.stop
-    return replace(blueprint, layouts=layouts, width=start)
+    layouts, width = lay_out(blueprint.terms, blueprint.shapes, blueprint.codings, indicators)
+    return replace(blueprint, layouts=[layout._replace(term=layout.term[::-1]) for layout in layouts], width=width)
 
 
 def _probe(twin: Blueprint) -> tuple[dict[str, Value], int]:
@@ -161,5 +152,5 @@ def _probe(twin: Blueprint) -> tuple[dict[str, Value], int]:
 
 def _cells(twin: Blueprint, layout: Layout) -> Iterable[Cell]:
     """For each column of a term, the level or the column of each of its variables."""
-    places = [[(label, i) for i in range(size)] for label, size in zip(layout.term, _sizes(twin, layout))]
+    places = [[(label, i) for i in range(size)] for label, size in zip(layout.term, twin.sizes(layout))]
     return itertools.product(*places[::-1])

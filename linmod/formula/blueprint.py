@@ -1,7 +1,6 @@
 """The blueprint: everything learned from the data that turns any rows into the same design columns."""
 
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
@@ -14,7 +13,7 @@ from linmod.errors import DataError, listing
 from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Shape, complete_rows, total_offset
-from linmod.formula.limits import MAX_COLUMNS, check_width
+from linmod.formula.limits import MAX_COLUMNS, check_width, term_widths
 from linmod.formula.memory import Levels, Memory
 from linmod.formula.origins import term_origins
 from linmod.formula.spec import Spec
@@ -77,6 +76,10 @@ class Blueprint(Frozen):
         if isinstance(shape, list):
             return shape
         return self.codings[label].levels if label in layout.indicators else self.codings[label].suffixes
+
+    def sizes(self, layout: Layout) -> list[int]:
+        """The number of columns that each of a term's variables has in it."""
+        return [len(self.suffixes(layout, label)) for label in layout.term]
 
     def origins(self) -> list[Origin]:
         found = [Origin()] * self.terms.intercept
@@ -143,8 +146,7 @@ class Blueprint(Frozen):
                 continue
             # Each variable moves the column number by its own stride; the first varies fastest.
             factor_columns, steps, stride = np.array([layout.columns.start]), {}, 1
-            for label in layout.term:
-                size = len(self.suffixes(layout, label))
+            for label, size in zip(layout.term, self.sizes(layout)):
                 if label in self.codings:
                     factor_columns = np.add.outer(stride * np.arange(size), factor_columns).ravel()
                 else:
@@ -237,14 +239,19 @@ def plan(
         default = "poly" if levels.kind == "ordered" else "treatment"
         own = default if levels.contrasts is None else levels.contrasts
         codings[label] = code(label, names, requests.get(label, own))
+    return Blueprint(spec, memory, types, shapes, codings, *lay_out(spec.terms, shapes, codings, indicators))
+
+
+def lay_out(
+    terms: Terms, shapes: dict[str, Shape], codings: dict[str, Coding], indicators: list[frozenset[str]]
+) -> tuple[list[Layout], int]:
+    """Where each term's columns lie, and how many there are in all."""
     sizes = {label: len(shape) for label, shape in shapes.items() if isinstance(shape, list)}
     sizes |= {label: len(coding.suffixes) for label, coding in codings.items()}
-    layouts, start = [], int(spec.terms.intercept)
-    for term, full in zip(spec.terms.terms, indicators):
-        width = math.prod([len(codings[label].levels) if label in full else sizes[label] for label in term])
-        layouts.append(Layout(term, full, range(start, start + width)))
-        start += width
-    return Blueprint(spec, memory, types, shapes, codings, layouts, start)
+    levels = {label: len(coding.levels) for label, coding in codings.items()}
+    edges = list(itertools.accumulate(term_widths(terms, sizes, levels, indicators), initial=int(terms.intercept)))
+    runs = itertools.starmap(range, itertools.pairwise(edges))
+    return list(map(Layout, terms.terms, indicators, runs, strict=True)), edges[-1]
 
 
 def question(spec: Spec, shapes: dict[str, Shape]) -> None:

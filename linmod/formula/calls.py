@@ -15,6 +15,13 @@ _signature = functools.cache(inspect.signature)
 def call(
     name: str, function: Callable[..., Any], learn: Learn, keywords: Sequence[str | None], values: list[Any]
 ) -> Any:
+    bound = matched(name, function, learn, keywords, values)
+    return function(*bound.args, **bound.kwargs)
+
+
+def matched(
+    name: str, function: Callable[..., Any], learn: Learn | None, keywords: Sequence[str | None], values: list[Any]
+) -> inspect.BoundArguments:
     """Named arguments take their places first, and the others fill what is left."""
     signature = _signature(function)
     named = {_parameter(keyword, signature): value for keyword, value in zip(keywords, values) if keyword}
@@ -34,7 +41,7 @@ def call(
             optional = one is None and parameter.default is None
             if key not in ("learn", "contr") and not isinstance(one, Value) and not optional:
                 raise Misuse(f"its argument {key} is not a value")
-    return function(*bound.args, **bound.kwargs)
+    return bound
 
 
 def _usage(signature: inspect.Signature) -> str:

@@ -206,6 +206,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "quantile": quantile,
     "power": lambda learn, x, y: binary(learn, "^", x, y),
 }
+# The number of columns of a basis, from its arguments, so that one too wide is refused before it is computed.
+SIZES: dict[Any, Callable[..., int]] = {polynomials.poly: polynomials.poly_size}
+SIZES |= dict.fromkeys([splines.bs, splines.ns], splines.spline_size)
+
 _NUMPY = "abs sqrt exp expm1 log2 log10 log1p sign floor ceil trunc square cbrt sin cos tan sinh cosh tanh"
 FUNCTIONS |= {name: _of_one(getattr(np, name)) for name in _NUMPY.split()}
 for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):

@@ -4,18 +4,22 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 from linmod.errors import DataError, FormulaError
+from linmod.formula.calls import matched
 from linmod.formula.evaluate import MODULE
 from linmod.formula.frame import Shape
+from linmod.formula.functions import FUNCTIONS, SIZES
 from linmod.formula.memory import Levels
-from linmod.formula.polynomials import MAX_DEGREE
 from linmod.formula.spec import Spec
-from linmod.formula.splines import MAX_DF
 from linmod.formula.syntax import Node
 from linmod.formula.terms import Terms
+from linmod.formula.values import Misuse
+
+type Indicators = Iterable[frozenset[str]]  # for each term, the factors that have a column for every level
 
 MAX_COLUMNS = 20_000
-SIZE_ARGUMENTS = {"poly": ("degree", MAX_DEGREE), "bs": ("df", MAX_DF), "ns": ("df", MAX_DF)}
 
 
 def check_formula(spec: Spec, limit: int = MAX_COLUMNS) -> None:
@@ -27,37 +31,42 @@ def check_formula(spec: Spec, limit: int = MAX_COLUMNS) -> None:
             f"which it passes at {':'.join(terms.terms[limit])}. Lower its power, or use lasso or ridge."
         )
     bases: dict[str, Shape] = {
-        label: [""] * _stated_width(node)
+        label: [""] * size
         for label, node in terms.variables.items()
-        if node.kind == "call" and node.value not in spec.env and MODULE.sub("", node.value) in SIZE_ARGUMENTS
+        if node.kind == "call" and node.value not in spec.env and (size := _least_size(node)) > 1
     }
     if bases:
         check_width(terms, bases, limit)
 
 
-def _stated_width(call: Node) -> int:
-    """The least number of columns of a basis whose size is written as a number."""
-    keyword, most = SIZE_ARGUMENTS[MODULE.sub("", call.value)]
-    named = {key: arg for key, arg in zip(call.keywords, call.args) if key}
-    rest = [arg for key, arg in zip(call.keywords, call.args) if not key]
-    size = named.get(keyword) or (rest[1] if len(rest) == 2 else None)
-    if size is None or size.kind != "number" or not 1 <= size.value <= most or "knots" in named:
+def _least_size(call: Node) -> int:
+    """The size of a basis as far as numbers in the text give it. Any fault comes again when it is computed."""
+    function = FUNCTIONS.get(MODULE.sub("", call.value))
+    if function not in SIZES:
         return 1
-    return int(size.value)
+    values = [np.array([arg.value if arg.kind == "number" else np.nan]) for arg in call.args]
+    try:
+        return SIZES[function](**matched(call.value, function, None, call.keywords, values).arguments)
+    except Misuse:
+        return 1
+
+
+def term_widths(terms: Terms, sizes: Mapping[str, int], levels: Mapping[str, int], indicators: Indicators) -> list[int]:
+    """`sizes` counts a basis's columns and a factor's contrasts; with indicators, a factor has its `levels`."""
+    return [
+        math.prod([levels[label] if label in full else sizes.get(label, 1) for label in term])
+        for term, full in zip(terms.terms, indicators)
+    ]
 
 
 def check_width(
-    terms: Terms,
-    shapes: Mapping[str, Shape],
-    limit: int = MAX_COLUMNS,
-    indicators: Iterable[frozenset[str]] | None = None,
+    terms: Terms, shapes: Mapping[str, Shape], limit: int = MAX_COLUMNS, indicators: Indicators | None = None
 ) -> None:
     """Without `indicators` the count is a lower bound, so `shapes` may lack variables or come from some rows only."""
     levels = {label: shape.count for label, shape in shapes.items() if isinstance(shape, Levels)}
     sizes = {label: len(shape) for label, shape in shapes.items() if isinstance(shape, list)}
     sizes |= {label: max(count - 1, 1) for label, count in levels.items()}
-    coded = zip(terms.terms, itertools.repeat(frozenset()) if indicators is None else indicators)
-    widths = [math.prod([sizes.get(v, 1) + (v in full) for v in term]) for term, full in coded]
+    widths = term_widths(terms, sizes, levels, itertools.repeat(frozenset()) if indicators is None else indicators)
     if widths and (sum(widths) > limit or max(widths) > MAX_COLUMNS):
         widest = terms.terms[widths.index(max(widths))]
         least = "at least " * (indicators is None)

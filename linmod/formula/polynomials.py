@@ -1,6 +1,7 @@
 """Orthogonal polynomials, for `poly` and for the contrasts of ordered factors."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -76,12 +77,22 @@ class Recurrence(Frozen):
         return basis[1:]
 
 
-def poly(learn: Learn, x: Value, *more: Value, degree: Value | int = 1, raw: Value | bool = False) -> Value:
+def _degree(more: tuple[Value, ...], degree: Value | int) -> tuple[int, tuple[Value, ...]]:
+    """The degree and the further variables. As in R, a lone number after x is the degree."""
     if len(more) == 1 and len(more[0]) == 1 and isinstance(degree, int):
         degree, more = more[0], ()
+    return whole(degree, "the degree", 1, MAX_DEGREE), more
+
+
+def poly_size(more: tuple[Value, ...] = (), degree: Value | int = 1, **_: Value) -> int:
+    top, more = _degree(more, degree)
+    return math.comb(top + 1 + len(more), top) - 1
+
+
+def poly(learn: Learn, x: Value, *more: Value, degree: Value | int = 1, raw: Value | bool = False) -> Value:
+    top, more = _degree(more, degree)
     if isinstance(x, Matrix):
         x, more = x.columns[0], (*x.columns[1:], *more)
-    top = whole(degree, "the degree", 1, MAX_DEGREE)
     if len({len(value) for value in (x, *more)}) > 1:
         raise Misuse("its variables have different lengths; name the other arguments, as in degree = 2, raw = TRUE")
     bases = [_powers(learn, numbers(value), top, flag(raw, "raw")) for value in (x, *more)]
@@ -90,7 +101,7 @@ def poly(learn: Learn, x: Value, *more: Value, degree: Value | int = 1, raw: Val
     if (top + 1) ** len(bases) > 100_000:
         raise Misuse("it has too many columns; lower the degree")
     powers = [p[::-1] for p in itertools.product(range(top + 1), repeat=len(bases)) if 0 < sum(p) <= top]
-    columns = np.ones((len(powers), common_length(x, *more)))
+    columns = np.ones((poly_size(more, top), common_length(x, *more)))
     for column, degrees in zip(columns, powers):
         for basis, k in zip(bases, degrees):
             column *= basis[k - 1] if k else 1.0

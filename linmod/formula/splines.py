@@ -10,6 +10,13 @@ from linmod.formula.values import Misuse, Value, flag, numbered, numbers, whole
 MAX_DF = 1000
 
 
+def spline_size(df: Value | None = None, knots: Value | None = None, least: int = 1, **_: Value) -> int:
+    """`least` is the number of columns without interior knots."""
+    if knots is not None:
+        return least + len(knots)
+    return least if df is None else whole(df, "df", least, MAX_DF)
+
+
 def bs(
     learn: Learn,
     x: Value,
@@ -50,7 +57,7 @@ def ns(
 def _knots(
     learn: Learn, x: np.ndarray, df: Value | None, knots: Value | None, ends: Value | None, degree: int, least: int
 ) -> np.ndarray:
-    """The whole knot sequence. `least` is the number of columns without interior knots."""
+    """The whole knot sequence."""
     if np.isinf(x).any():
         raise Misuse("some of its values are infinite")
     if ends is None:
@@ -60,7 +67,7 @@ def _knots(
         raise Misuse("it needs two different boundary knots, so a variable that is not constant")
     low, high = np.sort(numbers(ends))
     inner = np.empty(0) if knots is None else np.sort(numbers(knots))
-    if knots is None and df is not None and (count := whole(df, "df", least, MAX_DF) - least):
+    if knots is None and (count := spline_size(df, knots, least) - least):
         inner = learn(lambda: quantiles(x[(x >= low) & (x <= high)], np.linspace(0, 1, count + 2)[1:-1]))
         inner = _off_the_ends(inner, low, high)
     if len(inner) > MAX_DF or not ((inner > low) & (inner < high)).all():

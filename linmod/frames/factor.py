@@ -48,6 +48,16 @@ class Factor(Frozen):
         codes = self.look_up([position.get(level, -1) for level in self.levels], np.intp(-1))
         return replace(self, codes=codes, levels=levels, order="given")
 
+    def take(self, rows: np.ndarray) -> Factor:
+        """Some rows. Text keeps only the levels that they have."""
+        codes = self.codes[rows]
+        if self.kind != "text":
+            return replace(self, codes=codes)
+        present = np.flatnonzero(np.bincount(codes + np.intp(1))[1:])
+        renumbered = np.full(len(self.levels) + 1, -1)
+        renumbered[present] = np.arange(len(present))
+        return replace(self, codes=renumbered[codes], levels=[self.levels[code] for code in present.tolist()])
+
     def counts(self, rows: np.ndarray | None = None) -> np.ndarray:
         codes = self.codes if rows is None or rows.all() else self.codes[rows]
         return np.bincount(codes + np.intp(1), minlength=len(self.levels) + 1)[1:]

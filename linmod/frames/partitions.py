@@ -111,7 +111,7 @@ class _Iterated(Partitions):
             if first is None:
                 raise DataError(f"The data has no rows. {FRESH}")
             source = Source(first[1])
-            self._head = source.take(np.arange(min(source.n, HEAD_ROWS)))
+            self._head = Source(source.native_rows(np.arange(min(source.n, HEAD_ROWS))))
             self._begun = itertools.chain(iter([first]), parts)
         return self._head
 

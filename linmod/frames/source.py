@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from linmod.frames.columns import Column, read_column
 from linmod.frames.deferred import Computed, compute
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import check_not_shifted, no_such_column
-from linmod.frames.tables import PandasTable, as_series, as_table, is_sequence
+from linmod.frames.tables import PandasTable, Table, as_series, as_table, is_sequence
 from linmod.frames.watch import RUN, Watched, check_spots, check_unchanged, not_finite
 
 COPIED = 2**16  # cells, up to which a model keeps its own copy of the table
+WIDE = 200  # columns, from which they are copied in one block
 SPOTS = 256  # rows that it keeps of a larger one
 SAVED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 
@@ -108,7 +110,7 @@ class Source:
 
     def preload(self, names: Sequence[str]) -> None:
         """Copy the float columns of a wide, short frame at once, which is quicker than to take and watch each."""
-        if not isinstance(self._table, PandasTable) or len(names) < 200 or self.n >= RUN or self._repeated:
+        if len(names) < WIDE or not isinstance(self._table, PandasTable) or self.n >= RUN or self._repeated:
             return
         frame = self._table.frame
         floats = (frame.dtypes.to_numpy() == np.dtype(float)).tolist()
@@ -137,18 +139,12 @@ class Source:
         return self._table.take(rows)
 
     def take(self, rows: np.ndarray) -> Source:
-        """The rows at some positions."""
-        taken = Source(self.native_rows(rows))
-        taken.index, taken.ordered = self.index[rows], self.ordered
-        taken._series = {name: series.take(rows) for name, series in self._series.copy().items()}
-        for name, (values, found) in self._columns.copy().items():
-            if isinstance(values, np.ndarray):
-                taken._columns[name] = Column(values[rows], found)
-        return taken
+        """The rows at some positions: a group, or a fold."""
+        return _Part(self, rows)
 
     def with_column(self, name: str, values: pd.Series) -> Source:
         """This table with an argument such as `weights` as one more column, which `.` in a formula leaves out."""
-        wider = object.__new__(Source)
+        wider = object.__new__(type(self))
         wider.__dict__.update(self.__dict__)
         wider._series = self._series | {name: values}
         wider._columns = {key: column for key, column in list(self._columns.items()) if key != name}
@@ -181,7 +177,7 @@ class Source:
             raise DataError(f"{what} has {len(series)} values, but the data has {self.n} rows. Give one for each row.")
         return series
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """Only the columns that were read: a model that is passed on must not carry the rest of the table."""
         self.check_unchanged()
         read = {name: self.series(name).set_axis(self.index) for name in [*self._columns, *self._series]}
@@ -190,4 +186,42 @@ class Source:
         special = {
             name: series for name, series in read.items() if name not in self._position or "unsorted" in series.attrs
         }
-        return Source(frame).__dict__ | {"_series": special, "_unpickled_without": lost, "ordered": self.ordered}
+        return Source, (frame,), {"_series": special, "_unpickled_without": lost, "ordered": self.ordered}
+
+
+class _Part(Source):
+    """Its columns are cut from those of the whole, already converted. To cut the table itself costs a small fit."""
+
+    def __init__(self, whole: Source, rows: np.ndarray) -> None:
+        vars(self).update(vars(whole), _series={}, _columns={}, _watched={}, _shared=False, _spots=None)
+        vars(self).pop("_table", None)
+        self._whole, self._rows = whole, rows
+        self.index, self.n = whole.index[rows], len(rows)
+
+    @cached_property
+    def _table(self) -> Table:  # type: ignore[override]
+        return as_table(self._whole.native_rows(self._rows))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._whole or name in self._series
+
+    def check_unchanged(self) -> None:
+        """What was cut is a copy. A column that is first cut later is checked as it is read."""
+        self._whole._read_again = True
+
+    def series(self, name: str) -> pd.Series:
+        if name not in self._series:
+            whole, cut = self._whole.series(name), self._columns.get(name)
+            # Numbers that are already cut must stay as they were, even if the user has since edited their buffer.
+            is_cut = cut is not None and getattr(cut.values, "dtype", None) == whole.dtype
+            self._series[name] = pd.Series(cut.values) if cut and is_cut else whole.take(self._rows)
+        return self._series[name]
+
+    def _read(self, name: str) -> Column:
+        if name in self._series and name.startswith("("):  # an argument, which may stand in for one of the whole
+            return read_column(self._series[name], name)
+        values, found = self._whole.column(name)
+        return Column(values.take(self._rows), found)
+
+    def preload(self, names: Sequence[str]) -> None:
+        self._whole.preload(names)

@@ -39,7 +39,7 @@ class GroupedModels(Mapping[Any, Model], Displayable):
             raise KeyError(f"There is no group {key!r}. Groups: {listing(self)}.")
         groups, number = self._groups, self._numbers[_comparable(key)]
         try:
-            fit = groups.fit(groups.source.take(groups.rows(number)))
+            fit = groups.fit(number)
         except LinmodError as error:
             groups.source.check_unchanged()
             raise type(error)(f"In group {key!r}: {error}") from None

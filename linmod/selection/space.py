@@ -211,7 +211,7 @@ def _lend_margins(blueprint: Blueprint, table: np.ndarray, columns: list[list[in
         for axis, label in enumerate(layout.term):
             rest = frozenset(layout.term) - {label}
             if label in layout.indicators:
-                grid = np.reshape(layout.columns, [len(blueprint.suffixes(layout, v)) for v in layout.term], order="F")
+                grid = np.reshape(layout.columns, blueprint.sizes(layout), order="F")
                 implied.setdefault(rest, table[:, grid].sum(axis=axis + 1).reshape(len(table), -1))
             elif label in blueprint.codings and rest in implied:
                 lent.append(implied[rest])

@@ -13,7 +13,7 @@ import pandas as pd
 from linmod.errors import DataError, LinmodError, generator, listing
 from linmod.fit.core import Fit, fit_sample
 from linmod.fit.distributions import ratio
-from linmod.fit.folds import Folds, Lonely, Score, members, report_unpredicted
+from linmod.fit.folds import Folds, Lonely, Score, report_unpredicted
 from linmod.fit.linear import over_design
 from linmod.fit.relearning import Predict, Train, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
@@ -26,6 +26,7 @@ from linmod.output.report import Report
 from linmod.output.view import View
 from linmod.render import validation as layout
 from linmod.selection.held_out import held_out_errors, leave_one_out_errors
+from linmod.solve.design import rows_by_code
 
 
 class CrossValidation(Report, Plottable):
@@ -181,4 +182,5 @@ def split_rows(n: int, shares: Sequence[float], seed: int) -> list[np.ndarray]:
     sizes = np.diff(np.floor(given.cumsum() / given.sum() * n + 0.5).astype(int), prepend=0)
     if not sizes.all():
         raise DataError(f"With {n} rows, the shares {listing(given.tolist())} leave a part empty. Use larger shares.")
-    return members(generator(seed).permutation(np.repeat(np.arange(len(sizes)), sizes)))
+    parts = np.repeat(np.arange(len(sizes)), sizes)
+    return rows_by_code(generator(seed).permutation(parts), len(sizes))

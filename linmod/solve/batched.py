@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.solve.design import sort_by_code
 from linmod.solve.problem import Problem
 from linmod.solve.routes import MAX_INFLATION
 
@@ -23,10 +24,8 @@ class Batch(NamedTuple):
 def solve_groups(problem: Problem, groups: np.ndarray, count: int) -> Batch:
     """`groups` gives each row a number below `count`."""
     p = problem.design.width
-    rows = problem.used.nonzero()[0]
-    rows = rows[np.argsort(groups[rows], kind="stable")]
-    sizes = np.bincount(groups[rows], minlength=count)
-    starts = np.cumsum(sizes) - sizes
+    rows, edges = sort_by_code(np.where(problem.used, groups, -1), count)
+    starts, sizes = edges[:-1], np.diff(edges)
     batch = Batch(np.full((count, p), np.nan), np.full((count, p), np.nan), sizes - p, np.zeros(count, dtype=bool))
     eligible = np.flatnonzero((sizes > p) & (sizes * (p + 1) <= MAX_SIZE) & (p > 0))
     # Groups of similar size share a stack, so that padding wastes at most a quarter of it.

@@ -1,5 +1,6 @@
 """A design matrix that is never held whole: columns as references, factors as integer codes."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -124,3 +125,14 @@ def subtract(block: np.ndarray, shift: np.ndarray | None) -> np.ndarray:
     if shift is not None and shift.any():
         block -= shift[:, None]
     return block
+
+
+def sort_by_code(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of code k, from 0 up, are order[edges[k] : edges[k + 1]]. Those of code −1 are in no group."""
+    small = (codes + 1).astype(np.min_scalar_type(count))  # small integers sort by radix
+    return np.argsort(small, kind="stable"), np.bincount(small, minlength=count + 1).cumsum()
+
+
+def rows_by_code(codes: np.ndarray, count: int) -> list[np.ndarray]:
+    order, edges = sort_by_code(codes, count)
+    return [order[start:stop] for start, stop in itertools.pairwise(edges.tolist())]

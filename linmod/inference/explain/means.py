@@ -59,8 +59,7 @@ class Means:
     def columns(self) -> Iterator[tuple[Layout, dict[str, int]]]:
         """For each column of the design, its term and its position within each of the term's variables."""
         for layout in self.layouts:
-            sizes = [len(self.blueprint.suffixes(layout, label)) for label in layout.term]
-            for picks in np.ndindex(*sizes[::-1]):
+            for picks in np.ndindex(*self.blueprint.sizes(layout)[::-1]):
                 yield layout, dict(zip(layout.term, picks[::-1]))
 
     def row(self, weights: Weights, slopes: Slopes) -> np.ndarray:
