@@ -41,7 +41,7 @@ def entry(name, thing):
 
 def members(prefix, owner):
     own = [kind for kind in owner.__mro__ if kind.__module__.startswith("linmod")]
-    names = {name for kind in own for name in vars(kind) if not name.startswith("_")}
+    names = {name for kind in own for name in vars(kind) if not name.startswith("_")} - {"of"}  # which analyses call
     names -= set() if owner is Report else set(dir(Report))
     return [entry(f"{prefix}.{name}", getattr(owner, name)) for name in sorted(names)]
 

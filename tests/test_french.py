@@ -10,6 +10,8 @@ import linmod
 from linmod import lm
 from linmod.output.view import french
 
+SYMBOLS = {"", "F", "LSMEAN", "Pr(>F)", "Pr > F", "Pr(>|t|)", "Pr > |t|", "Pr(<t)", "Pr < t", "Pr(>t)", "Pr > t"}
+
 
 def is_view(function):
     if isinstance(function, ast.Attribute):  # NumPy's arrays have a view too
@@ -21,8 +23,10 @@ def phrases():
     for path in sorted(Path(linmod.__file__).parent.rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Call) and is_view(node.func):
-                assert isinstance(node.args[0], ast.Constant), f"{path.name}:{node.lineno} needs a literal phrase"
-                yield node.args[0].value
+                assert not isinstance(node.args[0], ast.JoinedStr), f"{path.name}:{node.lineno} builds its phrase"
+                yield from (arg.value for arg in node.args if isinstance(arg, ast.Constant))
+            elif isinstance(node, ast.Call) and getattr(node.func, "id", None) == "Phrase":
+                yield from (arg.value for arg in node.args if arg.value not in SYMBOLS)
 
 
 def fields(phrase):

@@ -32,7 +32,7 @@ def test_imports_point_one_way(part):
     allowed = set(ORDER[: ORDER.index(part) + 1])
     if part in NEVER:
         allowed -= NEVER[part]
-    allowed |= {"plots"} if part == "output" else set()
+    allowed |= {"analyses", "plots"} if "render" in allowed else set()
     for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
         names = [name.split(".") for name in imported(ast.parse(path.read_text(encoding="utf-8")))]
         assert {name[1] for name in names if name[0] == "linmod"} <= allowed, path.name

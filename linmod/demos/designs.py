@@ -12,7 +12,7 @@ from linmod.demos.result import Demo, grid, start
 from linmod.errors import LinmodError, check_count, check_probability, public
 from linmod.fit.distributions import f_tail, t_tails
 from linmod.formula.polynomials import orthonormal
-from linmod.output.options import Display, make_view
+from linmod.output import Display, make_view
 
 MAX_ROWS, MAX_DEGREE = 10_000, 50
 CORRELATIONS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)

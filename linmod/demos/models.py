@@ -12,7 +12,7 @@ from linmod.fit.core import Fit, fit_sample
 from linmod.fit.distributions import multiplier
 from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.sample import prepare
-from linmod.output.options import Display, make_view
+from linmod.output import Display, make_view
 from linmod.solve.design import slices
 
 MOST_ROWS = 2000

@@ -7,15 +7,14 @@ import pandas as pd
 lazy from scipy import stats
 
 from linmod.errors import LinmodError, as_list, check_count, generator
-from linmod.output.document import Document
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
+from linmod.output import Document, Report
 from linmod.render import demos as layout
+from linmod.render.plottable import OldPlottable
 
 MAX_VALUES, MAX_GRID = 100_000_000, 200
 
 
-class Demo(Plottable, Report):
+class Demo(OldPlottable, Report):
     """Simulated figures beside those that theory gives. `draws` has a row for each replication."""
 
     name: str

@@ -13,9 +13,7 @@ from linmod.errors import check_probability, warn
 from linmod.fit.core import Fit
 from linmod.fit.linear import is_perfect
 from linmod.fit.sample import Sample
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import check as layout
 
 TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")

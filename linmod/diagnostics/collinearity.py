@@ -12,9 +12,7 @@ from linmod.fit.core import Fit
 from linmod.fit.linear import NOISE, dependencies
 from linmod.fit.sample import Sample
 from linmod.inference.equations import combination
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import diagnostics as layout
 from linmod.solve.triangle import upper
 

@@ -12,9 +12,7 @@ from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, multiplier, t_tails
 from linmod.fit.leverage import leverage
 from linmod.fit.linear import warn_if_perfect
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import diagnostics as layout
 from linmod.solve.design import slices
 

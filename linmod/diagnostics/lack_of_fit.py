@@ -12,9 +12,7 @@ from linmod.fit.distributions import divide, f_tail
 from linmod.fit.sample import Sample
 from linmod.formula.values import Matrix
 from linmod.frames.factor import Factor
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import diagnostics as layout
 
 

@@ -16,7 +16,7 @@ from linmod.fit.sample import Sample
 from linmod.frames.lazy import require_order
 from linmod.frozen import Frozen
 from linmod.inference.summary import confint
-from linmod.output.plottable import Plottable
+from linmod.render.plottable import OldPlottable
 
 ENVELOPE_POINTS = 200
 
@@ -30,7 +30,7 @@ class Quantiles(NamedTuple):
     upper: np.ndarray
 
 
-class Picture(Frozen, Plottable):
+class Picture(Frozen, OldPlottable):
     fit: Fit
 
     smooth = staticmethod(lowess)

@@ -9,9 +9,7 @@ from linmod.errors import warn
 from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, multiplier
 from linmod.inference import anova
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import diagnostics as layout
 
 

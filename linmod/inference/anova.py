@@ -13,9 +13,7 @@ from linmod.fit.distributions import divide, f_tail
 from linmod.fit.linear import estimate, shifted, wald_f, warn_if_perfect, whiten
 from linmod.fit.overparametrised import Overparametrised, overparametrise
 from linmod.inference.explain.hypotheses import Hypotheses, between_models, between_terms
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import Language, View
+from linmod.output import Document, Language, Report, View
 from linmod.render import anova as layout
 
 

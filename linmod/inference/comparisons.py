@@ -13,11 +13,9 @@ from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.distributions import divide
 from linmod.fit.linear import estimable, independent, shifted
-from linmod.output.document import Document
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import lsmeans as layout
+from linmod.render.plottable import OldPlottable
 
 if TYPE_CHECKING:
     from linmod.inference.lsmeans import LSMeans
@@ -26,7 +24,7 @@ MAX_COMPARISONS = 2_000_000
 MAX_DUNNETT = 1000
 
 
-class Comparisons(Report, Plottable):
+class Comparisons(Report, OldPlottable):
     """Each row is the mean at `first` less the mean at `second`."""
 
     means: LSMeans

@@ -12,9 +12,7 @@ from linmod.formula.syntax import name_node
 from linmod.frames.columns import NUMBERS
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import procedures
 
 

@@ -14,11 +14,9 @@ from linmod.fit.distributions import divide, f_tail, multiplier
 from linmod.fit.linear import Estimates, estimate, independent, wald_f, warn_if_perfect, whiten
 from linmod.fit.multiplicity import simultaneous
 from linmod.inference.equations import Equations, read_equations
-from linmod.output.document import Document
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import hypothesis as layout
+from linmod.render.plottable import OldPlottable
 from linmod.solve.triangle import upper
 
 
@@ -91,7 +89,7 @@ def _distinct(fit: Fit, equations: Equations) -> np.ndarray:
     return distinct
 
 
-class ConfidenceRegion(Report, Plottable):
+class ConfidenceRegion(Report, OldPlottable):
     """The ellipsoid of the points u with (estimate − u)' V⁻¹ (estimate − u) ≤ radius², where V = root @ root.T."""
 
     fit: Fit

@@ -15,18 +15,15 @@ from linmod.frames.factor import level_text
 from linmod.inference.axes import Variables
 from linmod.inference.comparisons import Comparisons, Letters, compare, group_letters
 from linmod.inference.grid import Grid, make_grid
-from linmod.output.document import Document
-from linmod.output.options import Display, make_view
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Display, Document, Report, View, make_view
 from linmod.render import lsmeans as layout
+from linmod.render.plottable import OldPlottable
 
 MAX_MEANS = 20_000
 MAX_PDIFF = 100  # means up to which SAS's listing has its matrix of p-values
 
 
-class LSMeans(Report, Plottable):
+class LSMeans(Report, OldPlottable):
     """A mean for each combination of `effect` and `by`, the first variable fastest."""
 
     fit: Fit

@@ -11,7 +11,7 @@ from linmod.fit.linear import estimate
 from linmod.fit.overparametrised import overparametrise
 from linmod.formula.blueprint import Blueprint
 from linmod.inference.anova import AnovaTable, partial, sequential
-from linmod.output.view import View
+from linmod.output import View
 
 
 class Glm(NamedTuple):

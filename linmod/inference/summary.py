@@ -11,9 +11,7 @@ from linmod.fit.distributions import divide, f_tail, multiplier, t_tails
 from linmod.fit.linear import wald_f, warn_if_perfect
 from linmod.formula.blueprint import INTERCEPT
 from linmod.inference.procedures import Glm, glm, inflation
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import procedures
 from linmod.render import summary as layout
 

@@ -10,10 +10,7 @@ from linmod.errors import public
 from linmod.fit.core import Fit
 from linmod.fit.leverage import press_of
 from linmod.frozen import Frozen
-from linmod.output import r
-from linmod.output.document import Document
-from linmod.output.options import make_view
-from linmod.output.report import Displayable
+from linmod.output import Displayable, Document, make_view, r
 from linmod.render import summary as layout
 
 

@@ -9,9 +9,7 @@ from linmod.errors import public
 from linmod.inference.explain.coefficients import Explanation, explain
 from linmod.inference.simulate import simulate
 from linmod.model.base import BaseModel
-from linmod.output.options import Display, make_view
-from linmod.output.report import Displayable
-from linmod.output.view import Language
+from linmod.output import Display, Displayable, Language, make_view
 
 
 class Classroom(BaseModel, Displayable):

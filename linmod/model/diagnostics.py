@@ -9,7 +9,7 @@ from linmod.diagnostics.collinearity import Aliases
 from linmod.diagnostics.influence import Outliers
 from linmod.errors import LinmodError, public
 from linmod.model.base import BaseModel
-from linmod.output.options import Display, make_view
+from linmod.output import Display, make_view
 
 
 class Diagnostics(BaseModel):

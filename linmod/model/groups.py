@@ -14,10 +14,8 @@ from linmod.formula.terms import check_is_text
 from linmod.frames.source import Source
 from linmod.groups import Groups, group_columns, number_groups
 from linmod.model.lm import Model
-from linmod.output.document import Document, Grid
-from linmod.output.options import make_view
+from linmod.output import Displayable, Document, Grid, make_view
 from linmod.output.printable import printable
-from linmod.output.report import Displayable
 from linmod.output.text import as_text
 from linmod.render.columns import cells
 

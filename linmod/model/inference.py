@@ -13,7 +13,7 @@ from linmod.inference import hypothesis, lsmeans, predict, summary
 from linmod.inference.correlations import Correlations, correlate
 from linmod.inference.equations import read_equations
 from linmod.model.diagnostics import Diagnostics
-from linmod.output.options import Display, make_view
+from linmod.output import Display, make_view
 
 
 class Inference(Diagnostics):

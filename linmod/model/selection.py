@@ -13,7 +13,7 @@ from linmod.fit.relearning import Predict
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.source import Source
 from linmod.model.base import BaseModel
-from linmod.output.options import Display, make_view
+from linmod.output import Display, make_view
 from linmod.selection import compare as comparing
 from linmod.selection import moves, stepwise, subsets, validation
 from linmod.selection.space import right_side

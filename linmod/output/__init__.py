@@ -1,1 +1,10 @@
-"""How results are shown."""
+"""Typed tables, the two styles, a writer for each format, and the canvas. It knows no statistics.
+
+An analysis takes what it needs from here.
+"""
+
+from linmod.output.document import Document, Grid, Heading, Verbatim, few, prose
+from linmod.output.options import Display, make_view
+from linmod.output.report import Displayable, Plots, Plottable, Report
+from linmod.output.tables import Column, grid, heading, legend, table, titled
+from linmod.output.view import Language, Phrase, View

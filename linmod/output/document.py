@@ -1,7 +1,8 @@
 """The one model of a report's layout, from which text, HTML, LaTeX and Markdown are all written."""
 
+import textwrap
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Heading(NamedTuple):
@@ -28,6 +29,23 @@ class Grid(NamedTuple):
     layout: Literal["r", "vector", "coefficients", "sas"] = "r"
     rules: tuple[int, ...] = ()  # rows that have a line under them
 
+    def rows(self, start: int, stop: int) -> Grid:
+        """A part of a table, whose parts then have the same decimals."""
+        return self._replace(columns=[column[start:stop] for column in self.columns])
+
 
 type Block = str | Heading | Verbatim | Grid  # a str is a line of prose; an empty one separates paragraphs
 type Document = list[Block]
+
+GLUE = "\N{NO-BREAK SPACE}"
+
+
+def prose(text: str, indent: str = "") -> str:
+    """One line of a document, broken for text only."""
+    text = text.replace(" = ", f"{GLUE}={GLUE}")
+    lines = textwrap.wrap(text, 100 - len(indent), break_long_words=False, break_on_hyphens=False)
+    return "\n".join(indent + line for line in lines).replace(GLUE, " ")
+
+
+def few(names: Any, most: int = 6) -> str:
+    return ", ".join(names[:most]) + (f", … ({len(names)})" if len(names) > most else "")

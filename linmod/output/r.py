@@ -17,9 +17,9 @@ LEGEND = "0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 BREAKABLE = re.compile(r'(?:`[^`]*`|"(?:[^"\\]|\\.)*"|.)+?(?: (?:[-+*~&|<>]|[<>=!]=|%in%) |, |$)', re.DOTALL)
 
 
-def cells(values: Iterable[float]) -> list[Cell]:
+def cells(values: Iterable[Cell]) -> list[Cell]:
     """Numbers in which NaN means that there is no value."""
-    return [None if math.isnan(value) else float(value) for value in values]
+    return [None if value is None or math.isnan(value) else float(value) for value in values]
 
 
 def _rounded(values: Sequence[Cell], decimals: int) -> list[Cell]:
@@ -44,13 +44,20 @@ def sums(values: Sequence[Cell], digits: int) -> list[str]:
     return format_numbers(zapped(values, digits), digits)
 
 
-def estimates(values: Sequence[Cell], errors: Sequence[Cell], digits: int) -> tuple[list[str], list[str]]:
+def estimates(values: Sequence[Cell], digits: int) -> list[str]:
     """Estimates and standard errors share a width, and the decimals that the smallest of them needs."""
-    both = [*values, *errors]
-    smallest = min([abs(value) for value in both if value and math.isfinite(value)], default=1)
-    shown = format_numbers(_rounded(both, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
+    smallest = min([abs(value) for value in values if value and math.isfinite(value)], default=1)
+    shown = format_numbers(_rounded(values, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
     width = max(map(len, shown), default=0)
-    shown = [cell if cell == "NA" else cell.rjust(width) for cell in shown]
+    return [cell if cell == "NA" else cell.rjust(width) for cell in shown]
+
+
+def rounded(values: Iterable[float], decimals: int) -> list[str]:
+    return ["NA" if math.isnan(value) else f"{round(value, decimals) + 0.0:.{max(decimals, 0)}f}" for value in values]
+
+
+def old_estimates(values, errors, digits):
+    shown = estimates([*values, *errors], digits)
     return shown[: len(values)], shown[len(values) :]
 
 

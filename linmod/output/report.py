@@ -1,8 +1,9 @@
 """What every report can do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import field, replace
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 
 import pandas as pd
 
@@ -15,14 +16,25 @@ from linmod.output.markdown import as_markdown
 from linmod.output.options import Display, make_view
 from linmod.output.printable import printable
 from linmod.output.text import as_text
-from linmod.output.view import View
+from linmod.output.view import Language, View
+lazy from linmod.output.plots.canvas import draw
+
+# The plots that apply to a result, its default first. Each takes the result, a canvas, and its options by keyword.
+type Plots = dict[str, Callable[..., None]]
 
 
-class Displayable(ABC):
+class Displayable(ABC):  # noqa: B024
     """Anything that has a layout, and so can be printed, shown in a notebook and exported."""
 
-    @abstractmethod
-    def _document(self) -> Document: ...
+    def _layout(self, view: View) -> Document:
+        raise NotImplementedError
+
+    @property
+    def _view(self) -> View:
+        return make_view()
+
+    def _document(self) -> Document:
+        return self._layout(self._view)
 
     def to_html(self) -> str:
         """A fragment of HTML, which takes its colours from the page."""
@@ -43,10 +55,32 @@ class Displayable(ABC):
         return as_text(printable(self._document()))
 
 
+class Plottable(Displayable):
+    @abstractmethod
+    def _plots(self) -> Plots: ...
+
+    def plot(self, kind: str | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any) -> Any:
+        """Draw this result, on `ax` if given. Returns the axes, or the figure if it has several."""
+        return draw(self, self._plots(), kind, make_view({"lang": lang}, self._view), ax, options)
+
+
 class Report(Displayable, Frozen):
-    """A result that prints itself. Subclasses hold unrounded numbers, and hand their layout to `render`."""
+    """A result that prints itself. It holds unrounded numbers, and its `_layout` only formats them."""
 
     view: View = field(default_factory=make_view, kw_only=True)
+
+    @classmethod
+    def of(cls, view: View, numbers: Frozen, **more: Any) -> Self:
+        """For a report that inherits its fields from the class of an analysis's numbers."""
+        return cls(**numbers.__getstate__() | more, view=view)._completed()
+
+    def _completed(self) -> Self:
+        """With any numbers that its style alone shows, so that printing computes none."""
+        return self
+
+    @property
+    def _view(self) -> View:
+        return self.view
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:
@@ -55,4 +89,4 @@ class Report(Displayable, Frozen):
     @public
     def report(self, **display: Unpack[Display]) -> Self:
         """The same numbers in another style ("r" or "sas"), language ("en" or "fr") or number of digits."""
-        return replace(self, view=make_view(display, self.view))
+        return replace(self, view=make_view(display, self.view))._completed()

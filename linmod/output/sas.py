@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from linmod.formula.spec import Spec
 
 
+FINEST = 1e-12  # a standard error below this share of its estimate is only rounding
+
+
 def _each(values: Iterable[Cell], spec: str) -> list[str]:
     return ["" if value is None else _written(value, spec) for value in values]
 
@@ -41,7 +44,7 @@ def significant(values: Iterable[Cell], digits: int = 10, noise: float = 1e-14, 
     values = list(values)
     largest = max((abs(value) for value in values if value and math.isfinite(value)), default=1.0)
     decimals = max(digits - 1 - max(math.floor(math.log10(largest)), 0), 0)
-    if 1e-12 * largest < error < 1e-4 * largest:  # constant leading digits must not crowd out those that vary
+    if FINEST * largest < error < 1e-4 * largest:  # constant leading digits must not crowd out those that vary
         decimals = max(decimals, 2 - math.floor(math.log10(error)))
     elif largest < 1e-3:
         decimals = 0

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from linmod.errors import KeywordError, LinmodError, signature, suggestion
-from linmod.output.options import make_view
-from linmod.output.plots.canvas import Canvas, Kinds
-from linmod.output.view import Language
+from linmod.output import Language, Plots, make_view
+from linmod.output.plots.canvas import Canvas
 from linmod.plots import demos, fit, inference, pca, selection, shrinkage
 
 # By the name of the result's class: the kinds that apply to one such result, its default first.
-KINDS: dict[str, Callable[[Any], Kinds]] = {
+KINDS: dict[str, Callable[[Any], Plots]] = {
     "Picture": fit.kinds,
     "ConfidenceRegion": inference.region_kinds,
     "LSMeans": lambda _: {"interaction": inference.interaction},

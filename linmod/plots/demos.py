@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.errors import check_choice
+from linmod.output import Plots
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.marks import BLUE, GREY, RED
 from linmod.render.demos import labels, title
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 INTERVALS = 100
 
 
-def kinds(demo: Demo) -> Kinds:
+def kinds(demo: Demo) -> Plots:
     if demo.name == "sampling":
         return {"panel": sampling_panel, "estimates": estimates, "coverage": coverage}
     if demo.name == "noise_selection":

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from linmod.errors import as_list, check_count
+from linmod.output import Plots, View
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.intervals import intervals
 from linmod.output.plots.marks import BLUE, GREY, RED
-from linmod.output.view import View
 
 if TYPE_CHECKING:
     from linmod.diagnostics.pictures import Picture
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MOST_PANELS = 12
 
 
-def kinds(picture: Picture) -> Kinds:
+def kinds(picture: Picture) -> Plots:
     model = picture.fit
     rows = model.rows.in_memory
     errors = rows and model.sigma > 0

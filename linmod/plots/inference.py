@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.patches import Rectangle
 
 from linmod.errors import LinmodError, check_choice
+from linmod.output import Plots
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.intervals import intervals
 from linmod.output.plots.marks import BLUE, RED
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 MOST_LINES = 28  # beyond which colours and dashes repeat
 
 
-def region_kinds(region: ConfidenceRegion) -> Kinds:
+def region_kinds(region: ConfidenceRegion) -> Plots:
     if not np.isfinite(region.radius * region.root).all():
         return {}
     return {"ellipse": ellipse, "intervals": shadows} if len(region.names) > 1 else {"intervals": shadows}

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.patches import Circle
 
 from linmod.errors import LinmodError, check_count
+from linmod.output import Plots
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.marks import BLUE, GREY, RED
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 MOST_BARS, MOST_ARROWS = 50, 100
 
 
-def kinds(result: PCA) -> Kinds:
+def kinds(result: PCA) -> Plots:
     if len(result.eigenvalues) < 2:
         return {"scree": scree}
     return {"panel": panel, "scree": scree, "circle": circle, "individuals": individuals}

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from linmod.errors import check_choice
+from linmod.output import Plots, View
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.marks import BLUE, GREY, RED
-from linmod.output.view import View
 
 if TYPE_CHECKING:
     from linmod.selection.stepwise import Steps
@@ -36,8 +36,8 @@ def criterion_name(name: str, view: View) -> str:
     }[name]
 
 
-def subset_kinds(result: Subsets[Any]) -> Kinds:
-    kinds: Kinds = {name: partial(subsets, name) for name in CRITERIA if np.isfinite(result.models.column(name)).any()}
+def subset_kinds(result: Subsets[Any]) -> Plots:
+    kinds: Plots = {name: partial(subsets, name) for name in CRITERIA if np.isfinite(result.models.column(name)).any()}
     return kinds | ({"terms": members} if result.models.members.size else {})
 
 
@@ -81,7 +81,7 @@ def members(result: Subsets[Any], canvas: Canvas, *, criterion: str = "bic") -> 
     marks.describe(ax, view("Terms of the best subsets"), "", criterion_name(criterion, view))
 
 
-def step_kinds(result: Steps) -> Kinds:
+def step_kinds(result: Steps) -> Plots:
     followed, table = result.rule.criterion, result.to_frame()
     names = [name for name in dict.fromkeys([followed, *CRITERIA]) if name in table and table[name].notna().any()]
     return {name: partial(steps, name) for name in ["press"] * (followed == "press") + names if name != "f"}

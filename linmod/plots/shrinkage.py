@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from linmod.output import Plots, View
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas, Kinds
+from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.marks import BLUE, GREY
-from linmod.output.view import View
 from linmod.plots.selection import criterion_name
 
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from linmod.shrinkage.path import Path, PathModel
 
 
-def kinds(result: Path | PathModel | Choice) -> Kinds:
+def kinds(result: Path | PathModel | Choice) -> Plots:
     rule = getattr(getattr(result, "selection", result), "rule", None)
-    found: Kinds = {"path": path} if rule in (None, "hkb") else {"validation": validation, "path": path}
+    found: Plots = {"path": path} if rule in (None, "hkb") else {"validation": validation, "path": path}
     return found | ({"variation": variation} if getattr(result, "method", None) in ("pcr", "pls") else {})
 
 

@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from linmod.output import r, sas
-from linmod.output.document import Document, Heading, Verbatim
-from linmod.output.view import View
+from linmod.output import Document, Heading, Verbatim, View, r, sas
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:

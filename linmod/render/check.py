@@ -3,8 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from linmod.output.document import Document
-from linmod.output.view import View
+from linmod.output import Document, View
 from linmod.render.columns import Column, cells, few, table
 
 if TYPE_CHECKING:

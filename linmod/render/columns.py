@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.digits import format_numbers, word
-from linmod.output import r, sas
-from linmod.output.document import Document, Heading
-from linmod.output.view import View
+from linmod.output import Document, Heading, View, r, sas
 
 type Column = tuple[str, Sequence[str]]  # a header and its cells
 SAS_DECIMALS = {"count": 0, "statistic": 2, "share": 4}

@@ -5,10 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.digits import format_numbers
-from linmod.output import r
-from linmod.output.document import Document, Grid, Heading
-from linmod.output.view import View
-from linmod.render.explain import prose
+from linmod.output import Document, Grid, Heading, View, prose, r
 
 if TYPE_CHECKING:
     from linmod.demos.result import Demo

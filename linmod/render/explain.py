@@ -1,15 +1,13 @@
 """Explanations in words and symbols."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.output import r
-from linmod.output.document import Document, Grid, Heading, Verbatim
-from linmod.output.view import View
+from linmod.output import Document, Grid, Heading, Verbatim, View, prose, r
+from linmod.output.document import GLUE
 
 if TYPE_CHECKING:
     from linmod.fit.core import Fit
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
 
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-GLUE = "\N{NO-BREAK SPACE}"
 MOST_PIECES, MOST_LEVELS = 16, 12
 
 
@@ -131,13 +128,6 @@ def _contrast(part: Part, what: str, coding: Coding, view: View) -> str:
             "the trend of degree {degree} across the levels of {factor} in {what}", degree=part.number, **values
         )
     return view("the comparison shown between the levels of {factor} in {what}", **values)
-
-
-def prose(text: str, indent: str = "") -> str:
-    """One line of a document, broken for text only."""
-    text = text.replace(" = ", f"{GLUE}={GLUE}")
-    lines = textwrap.wrap(text, 100 - len(indent), break_long_words=False, break_on_hyphens=False)
-    return "\n".join(indent + line for line in lines).replace(GLUE, " ")
 
 
 def equation(text: str) -> str:

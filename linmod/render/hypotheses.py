@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.output.document import Document, Heading, Verbatim
-from linmod.output.view import View
-from linmod.render.explain import curve_note, equation, mean_sum, prose, signed_sum
+from linmod.output import Document, Heading, Verbatim, View, prose
+from linmod.render.explain import curve_note, equation, mean_sum, signed_sum
 
 if TYPE_CHECKING:
     from linmod.inference.explain.hypotheses import Comparison, Hypotheses

@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from linmod.digits import format_number
-from linmod.output.document import Document
-from linmod.output.view import View
+from linmod.output import Document, View
 from linmod.render.columns import adjustment_notes, cells, estimates, table
 from linmod.render.summary import robust_note
 

@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.digits import format_number
-from linmod.output import sas
-from linmod.output.document import Document, Grid, Heading
-from linmod.output.view import View
+from linmod.output import Document, Grid, Heading, View, sas
 from linmod.render.columns import Column, adjustment_notes, estimates, few
 from linmod.render.summary import robust_note
 

@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from linmod.output import sas
-from linmod.output.document import Document
-from linmod.output.view import View
+from linmod.output import Document, View, sas
 from linmod.render.shrinkage import MOST_ROWS, styled, titled
 
 if TYPE_CHECKING:

@@ -4,9 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from linmod.output import sas
-from linmod.output.document import Document, Grid, Heading
-from linmod.output.view import View
+from linmod.output import Document, Grid, Heading, View, sas
 from linmod.render.anova import sas_terms
 from linmod.render.columns import adjustment_notes
 from linmod.render.summary import notes, robust_note

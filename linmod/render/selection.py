@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.digits import format_number
-from linmod.output import r, sas
-from linmod.output.document import Document, Grid, Heading, Verbatim
-from linmod.output.view import View
+from linmod.output import Document, Grid, Heading, Verbatim, View, r, sas
 from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:

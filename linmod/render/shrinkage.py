@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from linmod.digits import format_number, format_numbers
-from linmod.output import r, sas
-from linmod.output.document import Document, Grid, Heading
-from linmod.output.view import View
+from linmod.output import Document, Grid, Heading, View, r, sas
 from linmod.render import summary
 from linmod.render.columns import Column
 
@@ -220,7 +218,7 @@ def fit(result: FitSummary, view: View) -> Document:
 
 def _r_fit(result: FitSummary, view: View) -> Document:
     (frame, notes), found, digits = _estimates(result, view), result.statistics, view.digits or 4
-    shown, errors = r.estimates(list(frame["estimate"]), r.cells(frame["std_error"]), digits)
+    shown, errors = r.old_estimates(list(frame["estimate"]), r.cells(frame["std_error"]), digits)
     columns = [("", list(frame.index)), (view("Estimate"), shown)]
     if result.trace.has_std_errors:
         columns.append((view("Std. Error"), errors))

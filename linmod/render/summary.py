@@ -4,9 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from linmod.digits import Cell, format_number, format_numbers
-from linmod.output import r
-from linmod.output.document import Document, Heading, Verbatim
-from linmod.output.view import View
+from linmod.output import Document, Heading, Verbatim, View, r
 
 if TYPE_CHECKING:
     from linmod.fit.core import Fit
@@ -98,7 +96,7 @@ def _coefficients(result: Summary, view: View, digits: int) -> Document:
         [None if gone else value for value, gone in zip(column.tolist(), aliased)]
         for column in (fit.solution.coef, fit.std_errors, result.t, result.p)
     )
-    shown, shown_errors = r.estimates(coef, errors, digits)
+    shown, shown_errors = r.old_estimates(coef, errors, digits)
     columns = [
         (view("Estimate"), shown),
         (view("Std. Error"), shown_errors),

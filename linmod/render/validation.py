@@ -5,9 +5,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Literal
 
 from linmod.digits import format_number, format_numbers
-from linmod.output import r
-from linmod.output.document import Document, Grid, Heading, Verbatim
-from linmod.output.view import View
+from linmod.output import Document, Grid, Heading, Verbatim, View, r
 from linmod.render.selection import rounded
 
 if TYPE_CHECKING:
@@ -57,7 +55,7 @@ def comparison(result: Comparison, view: View) -> Document:
     labels: list[str] = []
     rows: list[list[str]] = []
     for name, *numbers in zip(coefs.index, coefs.to_numpy(), result.std_errors.to_numpy(), result.p.to_numpy()):
-        values, errors = r.estimates(r.cells(numbers[0]), r.cells(numbers[1]), digits)
+        values, errors = r.old_estimates(r.cells(numbers[0]), r.cells(numbers[1]), digits)
         absent = [math.isnan(value) for value in numbers[0]]
         gaps = ["NA    " if name in fit.blueprint.names else "" for fit in result.fits.values()]
         labels += [name, ""]

@@ -10,9 +10,7 @@ from linmod.fit.comparable import check_same_rows
 from linmod.fit.core import Fit
 from linmod.fit.distributions import divide, t_tails
 from linmod.fit.leverage import press_of
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import validation as layout
 
 

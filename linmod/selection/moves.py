@@ -14,9 +14,7 @@ from linmod.fit.core import Fit
 from linmod.fit.distributions import ratio
 from linmod.fit.linear import wald_of_columns
 from linmod.formula.terms import Term
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import selection as layout
 from linmod.selection.space import Space, margins, offered, widened
 from linmod.selection.span import Span

@@ -8,12 +8,10 @@ import pandas as pd
 from linmod.errors import LinmodError, warn
 from linmod.fit.core import Fit
 from linmod.formula.terms import Term
-from linmod.output.document import Document
-from linmod.output.plottable import Plottable
+from linmod.output import Document, Report, View
 from linmod.output.progress import progress
-from linmod.output.report import Report
-from linmod.output.view import View
 from linmod.render import selection as layout
+from linmod.render.plottable import OldPlottable
 from linmod.render.summary import robust_note
 from linmod.selection.moves import Moves, moves, partial_tests
 from linmod.selection.neighbours import press_around
@@ -47,7 +45,7 @@ class Stage(NamedTuple):
     stuck: bool  # no term was free to move
 
 
-class Steps(Report, Plottable):
+class Steps(Report, OldPlottable):
     """The record of a stepwise search. Row 0 of its frame is the start, and each further row one move."""
 
     origin: Fit

@@ -12,11 +12,9 @@ from linmod.errors import LinmodError, check_choice, check_count, public
 from linmod.fit import criteria
 from linmod.fit.core import Fit
 from linmod.frozen import Frozen
-from linmod.output.document import Document
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import selection as layout
+from linmod.render.plottable import OldPlottable
 from linmod.selection.branch import search
 from linmod.selection.records import Front, Records
 from linmod.selection.space import HIGHER_IS_BETTER, Space, with_kept
@@ -52,7 +50,7 @@ class Models(Frozen):
         return np.argsort(self.column(name) * (-1 if name in HIGHER_IS_BETTER else 1), kind="stable")
 
 
-class Subsets[M](Report, Plottable):
+class Subsets[M](Report, OldPlottable):
     """The best subsets of each size. `posterior` is normalised over the models listed."""
 
     models: Models

@@ -20,16 +20,14 @@ from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Terms
 from linmod.frames.lazy import require_order
 from linmod.frames.source import Source
-from linmod.output.document import Document
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import validation as layout
+from linmod.render.plottable import OldPlottable
 from linmod.selection.held_out import held_out_errors, leave_one_out_errors
 from linmod.solve.design import rows_by_code
 
 
-class CrossValidation(Report, Plottable):
+class CrossValidation(Report, OldPlottable):
     """Arrays have one entry for each row of the data. A row that is in no fold has the code −1."""
 
     index: pd.Index

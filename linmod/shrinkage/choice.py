@@ -9,11 +9,9 @@ import pandas as pd
 from linmod.errors import DataError, LinmodError, check_choice, warn
 from linmod.fit import criteria
 from linmod.fit.folds import SEED, Folds
-from linmod.output.document import Document
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import shrinkage as layout
+from linmod.render.plottable import OldPlottable
 from linmod.shrinkage import scoring
 from linmod.shrinkage.methods import Lars, Ridge
 from linmod.shrinkage.trace import Trace
@@ -22,7 +20,7 @@ RULES = ("cv", "1se", "loo", "gcv", "aic", "bic", "sawa_bic", "cp", "press", "hk
 TAKEN_BY = {"folds": ("cv", "1se"), "data": ("validation",)}
 
 
-class Choice(Plottable, Report):
+class Choice(OldPlottable, Report):
     """The score of each fit of a path under a rule, and the value chosen."""
 
     trace: Trace

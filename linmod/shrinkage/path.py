@@ -10,11 +10,9 @@ import pandas as pd
 from linmod.errors import LinmodError, as_list, check_count, public
 from linmod.formula.blueprint import NewRows
 from linmod.frozen import Frozen
-from linmod.output.document import Document
-from linmod.output.options import Display, make_view
-from linmod.output.plottable import Plottable
-from linmod.output.report import Displayable
+from linmod.output import Display, Displayable, Document, make_view
 from linmod.render import shrinkage as layout
+from linmod.render.plottable import OldPlottable
 from linmod.shrinkage.choice import Choice, choose
 from linmod.shrinkage.components import Components
 from linmod.shrinkage.reports import FitSummary, PathSummary
@@ -23,7 +21,7 @@ from linmod.shrinkage.trace import Trace
 MAX_GRID = 10_000
 
 
-class _View(Frozen, Plottable, Displayable):
+class _View(Frozen, OldPlottable, Displayable):
     """What a path and its fits have in common."""
 
     _trace: Trace

@@ -11,17 +11,15 @@ import pandas as pd
 from linmod.errors import DataError, public
 from linmod.fit.distributions import ratio
 from linmod.fit.sample import Sample
-from linmod.output.document import Document
-from linmod.output.options import Display, make_view
-from linmod.output.plottable import Plottable
-from linmod.output.report import Report
+from linmod.output import Display, Document, Report, make_view
 from linmod.render import pca as layout
+from linmod.render.plottable import OldPlottable
 from linmod.shrinkage.components import component_labels, row_scores
 from linmod.shrinkage.reader import Reader
 from linmod.shrinkage.spectral import orient, principal_axes
 
 
-class PCA(Plottable, Report):
+class PCA(OldPlottable, Report):
     """The components of some columns. The largest loading of each is positive."""
 
     _sample: Sample

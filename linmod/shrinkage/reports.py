@@ -7,8 +7,7 @@ import pandas as pd
 
 from linmod.fit import criteria
 from linmod.fit.distributions import ratio
-from linmod.output.document import Document
-from linmod.output.report import Report
+from linmod.output import Document, Report
 from linmod.render import shrinkage as layout
 from linmod.shrinkage.choice import Choice
 from linmod.shrinkage.components import Components

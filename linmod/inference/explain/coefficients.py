@@ -19,9 +19,7 @@ from linmod.fit.linear import estimable, shifted
 from linmod.formula.blueprint import Layout
 from linmod.formula.contrasts import Coding
 from linmod.inference.explain.means import Column, Means, Slopes, Sum, Weights, total, unit
-from linmod.output.document import Document
-from linmod.output.report import Report
-from linmod.output.view import View
+from linmod.output import Document, Report, View
 from linmod.render import explain as layout
 
 MAX_COEFFICIENTS, MAX_CELLS, MAX_PIECES = 2000, 2000, 16

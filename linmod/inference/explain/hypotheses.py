@@ -19,8 +19,7 @@ from linmod.fit.linear import echelon, estimate, shifted, whiten
 from linmod.fit.overparametrised import Overparametrised, overparametrise
 from linmod.formula.terms import Term
 from linmod.inference.explain.means import Column, Means, Sum, unit
-from linmod.output.document import Document
-from linmod.output.report import Report
+from linmod.output import Document, Report
 from linmod.render import hypotheses as layout
 
 if TYPE_CHECKING:

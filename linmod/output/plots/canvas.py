@@ -1,7 +1,6 @@
 """Where a plot is drawn: on the user's axes, or on a new figure."""
 
 import math
-from collections.abc import Callable
 from typing import Any, Self
 
 import matplotlib.pyplot as plt
@@ -9,11 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from linmod.errors import LinmodError
+from linmod.errors import LinmodError, check_keywords, signature, suggestion
 from linmod.output.plots.marks import makes_room
 from linmod.output.view import View
 
-type Kinds = dict[str, Callable[..., None]]  # each takes a result, a canvas and its options
 SINGLE, CELL = (6.4, 4.4), (4.7, 3.6)  # inches
 
 
@@ -72,3 +70,20 @@ class Canvas:
 
     def parts(self, count: int) -> list[Canvas]:
         return [Canvas(self.view, ax) for ax in self.several(count)]
+
+
+def draw(result: Any, plots: dict[str, Any], kind: str | None, view: View, ax: Any, options: dict[str, Any]) -> Any:
+    """Draw one of the plots that apply to a result."""
+    if not plots:
+        raise LinmodError("No plot applies to this result: it has nothing that can be estimated.")
+    kind = next(iter(plots)) if kind is None else kind
+    if not isinstance(kind, str) or kind not in plots:
+        raise LinmodError(
+            f"The plot {kind!r} is unknown, or does not apply to this result.{suggestion(str(kind), plots)} "
+            f"Those that apply: {', '.join(map(repr, plots))}."
+        )
+    own = list(signature(plots[kind]).parameters)[2:]
+    check_keywords(f"The plot {kind!r}", options, [*own, "ax", "lang"])
+    with Canvas(view, ax) as canvas:
+        plots[kind](result, canvas, **options)
+    return canvas.drawn

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from linmod.output.view import Language
+from linmod.output import Language
 lazy from linmod.plots import draw
 
 
-class Plottable:
+class OldPlottable:
     def plot(self, kind: str | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any) -> Any:
         """Draw this result, on `ax` if given. Returns the axes, or the figure if it has several."""
         return draw(self, kind, ax=ax, lang=lang, **options)
