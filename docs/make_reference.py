@@ -4,8 +4,8 @@ import inspect
 from pathlib import Path
 
 import linmod
+from linmod.analyses.lsmeans.report import LSMeans
 from linmod.errors import signature
-from linmod.inference.lsmeans import LSMeans
 from linmod.model.groups import GroupedModels
 from linmod.output.report import Report
 from linmod.selection.subsets import Subsets
@@ -41,7 +41,10 @@ def entry(name, thing):
 
 def members(prefix, owner):
     own = [kind for kind in owner.__mro__ if kind.__module__.startswith("linmod")]
-    names = {name for kind in own for name in vars(kind) if not name.startswith("_")} - {"of"}  # which analyses call
+    names = {name for kind in own for name in vars(kind) if not name.startswith("_")} - {
+        "of",
+        "of_parent",
+    }  # which analyses call
     names -= set() if owner is Report else set(dir(Report))
     return [entry(f"{prefix}.{name}", getattr(owner, name)) for name in sorted(names)]
 

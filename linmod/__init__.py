@@ -1,10 +1,11 @@
 """R's `lm` for Python."""
 
 from linmod import demos
+from linmod.analyses.anova.report import anova
+from linmod.analyses.correlations import correlations
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
 from linmod.model.groups import lm_by
-from linmod.model.inference import anova, correlations
 from linmod.model.lm import Model, lm, model_matrix
 from linmod.model.selection import compare, cross_validate, split
 from linmod.model.shrinkage import elastic_net, lars, lasso, pca, pcr, pls, ridge

@@ -10,6 +10,11 @@ class Frozen:
         super().__init_subclass__(**options)
         dataclass(frozen=True, eq=False, repr=False)(cls)
 
+    @classmethod
+    def of_parent(cls, base: Frozen, **more: Any) -> Self:
+        """From an instance of a class that this one inherits fields from, and the other fields."""
+        return cls(**base.__getstate__() | more)
+
     def _remember(self, name: str, value: Any) -> None:
         """Fill a cached property whose value was found on the way to something else."""
         vars(self).setdefault(name, value)

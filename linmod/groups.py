@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, as_list, gathered_warnings, listing, warn
-from linmod.fit.core import Fit, fit_sample
-from linmod.fit.distributions import divide, t_tails
-from linmod.fit.sample import Sample, complete_frame, learn
+from linmod.fit import Fit, Sample, divide, fit_sample, learn, t_tails
+from linmod.fit.sample import complete_frame
 from linmod.formula.blueprint import plan, question
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.spec import Spec

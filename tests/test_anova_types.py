@@ -59,7 +59,7 @@ def test_empty_cells(r, holed, formula):
 )
 def test_the_coding_changes_nothing(seed, formula, coding):
     d = simulated(50, seed)
-    one, other = (lm(formula, d, weights="w", contrasts=name).summary().glm for name in ("treatment", coding))
+    one, other = (lm(formula, d, weights="w", contrasts=name).summary(style="sas").glm for name in ("treatment", coding))
     assert one.parameters == other.parameters
     assert_allclose(one.tables[1].sum_sq, other.tables[1].sum_sq, rtol=1e-7, atol=1e-9)
     for first, second in zip(one[2:], other[2:]):
@@ -72,7 +72,7 @@ def test_solution_is_least_squares_on_all_the_indicators(r, holed):
         "outer(paste(a, o), sort(unique(paste(a, o))), '=='))); colnames(Z) <- seq_len(ncol(Z)); "
         "f <- lm(y ~ 0 + Z, d, weights = w); cbind(b = coef(f), se = sqrt(diag(vcov(f))))"
     )
-    expected, found = r(code, d=holed).to_numpy(), lm("y ~ a * o + x", holed, weights="w").summary().glm
+    expected, found = r(code, d=holed).to_numpy(), lm("y ~ a * o + x", holed, weights="w").summary(style="sas").glm
     assert_allclose(found.estimate, np.nan_to_num(expected[:, 0]), atol=1e-9)
     assert_allclose(found.std_error, expected[:, 1])
     assert [term for (term, _), flag in zip(found.parameters, found.biased) if not flag] == [("x",)]
@@ -127,4 +127,4 @@ def test_timestamps_crossed_with_factors_that_have_an_empty_cell(origin):
     plain, moved = (lm("y ~ a * b * x", data) for data in (d, d.assign(x=d.x + origin)))
     assert_allclose(moved.anova(type=2).f, plain.anova(type=2).f, rtol=1e-4)
     assert_allclose(moved.alias().to_frame(), plain.alias().to_frame(), rtol=1e-4)
-    assert not np.isnan(moved.summary().glm.estimate).any()
+    assert not np.isnan(moved.summary(style="sas").glm.estimate).any()

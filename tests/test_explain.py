@@ -103,7 +103,7 @@ def test_equation_and_coding(d):
 
 
 def test_too_many_coefficients_are_refused(d, monkeypatch):
-    monkeypatch.setattr("linmod.inference.explain.coefficients.MAX_COEFFICIENTS", 2)
+    monkeypatch.setattr("linmod.analyses.explain.coefficients.MAX_COEFFICIENTS", 2)
     with pytest.raises(LinmodError, match="this model has 3"):
         lm("y ~ a", d).explain()
 

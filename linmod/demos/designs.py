@@ -10,7 +10,7 @@ import pandas as pd
 from linmod.demos.models import decomposition
 from linmod.demos.result import Demo, grid, start
 from linmod.errors import LinmodError, check_count, check_probability, public
-from linmod.fit.distributions import f_tail, t_tails
+from linmod.fit import f_tail, t_tails
 from linmod.formula.polynomials import orthonormal
 from linmod.output import Display, make_view
 

@@ -8,10 +8,8 @@ import pandas as pd
 from linmod.data import dataset
 from linmod.demos.result import Demo, grid, start
 from linmod.errors import LinmodError, public
-from linmod.fit.core import Fit, fit_sample
-from linmod.fit.distributions import multiplier
+from linmod.fit import Fit, fit_sample, multiplier, prepare
 from linmod.fit.leverage import orthonormal_rows
-from linmod.fit.sample import prepare
 from linmod.output import Display, make_view
 from linmod.solve.design import slices
 

@@ -8,10 +8,8 @@ import numpy as np
 from scipy import special
 lazy from scipy.stats import shapiro
 
-from linmod.fit.core import Fit
-from linmod.fit.distributions import divide, f_tail
+from linmod.fit import Fit, Sample, divide, f_tail
 from linmod.fit.leverage import orthonormal_rows
-from linmod.fit.sample import Sample
 from linmod.solve.design import block_length
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve

@@ -10,9 +10,7 @@ from linmod.diagnostics.assumptions import Verdict
 from linmod.diagnostics.collinearity import inflation_by_term
 from linmod.diagnostics.influence import measures
 from linmod.errors import check_probability, warn
-from linmod.fit.core import Fit
-from linmod.fit.linear import is_perfect
-from linmod.fit.sample import Sample
+from linmod.fit import Fit, Sample, is_perfect
 from linmod.output import Document, Report, View
 from linmod.render import check as layout
 

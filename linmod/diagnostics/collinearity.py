@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.linear_tests.equations import combination
 from linmod.errors import check_choice, listing, warn
-from linmod.fit.core import Fit
-from linmod.fit.linear import NOISE, dependencies
-from linmod.fit.sample import Sample
-from linmod.inference.equations import combination
+from linmod.fit import Fit, Sample
+from linmod.fit.dependencies import NOISE, dependencies
 from linmod.output import Document, Report, View
 from linmod.render import diagnostics as layout
 from linmod.solve.triangle import upper

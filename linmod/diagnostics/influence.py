@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, check_probability, listing, warn
-from linmod.fit.core import Fit
-from linmod.fit.distributions import divide, multiplier, t_tails
+from linmod.fit import Fit, divide, multiplier, t_tails, warn_if_perfect
 from linmod.fit.leverage import leverage
-from linmod.fit.linear import warn_if_perfect
 from linmod.output import Document, Report, View
 from linmod.render import diagnostics as layout
 from linmod.solve.design import slices

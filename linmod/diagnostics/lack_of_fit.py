@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, warn
+from linmod.fit import Fit, Sample, divide, f_tail
 from linmod.fit.comparable import check_nested, check_same_rows
-from linmod.fit.core import Fit
-from linmod.fit.distributions import divide, f_tail
-from linmod.fit.sample import Sample
 from linmod.formula.values import Matrix
 from linmod.frames.factor import Factor
 from linmod.output import Document, Report, View

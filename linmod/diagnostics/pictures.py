@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from linmod.analyses.linear_tests.numbers import confint
 from linmod.diagnostics.influence import Measures, measures
 from linmod.diagnostics.profile import Profile, Variable, data_columns, profile, variable
 from linmod.diagnostics.smooth import lowess
 from linmod.errors import check_choice, check_probability
-from linmod.fit.core import Fit
-from linmod.fit.sample import Sample
+from linmod.fit import Fit, Sample
 from linmod.frames.lazy import require_order
 from linmod.frozen import Frozen
-from linmod.inference.summary import confint
 from linmod.render.plottable import OldPlottable
 
 ENVELOPE_POINTS = 200

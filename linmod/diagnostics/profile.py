@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.predict import Prediction, predict
 from linmod.errors import DataError, LinmodError, check_choice
-from linmod.fit.core import Fit
-from linmod.fit.linear import over_design
-from linmod.fit.sample import Sample
+from linmod.fit import Fit, Sample, over_design
+from linmod.fit.covariance import NoErrorTerm
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
@@ -17,7 +17,6 @@ from linmod.formula.syntax import Node
 from linmod.formula.values import categories
 from linmod.frames.factor import Factor, sort_levels
 from linmod.frames.source import Source
-from linmod.inference.predict import predict
 
 GRID_POINTS, MOST_GROUPS, MOST_LEVELS = 100, 7, 30
 
@@ -37,7 +36,7 @@ class Profile(NamedTuple):
     held: list[str]
     y: np.ndarray  # the curve at each row plus its residual, which is the response itself if nothing is held
     grid: np.ndarray
-    bands: list[pd.DataFrame]  # for each level of `by`: fit, lwr, upr, new_lwr, new_upr
+    bands: list[pd.DataFrame]  # for each level of `by`: fit, lwr, upr; and new_lwr, new_upr where there are any
 
 
 def data_columns(sample: Sample, nodes: Iterable[Node] | None = None) -> list[str]:
@@ -153,12 +152,13 @@ def _predicted(fit: Fit, columns: dict[str, pd.Series], **options: Any) -> Any:
     rows = fit.blueprint.new_rows(Source(pd.DataFrame(frame, copy=False)))
     if fit.rank < fit.blueprint.width:
         rows = rows._replace(complete=rows.complete & over_design(fit.solution, rows.design, None)[2])
-    return predict(fit, rows, **options)
+    return predict(fit, rows, Prediction(**options))
 
 
 def _bands(fit: Fit, columns: dict[str, pd.Series], level: float, weight: float | None) -> pd.DataFrame:
     bands = _predicted(fit, columns, interval="confidence", level=level)
-    if not fit.covariance.is_classical:  # which leaves the variance of a new observation unknown
-        return bands.assign(new_lwr=np.nan, new_upr=np.nan)
-    new = _predicted(fit, columns, interval="prediction", level=level, weights=weight)
+    try:
+        new = _predicted(fit, columns, interval="prediction", level=level, weights=weight)
+    except NoErrorTerm:
+        return bands
     return bands.assign(new_lwr=new["lwr"], new_upr=new["upr"])

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.anova.numbers import SumsType, by_term
 from linmod.errors import warn
-from linmod.fit.core import Fit
-from linmod.fit.distributions import divide, multiplier
-from linmod.inference import anova
+from linmod.fit import Fit, divide, multiplier
 from linmod.output import Document, Report, View
 from linmod.render import diagnostics as layout
 
@@ -54,15 +53,16 @@ class EffectSizes(Report):
         return layout.effect_sizes(self, self.view)
 
 
-def effect_sizes(fit: Fit, kind: int, view: View) -> EffectSizes:
-    table, total = anova.by_term(replace(fit, chosen_covariance=None), kind, view), fit.triangle.total_ss
-    excess = table.sum_sq - table.df * fit.mse
+def effect_sizes(fit: Fit, kind: SumsType, view: View) -> EffectSizes:
+    table, total = by_term(replace(fit, chosen_covariance=None), kind), fit.triangle.total_ss
+    df, sum_sq = table.df, table.sum_sq
+    excess = sum_sq - df * fit.mse
     columns = {
-        "df": table.df,
-        "eta_sq": divide(table.sum_sq, total),
-        "partial_eta_sq": divide(table.sum_sq, table.sum_sq + fit.rss),
+        "df": df,
+        "eta_sq": divide(sum_sq, total),
+        "partial_eta_sq": divide(sum_sq, sum_sq + fit.rss),
         "omega_sq": divide(excess, total + fit.mse),
         "partial_omega_sq": divide(excess, excess + fit.nobs * fit.mse),
-        "cohens_f": np.sqrt(divide(table.sum_sq, fit.rss)),
+        "cohens_f": np.sqrt(divide(sum_sq, fit.rss)),
     }
     return EffectSizes(fit, table.type, pd.DataFrame(columns, table.terms), view=view)

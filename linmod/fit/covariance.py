@@ -9,6 +9,10 @@ from linmod.errors import LinmodError
 from linmod.frozen import Frozen
 
 
+class NoErrorTerm(LinmodError):
+    """A result needs the variance of the errors, which this covariance leaves unknown."""
+
+
 class Covariance(Frozen):
     """`root` has a row for each column of the design, in the solution's shifted coordinates.
 
@@ -39,7 +43,7 @@ class Covariance(Frozen):
     def error_variance(self, refusal: str) -> float:
         """That mean square, for a result that cannot do without it."""
         if self.error_ss is None:
-            raise LinmodError(refusal)
+            raise NoErrorTerm(refusal)
         return self.error_term[1]
 
     def variances(self, images: np.ndarray) -> np.ndarray:

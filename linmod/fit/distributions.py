@@ -1,11 +1,13 @@
 """Tail areas and quantiles, from `scipy.special`, which loads far faster than `scipy.stats`."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
 
 from linmod.errors import check_choice, check_probability
+
+type Simultaneous = Literal[None, "none", "bonferroni", "scheffe"]
 
 
 def divide(top: Any, bottom: Any) -> np.ndarray:
@@ -25,7 +27,7 @@ def f_tail(f: Any, df_top: Any, df_bottom: Any) -> np.ndarray:
 def multiplier(level: float, df: float, adjust: str | None = None, count: int = 1, dimension: int = 1) -> float:
     """Standard errors in half an interval: alone, among `count` by Bonferroni, or in a space by Scheffé."""
     check_probability("level", level)
-    check_choice("adjust", adjust, (None, "none", "bonferroni", "scheffe"))
+    check_choice("adjust", adjust, Simultaneous)
     if not df:
         return np.nan
     if adjust == "scheffe":

@@ -7,12 +7,9 @@ import numpy as np
 from linmod.errors import warn
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
-from linmod.fit.distributions import divide
 from linmod.solve.design import Design
-from linmod.solve.solution import Solution, solve
+from linmod.solve.solution import Solution
 from linmod.solve.triangle import upper
-
-NOISE = 1e-9
 
 
 class Estimates(NamedTuple):
@@ -90,28 +87,6 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
     return np.linalg.solve(r.T, value / scale)
 
 
-def wald_f(fit: Fit, value: np.ndarray, images: np.ndarray, given: int = 0) -> float:
-    """F for value = 0, beyond what its first `given` rows account for."""
-    scores = whiten(value, fit.covariance.joint_root(images))[given:]
-    is_robust = not fit.covariance.is_classical
-    if is_robust and np.isnan(scores).any() and np.isfinite(images).all() and np.isfinite(value).all():
-        warn(
-            "An F test is NaN: the robust covariance is singular, as it is with few clusters or with a dummy for "
-            "each. Test fewer coefficients."
-        )
-    return float(divide(float(scores @ scores), len(scores)))
-
-
-def wald_of_columns(fit: Fit, columns: range) -> float:
-    """F for dropping some columns. With them last, the last rows of the triangle are what they add."""
-    order = [*range(columns.start), *range(columns.stop, fit.blueprint.width), *columns]
-    solution = solve(fit.triangle.select(order))
-    rows = np.zeros((solution.rank, len(order)))
-    rows[:, order] = solution.r
-    found = estimate(fit, rows[solution.kept >= len(order) - len(columns)], check=False)
-    return wald_f(fit, found.value, found.images)
-
-
 def is_perfect(fit: Fit) -> bool:
     return fit.rss <= 1e-30 * (fit.model_ss + (fit.triangle.y_sum / fit.triangle.weight_sum**0.5) ** 2)
 
@@ -119,72 +94,3 @@ def is_perfect(fit: Fit) -> bool:
 def warn_if_perfect(fit: Fit) -> None:
     if fit.df_residual and is_perfect(fit):
         warn("The fit is essentially perfect, so its standard errors and tests reflect only rounding.")
-
-
-def relation_noise(solution: Solution) -> float:
-    """The relative error of the dependencies among columns, which grows when other columns are nearly dependent."""
-    if not solution.aliased.any():
-        return NOISE
-    condition = np.linalg.norm(solution.root * np.linalg.norm(solution.r, axis=0)[:, None])
-    spread = np.linalg.norm(solution.triangle.r[:, :-1], axis=0) @ abs(solution.null_space)
-    rounding = solution.discarded[solution.aliased] / np.where(spread > 0, spread, 1.0)
-    return float(np.clip(max(1e-14, rounding.max()) * condition, NOISE, 1e-4))
-
-
-def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
-    """Each column as a combination of the kept ones (rank × columns), cleared of rounding noise; and their sizes."""
-    norms = np.linalg.norm(solution.triangle.unshifted()[:, :-1], axis=0)
-    norms[norms == 0] = solution.triangle.weight_sum**0.5
-    relations = np.eye(len(norms))[solution.kept]
-    if solution.aliased.any():
-        relations[:, solution.aliased] = -_clean_null_space(solution, norms)[solution.kept]
-    return relations, norms
-
-
-def _clean_null_space(solution: Solution, norms: np.ndarray) -> np.ndarray:
-    """In the user's coordinates. A weight is noise if its column adds next to nothing and rounding can explain it.
-
-    The first is not enough: a timestamp x is shifted and its products with a factor are not, so it is tiny beside them.
-    """
-    triangle, null = solution.triangle, solution.null_space
-    spread = np.linalg.norm(triangle.r[:, :-1], axis=0)
-    total, rounding = spread @ abs(null), 10 * solution.noise @ abs(null)
-    small = abs(null) * spread[:, None] <= relation_noise(solution) * total
-    uncertain = abs(null) < np.linalg.norm(solution.root, axis=1)[:, None] * rounding
-    null = np.where(small & uncertain, 0.0, null)
-    moved = solution.to_user(null)
-    if triangle.intercept:
-        noise = 1e-11 * (abs(solution.shift) @ abs(null))
-        noise += 1e-14 * np.linalg.norm(solution.to_user(solution.root)[0]) * total * (noise > 0)
-        moved[0, abs(moved[0]) <= noise] = 0.0
-    return moved
-
-
-def independent(solution: Solution, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first independent rows of an L, and every row as a combination of them (independent × all)."""
-    moved = shifted(solution, rows)
-    moved = moved[:, moved.any(axis=0)]
-    moved = moved / abs(moved).max(axis=0, initial=0.0)  # so that no unit hides a difference
-    sizes = abs(moved).max(axis=1, initial=1e-300)
-    weights, distinct = echelon(moved.T / sizes, len(rows))
-    return distinct, weights * sizes / sizes[distinct, None]
-
-
-def echelon(matrix: np.ndarray, width: int, noise: float = NOISE) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss-Jordan in place on the first `width` columns, of entries near 1. Gives the pivot rows and columns."""
-    # Of equal pivots the last is taken, which keeps a factor's rows sparse.
-    free, rows, columns = np.linspace(1, 1 + 1e-6, len(matrix)), [], []
-    for j in range(width if len(matrix) else 0):
-        column = matrix[:, j].copy()
-        row = (abs(column) * free).argmax()
-        if abs(column[row]) * free[row] <= noise:
-            continue
-        matrix[row] /= column[row]
-        column[row] = free[row] = 0.0
-        if len(others := (abs(column) > 1e-14).nonzero()[0]):
-            matrix[others] -= column[others, None] * matrix[row]
-        rows.append(row)
-        columns.append(j)
-    reduced = matrix[rows]
-    reduced[abs(reduced) < noise / 10] = 0.0
-    return reduced, np.array(columns, dtype=np.intp)

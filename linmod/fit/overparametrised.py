@@ -19,7 +19,7 @@ import numpy as np
 
 from linmod.errors import DataError
 from linmod.fit.core import Fit
-from linmod.fit.linear import NOISE, dependencies, echelon, relation_noise
+from linmod.fit.dependencies import NOISE, dependencies, echelon, relation_noise
 from linmod.formula.blueprint import Blueprint, Layout, lay_out
 from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor

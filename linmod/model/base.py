@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.summary import r_tables
 from linmod.errors import public
-from linmod.fit.core import Fit
+from linmod.fit import Fit
 from linmod.fit.leverage import press_of
 from linmod.frozen import Frozen
-from linmod.output import Displayable, Document, make_view, r
-from linmod.render import summary as layout
+from linmod.output import Displayable, Document, View
 
 
 class BaseModel(Frozen, Displayable):
@@ -109,6 +109,5 @@ class BaseModel(Frozen, Displayable):
         """Fit another formula with the same data, options and covariance. `.` is this model's side: `". ~ . - x"`."""
         return type(self)(self._fit.update(formula))
 
-    def _document(self) -> Document:
-        blueprint = self._fit.blueprint
-        return layout.model(blueprint.spec, blueprint.names, r.cells(self._fit.solution.coef), make_view())
+    def _layout(self, view: View) -> Document:
+        return r_tables.model(self._fit, view)

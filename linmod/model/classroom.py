@@ -4,10 +4,11 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from linmod.analyses.explain.coefficients import explain
+from linmod.analyses.explain.report import Explanation
+from linmod.analyses.simulate import simulate
 from linmod.diagnostics.pictures import Picture
 from linmod.errors import public
-from linmod.inference.explain.coefficients import Explanation, explain
-from linmod.inference.simulate import simulate
 from linmod.model.base import BaseModel
 from linmod.output import Display, Displayable, Language, make_view
 
@@ -25,7 +26,7 @@ class Classroom(BaseModel, Displayable):
     @public
     def explain(self, **display: Unpack[Display]) -> Explanation:
         """The equation, the coding of each factor, and what each coefficient of `coef` means under that coding."""
-        return explain(self._fit, make_view(display))
+        return Explanation.of(make_view(display), explain(self._fit))
 
     @public
     def simulate(self, nsim: int = 1, *, seed: int | None = None) -> pd.DataFrame:

@@ -1,70 +1,70 @@
 """A model's tables, tests and intervals."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self, Unpack
 
 import pandas as pd
 
-from linmod.errors import LinmodError, public
+from linmod.analyses.anova.numbers import SumsType
+from linmod.analyses.anova.report import AnovaTable, anova
+from linmod.analyses.linear_tests.numbers import Adjustment, Alternative, confidence_region, confint, test, vcov
+from linmod.analyses.linear_tests.report import ConfidenceRegion, Hypothesis
+from linmod.analyses.lsmeans.means import lsmeans
+from linmod.analyses.lsmeans.report import LSMeans
+from linmod.analyses.predict import Interval, Listing, Prediction, predict, rows_to_predict, sas_listing
+from linmod.analyses.summary.numbers import summarise
+from linmod.analyses.summary.report import Summary
+from linmod.errors import public
 from linmod.fit import sandwich as robust
-from linmod.frames.source import Source
-from linmod.inference import anova as tables
-from linmod.inference import hypothesis, lsmeans, predict, summary
-from linmod.inference.correlations import Correlations, correlate
-from linmod.inference.equations import read_equations
+from linmod.fit.distributions import Simultaneous
+from linmod.fit.sandwich import SandwichType
 from linmod.model.diagnostics import Diagnostics
 from linmod.output import Display, make_view
 
 
 class Inference(Diagnostics):
     @public
-    def summary(self, **display: Unpack[Display]) -> summary.Summary:
+    def summary(self, **display: Unpack[Display]) -> Summary:
         """The coefficient table and the quality of the fit, as R's `summary`, or SAS's PROC GLM or PROC REG."""
-        return summary.summarise(self._fit, make_view(display))
+        return Summary.of(make_view(display), summarise(self._fit))
 
     @public
-    def anova(self, *, type: int = 1, **display: Unpack[Display]) -> tables.AnovaTable:
+    def anova(self, *, type: SumsType = 1, **display: Unpack[Display]) -> AnovaTable:
         """Sums of squares by term: sequential (1), after all that do not contain it (2), or SAS's type III (3)."""
-        return tables.by_term(self._fit, type, make_view(display))
+        return anova(self, type=type, **display)
 
     @public
     def predict(
         self,
         newdata: Any = None,
         *,
-        interval: str | None = None,
+        interval: Interval = None,
         level: float = 0.95,
         se_fit: bool = False,
         weights: Any = None,
-        adjust: str | None = None,
+        adjust: Simultaneous = None,
         **display: Unpack[Display],
-    ) -> pd.Series | pd.DataFrame | predict.Listing:
+    ) -> pd.Series | pd.DataFrame | Listing:
         """Predictions for new rows, or for those of the fit.
 
         `interval` is "confidence" or "prediction"; `weights` are those of the new observations; `adjust`
         ("bonferroni" or "scheffe") makes the intervals hold together. `style="sas"` gives SAS's CLM or CLI listing.
         """
-        options: dict[str, Any] = {
-            "interval": interval,
-            "level": level,
-            "se_fit": se_fit,
-            "weights": weights,
-            "adjust": adjust,
-        }
+        asked = Prediction(interval, level, se_fit, weights, adjust)
         view = make_view(display, make_view()._replace(style="r"))  # a default style must not turn data into a report
         if view.is_sas:
-            return predict.predictions_listing(self._fit, newdata, view, **options)
-        return predict.predict(self._fit, predict.rows_to_predict(self._fit, newdata), **options)
+            return sas_listing(self._fit, newdata, asked, view)
+        return predict(self._fit, rows_to_predict(self._fit, newdata), asked)
 
     @public
-    def confint(self, *, level: float = 0.95, adjust: str | None = None) -> pd.DataFrame:
+    def confint(self, *, level: float = 0.95, adjust: Simultaneous = None) -> pd.DataFrame:
         """Intervals for the coefficients. `adjust` ("bonferroni" or "scheffe") makes them hold together."""
-        return summary.confint(self._fit, level, adjust)
+        return confint(self._fit, level, adjust)
 
     @public
     def vcov(self) -> pd.DataFrame:
         """The covariance matrix of the coefficients."""
-        return summary.vcov(self._fit)
+        return vcov(self._fit)
 
     @public
     def test(
@@ -72,25 +72,24 @@ class Inference(Diagnostics):
         equations: Any,
         values: Any = None,
         *,
-        alternative: str = "two-sided",
+        alternative: Alternative = "two-sided",
         level: float = 0.95,
-        adjust: str | None = None,
+        adjust: Adjustment = None,
         **display: Unpack[Display],
-    ) -> hypothesis.Hypothesis:
+    ) -> Hypothesis:
         """Student's test of an equation such as "2*x - z = 1", or Wald's F for a list of them or for Aβ = c.
 
         `alternative` ("less" or "greater") says how the left side compares with the right. `adjust` ("bonferroni",
         "holm" or "scheffe") makes the tests and intervals of the rows hold together.
         """
-        read = read_equations(equations, values, self._fit.blueprint.names)
-        return hypothesis.test(self._fit, read, alternative, level, adjust, make_view(display))
+        return Hypothesis.of(make_view(display), test(self._fit, equations, values, alternative, level, adjust))
 
     @public
     def confidence_region(
         self, names: Any = None, *, level: float = 0.95, **display: Unpack[Display]
-    ) -> hypothesis.ConfidenceRegion:
+    ) -> ConfidenceRegion:
         """The confidence ellipsoid of some coefficients, of combinations of them, or of all."""
-        return hypothesis.confidence_region(self._fit, names, level, make_view(display))
+        return ConfidenceRegion.of(make_view(display), confidence_region(self._fit, names, level))
 
     @public
     def lsmeans(
@@ -101,15 +100,15 @@ class Inference(Diagnostics):
         at: Mapping[str, Any] | None = None,
         level: float = 0.95,
         **display: Unpack[Display],
-    ) -> lsmeans.LSMeans:
+    ) -> LSMeans:
         """The means of a factor, or of an interaction "a:b", adjusted for the rest of the model, as in `emmeans`.
 
         Other factors are averaged with equal weights. Covariates stand at their means, or at the values in `at`.
         """
-        return lsmeans.lsmeans(self._fit, effect, by, at, level, make_view(display))
+        return LSMeans.of(make_view(display), lsmeans(self._fit, effect, by, at, level))
 
     @public
-    def robust(self, type: str | None = None, *, cluster: Any = None) -> Self:
+    def robust(self, type: SandwichType | None = None, *, cluster: Any = None) -> Self:
         """This model with a sandwich covariance, which all its tables, tests and intervals then use.
 
         `type` is "HC0" to "HC3" (the default). With `cluster` it is "HC1" (the default) or "HC0", times G/(G − 1),
@@ -117,21 +116,3 @@ class Inference(Diagnostics):
         for each row; or several ways, as "firm + year" or a list.
         """
         return self.__class__(robust.robust(self._fit, type, cluster))
-
-
-@public
-def anova(*models: Inference, type: int = 1, **display: Unpack[Display]) -> tables.AnovaTable | tables.NestedAnova:
-    """The table of one model, or the F tests between nested models fitted to the same rows."""
-    if not models or not all(isinstance(model, Inference) for model in models):
-        raise LinmodError("anova takes one or more models fitted by lm, as in anova(small, large).")
-    if len(models) == 1:
-        return models[0].anova(type=type, **display)
-    if type != 1:
-        raise LinmodError("type applies to the table of one model. To compare models, leave it out.")
-    return tables.nested([model._fit for model in models], make_view(display))
-
-
-@public
-def correlations(data: Any, columns: Iterable[str] | None = None, **display: Unpack[Display]) -> Correlations:
-    """SAS's PROC CORR for some columns, or for all the numeric ones. Each pair uses the rows that have both."""
-    return correlate(Source(data), columns, make_view(display))

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import public
+from linmod.fit import fit_sample, prepare
 from linmod.fit.chunks import fit_chunks
-from linmod.fit.core import fit_sample
-from linmod.fit.sample import describe, prepare
+from linmod.fit.sample import describe
 from linmod.formula.spec import specify
 from linmod.formula.terms import check_is_text
 from linmod.frames.partitions import as_partitions

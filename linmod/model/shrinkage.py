@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, FormulaError, LinmodError, as_list, check_choice, check_count, public
-from linmod.fit.sample import Sample, learn, prepare
+from linmod.fit import Sample, learn, prepare
 from linmod.formula.spec import specify
 from linmod.formula.syntax import MAX_TERMS, name_node
 from linmod.frames.deferred import as_name

@@ -65,14 +65,14 @@ class Plottable(Displayable):
 
 
 class Report(Displayable, Frozen):
-    """A result that prints itself. It holds unrounded numbers, and its `_layout` only formats them."""
+    """A result that prints itself. It holds unrounded numbers, by default as a frame `rows`; `_layout` formats them."""
 
     view: View = field(default_factory=make_view, kw_only=True)
 
     @classmethod
-    def of(cls, view: View, numbers: Frozen, **more: Any) -> Self:
+    def of(cls, view: View, numbers: Frozen) -> Self:
         """For a report that inherits its fields from the class of an analysis's numbers."""
-        return cls(**numbers.__getstate__() | more, view=view)._completed()
+        return cls.of_parent(numbers, view=view)._completed()
 
     def _completed(self) -> Self:
         """With any numbers that its style alone shows, so that printing computes none."""
@@ -82,9 +82,9 @@ class Report(Displayable, Frozen):
     def _view(self) -> View:
         return self.view
 
-    @abstractmethod
     def to_frame(self) -> pd.DataFrame:
         """The main table, unrounded, with the same columns in every style."""
+        return vars(self)["rows"].copy()
 
     @public
     def report(self, **display: Unpack[Display]) -> Self:

@@ -6,14 +6,11 @@ from typing import Any
 from linmod.errors import KeywordError, LinmodError, signature, suggestion
 from linmod.output import Language, Plots, make_view
 from linmod.output.plots.canvas import Canvas
-from linmod.plots import demos, fit, inference, pca, selection, shrinkage
+from linmod.plots import demos, fit, pca, selection, shrinkage
 
 # By the name of the result's class: the kinds that apply to one such result, its default first.
 KINDS: dict[str, Callable[[Any], Plots]] = {
     "Picture": fit.kinds,
-    "ConfidenceRegion": inference.region_kinds,
-    "LSMeans": lambda _: {"interaction": inference.interaction},
-    "Comparisons": lambda _: {"differences": inference.differences},
     "Subsets": selection.subset_kinds,
     "Steps": selection.step_kinds,
     "CrossValidation": lambda _: {"predictions": selection.predictions, "folds": selection.folds},

@@ -155,21 +155,22 @@ def fit(
     place = profile.x.values + (nudges[group.astype(int)] + _jitter(len(group)) / count if profile.x.levels else 0)
     for i, band in enumerate(profile.bands):
         colour, grid = marks.COLOURS[i], profile.grid + nudges[i]
+        new = band.reindex(columns=["new_lwr", "new_upr"]).to_numpy()
         if profile.x.levels:
             ax.vlines(grid, band["lwr"], band["upr"], colour, linewidth=12, alpha=0.25)
-            ax.vlines(grid, band["new_lwr"], band["new_upr"], colour, linewidth=1, linestyle=":")
+            ax.vlines(grid, *new.T, colour, linewidth=1, linestyle=":")
             ax.plot(grid, band["fit"], "_", color=colour, markersize=20, markeredgewidth=2)
         else:
             ax.fill_between(grid, band["lwr"], band["upr"], color=colour, alpha=0.18, linewidth=0, zorder=2)
             ax.plot(grid, band["fit"], color=colour, path_effects=marks.halo() if len(place) > 1000 else [])
-            ax.plot(grid, band[["new_lwr", "new_upr"]].to_numpy(), ":", color=colour, linewidth=1)
+            ax.plot(grid, new, ":", color=colour, linewidth=1)
         marks.cloud(ax, place[group == i], profile.y[group == i], colour, marks.marker(i))
         if profile.by and profile.by.levels:
             label = marks.entry(f"{profile.by.name} = {profile.by.levels[i]}")
             ax.plot([], [], color=colour, marker=marks.marker(i), label=label)
     key, percent = GREY if profile.by else BLUE, f"{100 * level:g}"
     ax.fill_between([], [], color=key, alpha=0.25, linewidth=0, label=view("{level}% confidence", level=percent))
-    if picture.fit.covariance.is_classical:
+    if "new_lwr" in profile.bands[0]:
         ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
     marks.legend(ax, place="outside")
     _scale(ax, profile.x)

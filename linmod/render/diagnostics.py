@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from linmod.output import Document, Heading, Verbatim, View, r, sas
 from linmod.render.columns import Column, cells, few, table
+from linmod.render.old import robust_note
 from linmod.render.selection import classical_note
-from linmod.render.summary import robust_note
 
 if TYPE_CHECKING:
     from linmod.diagnostics.collinearity import Aliases, Collinearity

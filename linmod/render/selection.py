@@ -9,7 +9,7 @@ import pandas as pd
 
 from linmod.digits import format_number
 from linmod.output import Document, Grid, Heading, Verbatim, View, r, sas
-from linmod.render.summary import robust_note
+from linmod.render.old import robust_note
 
 if TYPE_CHECKING:
     from linmod.fit.core import Fit

@@ -7,7 +7,7 @@ import pandas as pd
 
 from linmod.digits import format_number, format_numbers
 from linmod.output import Document, Grid, Heading, View, r, sas
-from linmod.render import summary
+from linmod.render import old as summary
 from linmod.render.columns import Column
 
 if TYPE_CHECKING:

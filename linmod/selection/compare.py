@@ -5,10 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from linmod.fit import criteria
+from linmod.fit import Fit, criteria
 from linmod.fit.comparable import check_same_rows
-from linmod.fit.core import Fit
-from linmod.fit.distributions import divide, t_tails
 from linmod.fit.leverage import press_of
 from linmod.output import Document, Report, View
 from linmod.render import validation as layout
@@ -31,7 +29,7 @@ class Comparison(Report):
 
     @property
     def p(self) -> pd.DataFrame:
-        return self._by_coefficient(lambda fit: t_tails(divide(fit.solution.coef, fit.std_errors), fit.covariance.df))
+        return self._by_coefficient(lambda fit: fit.t_tests[1])
 
     def _by_coefficient(self, values: Callable[[Fit], np.ndarray]) -> pd.DataFrame:
         # A name can occur twice in a model, as x1 does when the factor x has a level 1.

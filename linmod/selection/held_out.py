@@ -9,10 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from linmod.fit.core import Fit
+from linmod.fit import Fit, Sample, over_design
 from linmod.fit.leverage import left_out, leverage
-from linmod.fit.linear import over_design
-from linmod.fit.sample import Sample
 from linmod.solve.design import slices, subtract
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve

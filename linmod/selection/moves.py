@@ -9,10 +9,8 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from linmod.errors import LinmodError
-from linmod.fit import criteria
-from linmod.fit.core import Fit
-from linmod.fit.distributions import ratio
-from linmod.fit.linear import wald_of_columns
+from linmod.fit import Fit, criteria, ratio
+from linmod.fit.f_tests import of_terms
 from linmod.formula.terms import Term
 from linmod.output import Document, Report, View
 from linmod.render import selection as layout
@@ -90,19 +88,13 @@ def partial_tests(
     origin: Fit, space: Space, members: list[int], span: Span, found: Moves
 ) -> tuple[np.ndarray, np.ndarray]:
     """F and p for each move, in the larger of its two models, under the kind of covariance that `origin` has."""
-    if origin.covariance.is_classical:
-        return found.f_test(space, span.rss, span.rank)
 
     @functools.cache
     def fitted(*added: int) -> Fit:
         return space.largest.restrict(space.terms[t] for t in (*members, *added)).like(origin)
 
-    f, error_df = np.empty((2, len(found.term)))
-    for i, t in enumerate(found.term):
-        larger = fitted(t) if found.entering[i] else fitted()
-        columns = next(layout.columns for layout in larger.blueprint.layouts if layout.term == space.terms[t])
-        f[i], error_df[i] = wald_of_columns(larger, columns), larger.covariance.df
-    return f, fdtrc(found.df, error_df, f)
+    terms = ((fitted(t) if enters else fitted(), space.terms[t]) for t, enters in zip(found.term, found.entering))
+    return of_terms(origin, found.df, lambda: found.f_test(space, span.rss, span.rank), terms)
 
 
 def _tabulate(fit: Fit, space: Space, leaving: list[int], entering: list[int], view: View) -> SingleTerms:

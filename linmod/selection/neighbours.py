@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.fit import Sample
 from linmod.fit.leverage import UPDATED_ROUNDING, press
-from linmod.fit.sample import Sample
 from linmod.selection.moves import Moves
 from linmod.selection.space import Space
 from linmod.selection.span import Span

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from linmod.errors import LinmodError, as_list, listing, suggestion, warn
-from linmod.fit import criteria
-from linmod.fit.core import Fit
-from linmod.fit.distributions import ratio
+from linmod.fit import Fit, criteria, ratio
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
 from linmod.frozen import Frozen

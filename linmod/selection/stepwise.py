@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, warn
-from linmod.fit.core import Fit
+from linmod.fit import Fit
 from linmod.formula.terms import Term
 from linmod.output import Document, Report, View
 from linmod.output.progress import progress
 from linmod.render import selection as layout
+from linmod.render.old import robust_note
 from linmod.render.plottable import OldPlottable
-from linmod.render.summary import robust_note
 from linmod.selection.moves import Moves, moves, partial_tests
 from linmod.selection.neighbours import press_around
 from linmod.selection.space import HIGHER_IS_BETTER, Space, offered, relabelled, widened, with_kept

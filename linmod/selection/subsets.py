@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, check_choice, check_count, public
-from linmod.fit import criteria
-from linmod.fit.core import Fit
+from linmod.fit import Fit, criteria
 from linmod.frozen import Frozen
 from linmod.output import Document, Report, View
 from linmod.render import selection as layout

@@ -11,10 +11,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, generator, listing
-from linmod.fit.core import Fit, fit_sample
-from linmod.fit.distributions import ratio
+from linmod.fit import Fit, fit_sample, over_design, ratio
 from linmod.fit.folds import Folds, Lonely, Score, report_unpredicted
-from linmod.fit.linear import over_design
 from linmod.fit.relearning import Predict, Train, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Terms

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
-from linmod.fit.distributions import ratio
-from linmod.fit.sample import Sample
+from linmod.fit import Sample, ratio
 from linmod.frozen import Frozen
 from linmod.shrinkage import krylov
 from linmod.shrinkage.methods import Pcr, Pls

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, public
-from linmod.fit.distributions import ratio
-from linmod.fit.sample import Sample
+from linmod.fit import Sample, ratio
 from linmod.output import Display, Document, Report, make_view
 from linmod.render import pca as layout
 from linmod.render.plottable import OldPlottable

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.fit.sample import Sample
+from linmod.fit import Sample
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
 from linmod.shrinkage.samples import Samples, standardise

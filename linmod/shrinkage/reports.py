@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from linmod.fit import criteria
-from linmod.fit.distributions import ratio
+from linmod.fit import criteria, ratio
 from linmod.output import Document, Report
 from linmod.render import shrinkage as layout
 from linmod.shrinkage.choice import Choice

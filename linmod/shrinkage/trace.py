@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError
-from linmod.fit import criteria
-from linmod.fit.distributions import ratio
-from linmod.fit.sample import Sample
+from linmod.fit import Sample, criteria, ratio
 from linmod.formula.blueprint import NewRows
 from linmod.frozen import Frozen
 from linmod.shrinkage import homotopy

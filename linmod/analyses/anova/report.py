@@ -1,0 +1,80 @@
+"""The reports of `anova`, and the call that compares models."""
+
+from typing import Any, Unpack, overload
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses.anova import explanation, tables
+from linmod.analyses.anova.hypotheses import ModelPairs, between_models, between_terms
+from linmod.analyses.anova.numbers import NestedTests, SumsType, TermTests, by_term, nested
+from linmod.errors import LinmodError, public
+from linmod.fit import Fitted, fits_of
+from linmod.output import Display, Language, Report, make_view
+
+
+class AnovaTable(TermTests, Report):
+    """Sums of squares by term, unrounded. Under a robust covariance they are NaN, and F is Wald's."""
+
+    _layout = tables.by_term
+
+    def to_frame(self) -> pd.DataFrame:
+        error_ss, error_ms = self.fit.covariance.error_term
+        columns = {
+            "df": [*self.df, self.fit.covariance.df],
+            "sum_sq": [*self.sum_sq, error_ss],
+            "mean_sq": [*self.mean_sq, error_ms],
+            "f": [*self.f, np.nan],
+            "p": [*self.p, np.nan],
+        }
+        return pd.DataFrame(columns, index=[*self.terms, "Residuals"])
+
+    @public
+    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
+        """H0 and H1 for each row, and the error that its F uses."""
+        return Hypotheses.of(make_view({"lang": lang, "digits": digits}, self.view), between_terms(self))
+
+
+class NestedAnova(NestedTests, Report):
+    """Each model against the one before it, all on the error of the largest."""
+
+    _layout = tables.nested
+
+    def to_frame(self) -> pd.DataFrame:
+        columns: dict[str, Any] = {"res_df": [fit.df_residual for fit in self.fits]}
+        columns["rss"] = [fit.rss if self.by_sums else np.nan for fit in self.fits]
+        columns |= {"df": self.df, "sum_sq": self.sum_sq, "f": self.f, "p": self.p}
+        return pd.DataFrame(columns, index=pd.RangeIndex(1, len(self.fits) + 1))
+
+    @public
+    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
+        """H0 and H1 for each row, and the error that its F uses."""
+        return Hypotheses.of(make_view({"lang": lang, "digits": digits}, self.view), between_models(self))
+
+
+class Hypotheses(ModelPairs, Report):
+    """For each row of a table, H0, H1 and the model whose error its F uses."""
+
+    _layout = explanation.hypotheses
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [
+            (explanation.null(row, self.view), row.alternative, row.df, row.error_model, row.error.covariance.df)
+            for row in self.rows
+        ]
+        return pd.DataFrame(rows, [row.label for row in self.rows], ["h0", "h1", "df", "error", "df_error"])
+
+
+@overload
+def anova(model: Fitted, /, *, type: SumsType = 1, **display: Unpack[Display]) -> AnovaTable: ...
+@overload
+def anova(model: Fitted, other: Fitted, /, *more: Fitted, **display: Unpack[Display]) -> NestedAnova: ...
+@public
+def anova(*models: Fitted, type: SumsType = 1, **display: Unpack[Display]) -> AnovaTable | NestedAnova:
+    """The table of one model, or the F tests between nested models fitted to the same rows."""
+    fits = fits_of(models, "anova takes one or more models fitted by lm, as in anova(small, large).")
+    if len(fits) == 1:
+        return AnovaTable.of(make_view(display), by_term(fits[0], type))
+    if type != 1:
+        raise LinmodError("type applies to the table of one model. To compare models, leave it out.")
+    return NestedAnova.of(make_view(display), nested(fits))

@@ -1,0 +1,79 @@
+"""The layouts of analysis of variance tables."""
+
+import itertools
+
+import numpy as np
+
+from linmod.analyses import layouts, notes
+from linmod.analyses.anova.numbers import NestedTests, TermTests
+from linmod.output import Column, Document, Heading, Phrase, Verbatim, View, grid, heading, kinds, r, table
+
+
+def by_term(result: TermTests, view: View) -> Document:
+    fit = result.fit
+    if view.is_sas:
+        body = [*layouts.procedure(view("The GLM Procedure"), fit.blueprint.spec, view), *sas_terms([result], view)]
+    else:
+        title = view("Anova Table (Type {type} tests)", type="I" * result.type)
+        title = view("Analysis of Variance Table") if result.type == 1 else title
+        body = [*heading(view, title), view("Response: {name}", name=fit.response_name), *_r_terms(result, view)]
+    return body + notes.covariance_used(fit, view)
+
+
+def _r_terms(result: TermTests, view: View) -> Document:
+    covariance = result.fit.covariance
+    error_ss, error_ms = covariance.error_term
+    columns = [Column(layouts.DF, [*result.df.tolist(), covariance.df], kinds.DF)]
+    if result.by_sums:
+        sums = Column(view("Sum Sq"), [*r.cells(result.sum_sq), error_ss], kinds.SUM_SQ)
+        means = Column(view("Mean Sq"), [*result.mean_sq.tolist(), error_ms], kinds.SUM_SQ)
+        columns = [*columns, sums, means] if result.type == 1 else [sums, *columns]
+    # R prints NaN where a sequential test has no answer, and car a blank.
+    tests = ([*(column.tolist() if result.type == 1 else r.cells(column)), None] for column in (result.f, result.p))
+    return table(view, Column("", [*result.terms, view("Residuals")]), *columns, *layouts.f_test(*tests))
+
+
+def sas_terms(results: list[TermTests], view: View) -> Document:
+    """Several types of one model, with the same decimals."""
+    names = {":".join(term): "*".join(term) for term in results[0].fit.terms.terms}
+    by_sums = results[0].by_sums
+
+    def stacked(name: str) -> np.ndarray:
+        return np.hstack([getattr(result, name) for result in results])
+
+    columns = [Column(layouts.SOURCE, [names[term] for result in results for term in result.terms])]
+    columns.append(Column(layouts.DF, stacked("df"), kinds.DF))
+    if by_sums:
+        columns.append(Column("", stacked("sum_sq"), kinds.SHARED_SUM_SQ))
+        columns.append(Column(view("Mean Square"), stacked("mean_sq"), kinds.SHARED_SUM_SQ))
+    whole = grid(view, *columns, *layouts.f_test(stacked("f"), stacked("p")))
+    document: Document = []
+    edges = itertools.accumulate((len(result.terms) for result in results), initial=0)
+    for result, (start, stop) in zip(results, itertools.pairwise(edges)):
+        numeral = "I" * result.type
+        if not by_sums:
+            document += ["", Heading(view("Type {type} Wald Tests", type=numeral), centred=True)]
+        headers = [header or view("Type {type} SS", type=numeral) for header in whole.headers]
+        document += ["", whole.rows(start, stop)._replace(headers=headers)]
+    return document[1:]
+
+
+def nested(result: NestedTests, view: View) -> Document:
+    fits = result.fits
+    numbers = [str(i + 1) for i in range(len(fits))]
+    document: Document = [Heading(notes.nested_title(result.errors[0], view)), ""]
+    for number, fit in zip(numbers, fits):
+        formula = r.wrapped(fit.terms.text)
+        document.append(
+            Verbatim(view("Model {number}: {formula}", number=number.rjust(len(numbers[-1])), formula=formula))
+        )
+    columns = [
+        Column(Phrase("", "Model"), numbers),
+        Column(Phrase("Res.Df", "Error DF"), [fit.df_residual for fit in fits], kinds.DF),
+        Column(layouts.DF, r.cells(result.df), kinds.DF),
+    ]
+    if result.by_sums:
+        columns.insert(2, Column(Phrase("RSS", "Error SS"), [fit.rss for fit in fits], kinds.SUM_SQ))
+        columns.append(Column(layouts.SUM_OF_SQ, r.cells(result.sum_sq), kinds.SUM_SQ))
+    columns += layouts.f_test(r.cells(result.f), r.cells(result.p), Phrase("F", "F Value"))
+    return [*document, *[""] * view.is_sas, *table(view, *columns)]

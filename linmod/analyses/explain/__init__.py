@@ -1,0 +1,1 @@
+"""`fit.explain()`: what each coefficient means, worked out from the design."""

@@ -1,0 +1,1 @@
+"""Tests of Lβ = c, and the confidence intervals and regions of the coefficients."""

@@ -1,0 +1,39 @@
+"""The layouts of linear hypotheses and confidence regions."""
+
+from linmod.analyses import layouts, notes
+from linmod.analyses.linear_tests.numbers import Ellipsoid, LinearTest
+from linmod.digits import format_number
+from linmod.output import Column, Document, Phrase, View, grid, heading, kinds
+
+
+def hypothesis(result: LinearTest, view: View) -> Document:
+    equations = result.equations
+    values = [format_number(value, 7) for value in equations.values.tolist()]
+    labels = [f"{left} = {right}" for left, right in zip(equations.labels, values)]
+    sides = {"less": Phrase("Pr(<t)", "Pr < t"), "greater": Phrase("Pr(>t)", "Pr > t")}
+    header = sides.get(result.alternative, Phrase("Pr(>|t|)", "Pr > |t|"))
+    columns = layouts.estimates(result.rows, view, p=header, t=Phrase("t value", "t Value"))
+    document = heading(view, view("Linear Hypothesis Test"))
+    document += [grid(view, Column(Phrase("", "Hypothesis"), labels), *columns), ""]
+    if isinstance(result.df, tuple):
+        f, p = kinds.STATISTIC.cells([result.statistic], view)[0], kinds.P.cells([result.p], view)[0]
+        top, bottom = result.df
+        document.append(
+            view("F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", f=f, top=top, bottom=bottom, p=p)
+        )
+    else:
+        sign = {"less": "<", "greater": ">"}.get(result.alternative, "≠")
+        other = f"{equations.labels[0]} {sign} {values[0]}"
+        document.append(view("Student's test on {df} degrees of freedom, against {other}", df=result.df, other=other))
+    document += [notes.level(result.level, view), *notes.adjustment(result.adjust, view)]
+    if result.rows["estimate"].isna().any():
+        document.append(view("A missing value is not estimable: it depends on how aliased columns are resolved."))
+    return document + notes.covariance_used(result.fit, view)
+
+
+def region(result: Ellipsoid, view: View) -> Document:
+    title = view("{level}% Confidence Region", level=f"{100 * result.level:g}")
+    columns = [Column(Phrase("", "Parameter"), result.names), *layouts.estimates(result.to_frame(), view)]
+    document = [*heading(view, title), grid(view, *columns)]
+    document += ["", view("The limits are those of the ellipsoid on each axis, so they hold together.")]
+    return document + notes.covariance_used(result.fit, view)

@@ -1,0 +1,192 @@
+"""The variables of a reference grid, and the values that each takes."""
+
+import functools
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.errors import DataError, LinmodError, as_list, listing, suggestion
+from linmod.fit import Fit, Sample
+from linmod.formula.evaluate import MAKES_FACTOR, Evaluator
+from linmod.formula.memory import Levels, Moments
+from linmod.formula.syntax import Node
+from linmod.formula.values import numbers
+from linmod.frames.columns import read_column, read_factor
+from linmod.frames.factor import Factor, level_text
+from linmod.frozen import Frozen
+
+NUMERIC = ("numbers", "dates", "durations")
+
+
+class Values(NamedTuple):
+    """`values` are level names or numbers. `levels` are all those of a column that expressions read as a factor."""
+
+    values: list[Any]
+    type: str = "numbers"
+    levels: list[str] | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        return [level_text(value) for value in self.values]
+
+    def column(self, positions: np.ndarray) -> Any:
+        """The values at some positions, stored as in the data."""
+        values = np.array(self.values)[positions]
+        if self.type in NUMERIC:
+            return values.astype(float)
+        if self.type == "categories":
+            return pd.Categorical(values, self.levels, ordered=True)
+        return values == "TRUE" if self.type == "logicals" else values
+
+
+class GridVariables(Frozen):
+    """Keyed by the name of a column, or by the label of a factor such as cut(x, 3) that is not simply a column."""
+
+    varying: dict[str, Values]
+    fixed: dict[str, float]  # the covariates that have one value
+    names: dict[str, str]  # the variable of each factor of the model, by label
+    offset: float  # the mean of the `offset` argument
+
+    def read_by(self, node: Node) -> list[str]:
+        if node.label in self.names:
+            return [self.names[node.label]]
+        return [name for name in node.names() if name in self.varying]
+
+
+class Predictors:
+    """The columns and factors that a model's LS-means depend on, and the names that users may call them by."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, blueprint = fit, fit.blueprint
+        self.nodes = [fit.terms.variables[label] for label in (*fit.terms.predictors, *fit.terms.offsets)]
+        made = {name for node in self.nodes for name in _made_factors(node) if name not in blueprint.spec.env}
+        self.types = dict.fromkeys(made, "categories") | blueprint.types
+        self.factors = {node.label: self._column_of(node) for node in self.nodes if node.label in blueprint.codings}
+        self.known = {name: name for node in self.nodes for name in node.names() if name in self.types} | self.factors
+
+    def resolve(self, name: Any) -> str:
+        spellings = {key.strip("`").replace(" ", ""): name for key, name in self.known.items()}
+        if found := self.known.get(str(name)) or spellings.get(str(name).strip("` ").replace(" ", "")):
+            return found
+        raise LinmodError(
+            f"The model has no predictor {name!r}.{suggestion(str(name), self.known)} "
+            f"Its predictors: {listing(dict.fromkeys(self.known.values()), 12) or 'none'}."
+        )
+
+    def split(self, given: Any) -> list[str]:
+        """From a list of names, or names joined by : or *."""
+        if isinstance(given, str) and given not in self.known:
+            given = re.findall(r"(?:`[^`]*`|\((?:[^()]|\([^()]*\))*\)|[^:*])+", given)
+        return [self.resolve(name) for name in as_list(given)]
+
+    def shown(self, name: str, value: Any) -> Any:
+        """A date as users write it, rather than as its count of days."""
+        if self.types.get(name) != "dates" or isinstance(value, str) or abs(value) > 700_000:  # about the year 1
+            return value
+        return level_text(pd.Timestamp(np.datetime64(round(value * 86_400), "s")))
+
+    def on_grid(self, shown: list[str], at: Mapping[Any, Any]) -> GridVariables:
+        blueprint, asked = self.fit.blueprint, {self.resolve(name): values for name, values in at.items()}
+        names = {label: name for label, name in self.factors.items() if self._varies_alone(label, [*shown, *asked])}
+        varying = {}
+        for label, name in names.items():
+            levels = blueprint.codings[label].levels
+            varying[name] = Values(levels, self.types.get(name, "text"), levels)
+        read = [name for node in self.nodes if node.label not in names for name in node.names()]
+        if idle := [name for name in [*shown, *asked] if name not in varying and name not in read]:
+            raise LinmodError(f"{idle[0]} enters the model only through {listing(names)}. Name that factor instead.")
+        needed = [name for name in dict.fromkeys(read) if name in self.types and name not in varying]
+        varying |= _typical(
+            self.fit, {name: self.types[name] for name in needed}, [name for name in shown if name not in asked]
+        )
+        varying |= {name: _chosen(name, varying[name], values) for name, values in asked.items()}
+        single = [name for name in needed if varying[name].levels is None and len(varying[name].values) == 1]
+        fixed = {name: varying.pop(name).values[0] for name in single if name not in shown}
+        offset = functools.reduce(Moments.merge, self.fit.over_rows(_offset)).mean if blueprint.spec.offset else 0.0
+        return GridVariables(varying, fixed, names, offset)
+
+    def _varies_alone(self, label: str, asked: list[str]) -> bool:
+        """Otherwise the factor is computed from its columns: x > 3 follows x, as does cut(x, 3) when x is asked for."""
+        node, shape = self.fit.terms.variables[label], self.fit.blueprint.shapes[label]
+        if self.factors[label] != label or node.kind == "name" or label in asked:
+            return True
+        follows = any(name in asked or name in self.factors.values() for name in node.names())
+        return not follows and isinstance(shape, Levels) and shape.kind != "logical"
+
+    def _column_of(self, node: Node) -> str:
+        """The column whose values are a factor's levels, as in `a` or `factor(k)`; else the factor's label."""
+        inner = node
+        while inner.kind == "call" and inner.value in MAKES_FACTOR and inner.args:
+            if "labels" in inner.keywords or (inner.value != "C" and inner.keywords.count(None) > 2):
+                break
+            inner = inner.args[0]
+        return inner.value if inner.kind == "name" and inner.value in self.types else node.label
+
+
+def _made_factors(node: Node) -> list[str]:
+    """The columns that go straight into factor() and the like, whose type the fit does not record."""
+    direct = node.args[:1] if node.kind == "call" and node.value in MAKES_FACTOR else ()
+    return [arg.value for arg in direct if arg.kind == "name"] + [name for a in node.args for name in _made_factors(a)]
+
+
+def _typical(fit: Fit, types: dict[str, str], shown: list[str]) -> dict[str, Values]:
+    """The levels or the mean of some columns. The triangle has the mean of an ordinary, unweighted predictor."""
+    blueprint, triangle, typical = fit.blueprint, fit.triangle, {}
+    if fit.terms.intercept and blueprint.spec.weights is None:
+        means = triangle.r[0] / triangle.r[0, 0] + triangle.shift
+        plain = {layout.term: layout.columns.start for layout in blueprint.layouts}
+        for name in set(types).difference(shown):
+            if (name,) in plain and types[name] in NUMERIC:
+                typical[name] = Values([float(means[plain[name,]])], types[name])
+    if rest := [name for name in types if name not in typical]:
+        for name, parts in zip(rest, zip(*fit.over_rows(functools.partial(_summaries, rest)))):
+            summary = functools.reduce(lambda one, other: one.merge(other), parts)
+            if isinstance(summary, Levels):
+                typical[name] = Values(summary.present, types[name], summary.all)
+            else:
+                typical[name] = Values(_two_values(name, summary) if name in shown else [summary.mean], types[name])
+    return {name: typical[name] for name in types}
+
+
+def _summaries(names: list[str], sample: Sample) -> list[Any]:
+    kept, source, types = sample.frame.kept, sample.frame.source, sample.blueprint.types
+    columns = [
+        source.column(name).values if name in types else read_factor(source.series(name), name) for name in names
+    ]
+    return [Levels.of(one, kept) if isinstance(one, Factor) else Moments.of(one[kept].astype(float)) for one in columns]
+
+
+def _offset(sample: Sample) -> Moments:
+    spec, frame = sample.blueprint.spec, sample.frame
+    assert spec.offset is not None
+    values = Evaluator(frame.source, sample.blueprint.memory, spec.env).argument(spec.offset)
+    return Moments.of(numbers(values)[frame.kept])
+
+
+def _two_values(name: str, moments: Moments) -> list[float]:
+    """Only a variable that takes two values reaches the largest variance that its mean and range allow."""
+    largest = moments.count * (moments.mean - moments.low) * (moments.high - moments.mean)
+    if moments.squares < largest * (1 - 1e-10):
+        raise LinmodError(
+            f"{name} is numeric, so it has no levels. Choose values with at={{{name!r}: [...]}}, "
+            f"or fit the model with factor({name})."
+        )
+    return sorted({float(moments.low), float(moments.high)})
+
+
+def _chosen(name: str, known: Values, given: Any) -> Values:
+    values = pd.Series(as_list(given)).drop_duplicates()
+    if known.levels is not None:
+        labels = [level_text(value) for value in values]
+        if not labels or not set(labels) <= set(known.values):
+            raise DataError(f"at must give levels of {name}, which are {listing(known.values, 20)}; got {given!r:.80}.")
+        return known._replace(values=labels)
+    if known.type == "dates" and values.dtype.kind == "O":
+        values = pd.to_datetime(values, errors="coerce", format="ISO8601")
+    found = read_column(values, name).values
+    if isinstance(found, Factor) or not len(found) or not np.isfinite(found).all():
+        raise DataError(f"at must give finite {known.type} for {name}; got {given!r:.80}.")
+    return known._replace(values=found.tolist())

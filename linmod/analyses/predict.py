@@ -1,0 +1,146 @@
+"""Predictions, with their standard errors and intervals, and SAS's listing of them."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses import notes
+from linmod.errors import DataError, LinmodError, check_choice, listing, warn
+from linmod.fit import Fit, multiplier, over_design
+from linmod.fit.distributions import Simultaneous
+from linmod.formula.blueprint import NewRows
+from linmod.formula.evaluate import Evaluator
+from linmod.formula.frame import numeric
+from linmod.formula.spec import argument
+from linmod.output import Column, Document, Report, View, kinds, sas, table
+
+type Interval = Literal[None, "none", "confidence", "prediction"]
+
+
+class Prediction(NamedTuple):
+    """What is asked for."""
+
+    interval: Interval = None
+    level: float = 0.95
+    se_fit: bool = False
+    weights: Any = None
+    adjust: Simultaneous = None
+
+
+def rows_to_predict(fit: Fit, newdata: Any, *, without_response: bool = False) -> NewRows:
+    if newdata is None:
+        return fit.rows.sample("predict() without new data").own_rows(without_response=without_response)
+    return fit.blueprint.new_rows(newdata)
+
+
+def predict(fit: Fit, rows: NewRows, asked: Prediction) -> pd.Series | pd.DataFrame:
+    interval, level, se_fit, weights, adjust = asked
+    check_choice("interval", interval, Interval)
+    check_choice("se_fit", se_fit, (False, True))
+    interval, count = None if interval == "none" else interval, int(np.count_nonzero(rows.complete))
+    if interval is None and adjust is not None:
+        raise LinmodError("adjust widens intervals, so it needs interval='confidence' or 'prediction'.")
+    noise = _noise(fit, rows, weights) if interval == "prediction" else None
+    # New observations each bring their own error, so Scheffé's space has one dimension for each.
+    half = multiplier(level, fit.covariance.df, adjust, count, count if interval == "prediction" else fit.rank)
+    covariance = fit.covariance if interval or se_fit else None
+    value, variance, possible = over_design(fit.solution, rows.design, covariance)
+    if (impossible := rows.complete & ~possible).any():
+        warn(
+            f"Rows {listing(rows.source.index[impossible], 5)} are not estimable, so their predictions are NaN: "
+            "the model has aliased columns, and these rows break a dependency that held in the fit."
+        )
+    if rows.offset is not None:
+        value += rows.offset
+    unknown = np.flatnonzero(impossible | ~rows.complete)
+    value[unknown] = variance[unknown] = np.nan
+    if covariance is None:
+        return pd.Series(value, rows.source.labels, name="fit", copy=False)
+    columns = {"fit": value}
+    if interval:
+        spread = np.sqrt(variance if noise is None else variance + noise)
+        spread *= half
+        columns |= {"lwr": value - spread, "upr": value + spread}
+    if se_fit:
+        columns["se_fit"] = np.sqrt(variance)
+    return pd.DataFrame(columns, index=rows.source.labels, copy=False)
+
+
+def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:
+    """The variance of a new observation about its mean."""
+    mse = fit.covariance.error_variance(
+        "Prediction intervals have no robust meaning: they need the variance of a new observation, which a robust "
+        "covariance leaves unknown. Use interval='confidence', or predict with the model before robust()."
+    )
+    blueprint = fit.blueprint
+    node, source = argument("weights", weights, rows.source)
+    if node is None and fit.rows.in_memory and source is fit.rows.head():
+        node = blueprint.spec.weights
+    if node is None:
+        if blueprint.spec.weights:
+            warn("The fit is weighted, and these prediction intervals assume a weight of 1. Pass weights= to say.")
+        return mse
+    values = numeric("The weights", node, Evaluator(source, blueprint.memory, blueprint.spec.env).argument(node))
+    if ((values < 0) & rows.complete).any():
+        raise DataError("Some weights of the predictions are negative. They must be 0 or more.")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return mse / abs(values)
+
+
+def _table(result: Listing, view: View) -> Document:
+    rows, percent = result.rows, f"{100 * result.asked.level:g}"
+    headers = {"observed": view("Observed"), "fit": view("Predicted"), "residual": view("Residual")}
+    headers["se_fit"] = view("Std Error\nMean Predict")
+    # Every column has the same decimals, and the two limits stand under one header.
+    shown = sas.significant(rows.to_numpy().T.ravel().tolist(), error=result.fit.sigma / result.fit.nobs**0.5)
+    cells = {name: shown[i * len(rows) : (i + 1) * len(rows)] for i, name in enumerate(rows)}
+    columns = [
+        Column(view("Observation"), rows.index + 1 if result.numbered else rows.index, kinds.TEXT),  # SAS counts from 1
+        Column("", ["*" if flag else "" for flag in result.unused]),
+        *(Column(headers[name], cells[name], kinds.TEXT) for name in rows.columns if name in headers),
+    ]
+    if "lwr" in rows:
+        header = view("{level}% Confidence Limits for\nMean Predicted Value", level=percent)
+        if result.asked.interval == "prediction":
+            header = view("{level}% Confidence Limits for\nIndividual Predicted Value", level=percent)
+        width = max(map(len, cells["upr"]), default=0)
+        limits = [f"{low}   {high:>{width}}" for low, high in zip(cells["lwr"], cells["upr"])]
+        columns.append(Column(header, limits, kinds.TEXT))
+    document = table(view._replace(style="sas"), *columns)
+    document += ["", view("* Observation was not used in this analysis")] if result.unused.any() else []
+    return document + notes.adjustment(result.asked.adjust or "none", view) + notes.covariance_used(result.fit, view)
+
+
+class Listing(Report):
+    """SAS's CLM or CLI listing."""
+
+    fit: Fit
+    rows: pd.DataFrame
+    unused: np.ndarray  # the rows that are starred
+    numbered: bool  # the data has pandas' default index
+    asked: Prediction
+
+    _layout = _table
+
+
+def sas_listing(fit: Fit, newdata: Any, asked: Prediction, view: View) -> Listing:
+    """A row of the data that lacks only its response is predicted too."""
+    rows = rows_to_predict(fit, newdata, without_response=True)
+    frame = pd.DataFrame(predict(fit, rows, asked))
+    source, response, chosen = rows.source, fit.terms.response, None
+    observed, unused = np.full(source.n, np.nan), np.ones(source.n, dtype=bool)
+    assert response is not None
+    if newdata is None:
+        sample = fit.rows.sample("predict")
+        observed, unused, chosen = sample.response, ~sample.problem.used, sample.frame.chosen
+    elif all(name in source for name in response.names() if name in fit.blueprint.types):
+        evaluator = Evaluator(source, fit.blueprint.memory, fit.blueprint.spec.env, fit.blueprint.types)
+        observed = numeric("The response", response, evaluator.variable(response))
+        unused = np.isnan(observed)
+    frame.insert(0, "observed", observed)
+    frame.insert(2, "residual", observed - frame["fit"].to_numpy())
+    if chosen is not None:
+        frame, unused = frame[chosen], unused[chosen]
+    numbered = source.index.equals(pd.RangeIndex(source.n))
+    return Listing(fit, frame, unused, numbered, asked._replace(weights=None), view=view)

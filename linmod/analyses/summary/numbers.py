@@ -1,0 +1,78 @@
+"""The coefficient table and the overall test."""
+
+import math
+
+import numpy as np
+
+from linmod.analyses.summary.sas_numbers import Glm
+from linmod.fit import Fit, divide, warn_if_perfect
+from linmod.fit.f_tests import of_slopes
+from linmod.frozen import Frozen
+
+SAME_SUM = 1e-11  # how closely two passes over the same rows agree
+
+
+class Coefficients(Frozen):
+    fit: Fit
+    t: np.ndarray
+    p: np.ndarray
+    f: float
+    f_p: float
+    weighted: bool
+    residuals: list[float] | None  # weighted: the quartiles, or all of them when they have labels
+    residual_labels: list[str] | None
+    # These two only in SAS's style.
+    glm: Glm | None = None  # with factors or aliased columns
+    inflation: np.ndarray | None = None  # without factors
+
+    @property
+    def mean(self) -> float:
+        """Of the response less any offset, weighted."""
+        return self.fit.triangle.y_sum / self.fit.triangle.weight_sum
+
+    @property
+    def variation(self) -> float:
+        """The coefficient of variation, in percent."""
+        return float(divide(100 * self.fit.sigma, self.mean))
+
+
+def summarise(fit: Fit) -> Coefficients:
+    warn_if_perfect(fit)
+    return Coefficients(fit, *fit.t_tests, *of_slopes(fit), *_residuals(fit))
+
+
+def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
+    if not fit.rows.in_memory:
+        return fit.blueprint.spec.weights is not None, None, None
+    sample = fit.rows.sample("summary")
+    kept, weights = sample.frame.kept, sample.frame.weights
+    residuals = fit.residuals_of(sample)
+    if fit.nobs < len(kept):
+        residuals = residuals[kept]
+    if weights is not None:
+        weights = weights[kept]
+        residuals *= np.sqrt(weights)
+    # Residuals that give the RSS again vouch for the rows, which saves a pass over them.
+    if not math.isclose(np.einsum("i,i->", residuals, residuals), fit.rss, rel_tol=SAME_SUM):
+        sample.frame.source.check_unchanged()
+    weighted = weights is not None and bool(np.ptp(weights))
+    if fit.df_residual > 5 or not sample.frame.source.ordered:
+        return weighted, _quartiles(residuals), None
+    return weighted, residuals.tolist(), [str(label) for label in sample.index[kept]]
+
+
+def _quartiles(values: np.ndarray) -> list[float]:
+    """Reorders its argument. `np.quantile` is ten times slower on few values, and three times on many."""
+    last, found = len(values) - 1, []
+    if last < 4096:
+        values.sort()
+    for quarter in (2, 1, 3):
+        place, share = divmod(last * quarter, 4)
+        if last < 4096:
+            low, high = values[place : place + 2].tolist()
+        else:
+            start, stop = (0, last // 2) if quarter == 1 else (last // 2 * (quarter == 3), last + 1)
+            values[start:stop].partition(place - start)
+            low, high = float(values[place]), float(values[place + 1 : stop].min())
+        found.append(low + (high - low) * share / 4)
+    return [float(values.min()), found[1], found[0], found[2], float(values.max())]

@@ -1,0 +1,83 @@
+"""The layouts of R's `print` and `summary`."""
+
+from linmod.analyses import layouts, notes
+from linmod.analyses.summary.numbers import Coefficients
+from linmod.digits import format_number, format_numbers
+from linmod.fit import Fit
+from linmod.output import Column, Document, Heading, View, kinds, r, table
+
+
+def model(fit: Fit, view: View) -> Document:
+    names, opening = fit.blueprint.names, layouts.call(fit.blueprint.spec, view)
+    if not names:
+        return [*opening, view("No coefficients"), ""]
+    values = layouts.coefficient_vector(names, fit.solution.coef, view.digits or 4)
+    return [*opening, Heading(view("Coefficients:")), values, ""]
+
+
+def summary(result: Coefficients, view: View) -> Document:
+    fit, digits = result.fit, view.digits or 4
+    document = [*layouts.call(fit.blueprint.spec, view), *_residuals(result, view, digits), ""]
+    document += [*_coefficients(result, view, digits), ""]
+    sigma = format_number(float(f"{fit.sigma:.{digits}g}"), max(digits, 7))
+    document.append(
+        view("Residual standard error: {sigma} on {df} degrees of freedom", sigma=sigma, df=fit.df_residual)
+    )
+    if fit.dropped == 1:
+        document.append(view("  (1 observation deleted due to missingness)"))
+    elif fit.dropped:
+        document.append(view("  ({count} observations deleted due to missingness)", count=fit.dropped))
+    if fit.df_model:
+        r2, adjusted, f = (_general(value, digits) for value in (fit.r_squared, fit.adj_r_squared, result.f))
+        p = r.p_values(r.cells([result.f_p]), digits)[0]
+        top, bottom = format_number(fit.df_model), format_number(fit.covariance.df)
+        document += [
+            view("Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} ", r2=r2, adjusted=adjusted),
+            view("F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", f=f, top=top, bottom=bottom, p=p),
+        ]
+    return [*document, *closing_notes(result.fit, view), ""]
+
+
+def closing_notes(fit: Fit, view: View) -> Document:
+    lines = notes.covariance_used(fit, view)
+    if fit.search is not None:
+        lines += ["", view("This model was chosen by a search. Its p-values ignore the search, so they are too small.")]
+    return lines
+
+
+def _general(value: float, digits: int) -> str:
+    return f"{value:{digits + 1}.{digits}g}".replace("nan", "NaN").replace("inf", "Inf")
+
+
+def _residuals(result: Coefficients, view: View, digits: int) -> Document:
+    title = Heading(view("Weighted Residuals:") if result.weighted else view("Residuals:"))
+    if result.residuals is None:
+        return [title, view("Not kept: the model was fitted in chunks.")]
+    if not result.fit.df_residual:
+        return [title, view("ALL {count} residuals are 0: no residual degrees of freedom!", count=result.fit.rank)]
+    if result.residual_labels is not None:
+        return [title, r.vector(result.residual_labels, format_numbers(result.residuals, digits))]
+    names = [view("Min"), view("1Q"), view("Median"), view("3Q"), view("Max")]
+    return [title, r.vector(names, format_numbers(r.zapped(result.residuals, digits + 1), digits))]
+
+
+def _coefficients(result: Coefficients, view: View, digits: int) -> Document:
+    fit = result.fit
+    names, aliased = fit.blueprint.names, fit.solution.aliased.tolist()
+    if not names:
+        return [view("No Coefficients")]
+    title = view("Coefficients:")
+    if any(aliased):
+        title = view("Coefficients: ({count} not defined because of singularities)", count=sum(aliased))
+    coef, errors, t, p = (
+        [None if gone else value for value, gone in zip(column.tolist(), aliased)]
+        for column in (fit.solution.coef, fit.std_errors, result.t, result.p)
+    )
+    columns = [
+        Column("", names),
+        Column(view("Estimate"), coef, kinds.COEFFICIENT),
+        Column(view("Std. Error"), errors, kinds.COEFFICIENT),
+        Column(view("t value"), t, kinds.T),
+        Column("Pr(>|t|)", p, kinds.P_OF_T),
+    ]
+    return [Heading(title), *table(view, *columns, digits=digits)]
