@@ -4,13 +4,13 @@ import inspect
 from pathlib import Path
 
 import linmod
+from linmod.analyses.groups.report import GroupedModels
 from linmod.analyses.lsmeans.report import LSMeans
+from linmod.analyses.selection.report import Subsets
+from linmod.analyses.shrinkage.report import Path as ShrinkagePath
+from linmod.analyses.shrinkage.report import PathModel
 from linmod.errors import signature
-from linmod.model.groups import GroupedModels
 from linmod.output.report import Report
-from linmod.selection.subsets import Subsets
-from linmod.shrinkage.path import Path as ShrinkagePath
-from linmod.shrinkage.path import PathModel
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# API reference

@@ -2,13 +2,15 @@
 
 from linmod import demos
 from linmod.analyses.anova.report import anova
+from linmod.analyses.compare import compare
 from linmod.analyses.correlations import correlations
+from linmod.analyses.pca.report import pca
+from linmod.analyses.shrinkage.calls import elastic_net, lars, lasso, pcr, pls, ridge
+from linmod.analyses.validation.report import cross_validate
+from linmod.analyses.validation.split import split
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
-from linmod.model.groups import lm_by
-from linmod.model.lm import Model, lm, model_matrix
-from linmod.model.selection import compare, cross_validate, split
-from linmod.model.shrinkage import elastic_net, lars, lasso, pca, pcr, pls, ridge
+from linmod.model import Model, lm, lm_by, model_matrix
 from linmod.output.options import options
 
 __version__ = "0.1.0"

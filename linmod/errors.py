@@ -10,7 +10,7 @@ import warnings
 from annotationlib import Format
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
-from typing import Annotated, Any, TypeAliasType, Unpack, get_args, get_origin
+from typing import Annotated, Any, TypeAliasType, Unpack, cast, get_args, get_origin
 
 import numpy as np
 import pandas as pd
@@ -95,7 +95,7 @@ def check_choice(name: str, value: Any, valid: Any) -> None:
 
 
 def check_number(name: str, value: Any, low: float, high: float, wanted: str) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= cast(float, value) <= high:
         raise LinmodError(f"{name} must be {wanted}; got {value!r}.")
 
 

@@ -59,7 +59,9 @@ def test_empty_cells(r, holed, formula):
 )
 def test_the_coding_changes_nothing(seed, formula, coding):
     d = simulated(50, seed)
-    one, other = (lm(formula, d, weights="w", contrasts=name).summary(style="sas").glm for name in ("treatment", coding))
+    one, other = (
+        lm(formula, d, weights="w", contrasts=name).summary(style="sas").glm for name in ("treatment", coding)
+    )
     assert one.parameters == other.parameters
     assert_allclose(one.tables[1].sum_sq, other.tables[1].sum_sq, rtol=1e-7, atol=1e-9)
     for first, second in zip(one[2:], other[2:]):

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from samples import simulated
 
 from linmod import LinmodError, LinmodWarning, anova, lm
-from linmod.diagnostics import assumptions
+from linmod.analyses.check import assumptions
 
 FORMULAS = ["y ~ x + m + a", "y ~ 0 + x + offset(z)", "y ~ x + z + I(x - z)"]
 ALONE = "y ~ x + I(z == max(z))"

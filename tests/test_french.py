@@ -11,6 +11,7 @@ from linmod import lm
 from linmod.output.view import french
 
 SYMBOLS = {"", "F", "LSMEAN", "Pr(>F)", "Pr > F", "Pr(>|t|)", "Pr > |t|", "Pr(<t)", "Pr < t", "Pr(>t)", "Pr > t"}
+SYMBOLS |= {"AIC", "AIC (extractAIC)", "AICC", "BIC", "SBC", "Cp", "C(p)", "GCV", "PRESS", "R2", "R²", "SSE"}
 
 
 def is_view(function):

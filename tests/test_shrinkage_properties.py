@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import linmod
-from linmod.shrinkage import newton
+from linmod.analyses.shrinkage.solvers import elastic_net as solver
 
 pytestmark = pytest.mark.filterwarnings("ignore:The choice")
 KINDS = {
@@ -73,7 +73,7 @@ def test_the_net_meets_its_optimality_conditions(alphas, problem, data):
 
 
 def test_descent_alone_solves_the_net(monkeypatch):
-    monkeypatch.setattr(newton, "BOLD_TRIES", 0)
+    monkeypatch.setattr(solver, "BOLD_TRIES", 0)
     assert_optimal(*simulate(20, 50, "correlated"), 0.999)
 
 

@@ -12,8 +12,8 @@ import linmod
 
 PACKAGE = Path(linmod.__file__).parent
 # Each part may import only those before it. Layouts and plots see the types of results only under TYPE_CHECKING.
-ORDER = """errors frozen digits data output solve frames formula fit render plots inference groups diagnostics selection
-shrinkage analyses demos model __init__""".split()  # noqa: SIM905
+ORDER = """errors frozen digits data output solve frames formula fit
+analyses model demos __init__""".split()  # noqa: SIM905
 NEVER = {"solve": {"output"}, "frames": {"output", "solve"}, "formula": {"output"}}
 
 
@@ -32,7 +32,6 @@ def test_imports_point_one_way(part):
     allowed = set(ORDER[: ORDER.index(part) + 1])
     if part in NEVER:
         allowed -= NEVER[part]
-    allowed |= {"analyses", "plots"} if "render" in allowed else set()
     for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
         names = [name.split(".") for name in imported(ast.parse(path.read_text(encoding="utf-8")))]
         assert {name[1] for name in names if name[0] == "linmod"} <= allowed, path.name
@@ -40,7 +39,7 @@ def test_imports_point_one_way(part):
 
 def test_every_part_has_its_place():
     parts = {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")}
-    assert parts - {"datasets"} <= set(ORDER)  # a wheel carries the data, with the script that simulated some
+    assert parts - {"datasets"} == set(ORDER)  # a wheel carries the data, with the script that simulated some
 
 
 def test_public_signatures_can_be_read():

@@ -15,9 +15,9 @@ from samples import simulated
 
 import linmod
 from linmod import LinmodError, lm
+from linmod.analyses.selection import branch_and_bound as branch
+from linmod.analyses.selection.best_so_far import BestBySize, BestByWidth
 from linmod.output import progress
-from linmod.selection import branch
-from linmod.selection.records import Front, Records
 
 CARS = "prix ~ cyl + puis + lon + lar + poids + vitesse"
 
@@ -64,7 +64,7 @@ def test_the_search_agrees_with_brute_force(seed, kind, nbest, blocks, nested, b
     }
     table = np.linalg.qr(both, "r").T
     table[:-1] *= 1e-3 if "aliased" in kind else 1  # the length that a fit gives the columns of a dependency
-    records, front = Records(count, max_size, nbest), Front(widths, max_size)
+    records, front = BestBySize(count, max_size, nbest), BestByWidth(widths, max_size)
     for kept in (records, front):
         branch.search(table, np.cumsum([0, *widths]), needs, kept, bounded and kind != "wide")
 

@@ -16,7 +16,7 @@ from samples import simulated
 
 import linmod
 from linmod import LinmodError, LinmodWarning, lm
-from linmod.selection import held_out
+from linmod.analyses.validation import closed_forms as held_out
 
 
 def by_hand(procedure, data, folds):

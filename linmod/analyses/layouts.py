@@ -1,14 +1,12 @@
 """The openings and columns that several analyses share."""
 
 import math
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
-from linmod.digits import format_numbers
 from linmod.formula.spec import Spec
-from linmod.output import Column, Document, Grid, Heading, Phrase, Verbatim, View, heading, kinds, r, sas
+from linmod.output import Column, Document, Heading, Phrase, Verbatim, View, heading, kinds, r, sas
 
 SOURCE, DF = Phrase("", "Source"), Phrase("Df", "DF")
 SUM_OF_SQ, F_VALUE = Phrase("Sum of Sq", "Sum of\nSquares"), Phrase("F value", "F Value")
@@ -36,10 +34,6 @@ def procedure(title: str, spec: Spec, view: View) -> Document:
     if spec.weights:
         lines.append(view("Weight: {name}", name=spec.weights.label))
     return [block for line in lines for block in heading(view, line)]
-
-
-def coefficient_vector(names: Sequence[str], values: Iterable[float], digits: int) -> Grid:
-    return r.vector(names, format_numbers(r.cells(values), digits), wide=True)
 
 
 def f_test(f: Any, p: Any, header: str | Phrase = F_VALUE) -> list[Column]:

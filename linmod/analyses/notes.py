@@ -1,10 +1,11 @@
 """The sentences that several analyses print, and all those that depend on the kind of covariance."""
 
 import math
+from collections.abc import Sequence
 
 from linmod.digits import format_number
 from linmod.fit import Fit
-from linmod.output import Document, View
+from linmod.output import Document, View, few
 
 
 def level(level: float, view: View) -> str:
@@ -17,6 +18,14 @@ def adjustment(adjust: str, view: View) -> Document:
     method = {"tukey": "Tukey-Kramer", "scheffe": "Scheffé"}.get(adjust, adjust.capitalize())
     note = view("Adjustment for multiple comparisons: {method}", method=method)
     return [note, view("Holm's method has no intervals: these are Bonferroni's.")] if adjust == "holm" else [note]
+
+
+def posterior(count: int, view: View) -> str:
+    return view("Posterior probabilities come from BIC, and sum to 1 over these {count} models.", count=count)
+
+
+def aliased(names: Sequence[str], view: View) -> Document:
+    return [view("Aliased columns are left out: {names}.", names=few(names))] if names else []
 
 
 def covariance_used(fit: Fit, view: View) -> Document:

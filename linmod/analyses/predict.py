@@ -1,6 +1,6 @@
 """Predictions, with their standard errors and intervals, and SAS's listing of them."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,19 @@ from linmod.formula.blueprint import NewRows
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
-from linmod.output import Column, Document, Report, View, kinds, sas, table
+from linmod.output import Column, Document, Language, Report, View, kinds, sas, table
 
 type Interval = Literal[None, "none", "confidence", "prediction"]
+
+
+class PredictOptions(TypedDict, total=False):
+    """The keywords of `predict` on which the type of its result does not depend."""
+
+    level: float
+    weights: Any
+    adjust: Simultaneous
+    lang: Language | None
+    digits: int | None
 
 
 class Prediction(NamedTuple):

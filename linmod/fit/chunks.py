@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Unpack
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from linmod.formula.frame import model_frame
 from linmod.formula.gaps import Gaps
 from linmod.formula.limits import check_formula
 from linmod.formula.memory import Levels, Memory
-from linmod.formula.spec import Spec, specify
+from linmod.formula.spec import FitOptions, Spec, specify
 from linmod.formula.survey import Findings, NotMergeable, learn_in_passes
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
 from linmod.frames.source import Source
@@ -154,9 +154,9 @@ class Chunks(Frozen):
         return None if memory.facts or factors or unknown else (memory, found)
 
 
-def fit_chunks(formula: str, partitions: Partitions, **options: Any) -> Fit:
+def fit_chunks(formula: str, partitions: Partitions, **options: Unpack[FitOptions]) -> Fit:
     for name in ("weights", "subset", "offset"):
-        check_for_chunks(name, options[name])
+        check_for_chunks(name, options.get(name))
     spec, _ = specify(formula, partitions.head(), **options)
     require_response(spec)
     fit = Chunks(partitions, spec).fit(spec, first=True)

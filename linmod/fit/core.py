@@ -127,9 +127,14 @@ class Fit(Frozen):
             return math.inf
         return (self.triangle.log_weight_sum - self.nobs * (math.log(2 * math.pi * self.rss / self.nobs) + 1)) / 2
 
-    def penalised_loglik(self, penalty: float) -> float:
-        """As R's `AIC` and `BIC`, which count σ² as a parameter."""
-        return -2 * self.loglik + penalty * (self.rank + 1)
+    @property
+    def aic(self) -> float:
+        """As R's `AIC`, which counts σ² as a parameter and, unlike the criterion of a search, keeps the constants."""
+        return -2 * self.loglik + 2 * (self.rank + 1)
+
+    @property
+    def bic(self) -> float:
+        return -2 * self.loglik + math.log(self.nobs) * (self.rank + 1)
 
     @cached_property
     def covariance(self) -> Covariance:

@@ -31,10 +31,6 @@ class Covariance(Frozen):
     unknown: int = 0
 
     @property
-    def is_classical(self) -> bool:
-        return self.recipe is None
-
-    @property
     def error_term(self) -> tuple[float, float]:
         """Its sum of squares and its mean square, or NaN."""
         total = np.nan if self.error_ss is None else self.error_ss

@@ -58,6 +58,11 @@ class Folds(Frozen):
         codes[rows] = _codes(folds, source, rows, generator(seed))
         return cls(codes, int(codes.max()) + 1)
 
+    @classmethod
+    def of(cls, sample: Sample, folds: Any, seed: int = SEED) -> Folds:
+        """Among the rows that a model uses."""
+        return cls.deal(folds, sample.frame.source, sample.problem.used, seed)
+
     @cached_property
     def held_out(self) -> list[np.ndarray]:
         return rows_by_code(self.codes, self.count)

@@ -1,5 +1,6 @@
 """Cross-validation the long way: everything is learned again without each fold. Closed forms must agree with it."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.errors import DataError, LinmodError, gathered_warnings, warn
+from linmod.fit.core import Fit, fit_sample
 from linmod.fit.folds import Folds, Lonely, report_unpredicted
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint, plan
@@ -144,3 +146,14 @@ def _known_levels(held: Sample) -> tuple[np.ndarray, list[str]]:
         strangers += [f"{label} = {level}" for level in categories(held.frame.values[label]).present(strange)]
         known &= ~strange
     return known, strangers
+
+
+def fit_again(fit: Fit, source: Source, repeat_search: bool) -> Fit:
+    """With every search, and every `update` after one, that led to the fit."""
+    if not repeat_search or fit.search is None:
+        return fit_sample(learn_again(fit.blueprint, source))
+    chosen = fit.search.repeat(fit_again(fit.search.origin, source, repeat_search))
+    if not fit.updates:
+        return chosen
+    terms = functools.reduce(Terms.update, fit.updates, chosen.terms)
+    return fit_sample(learn_again(fit.blueprint, source, terms))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from linmod.formula.frame import ModelFrame, is_missing, model_frame
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.memory import Levels, Memory
-from linmod.formula.spec import Spec, specify
+from linmod.formula.spec import FitOptions, Spec, specify
 from linmod.formula.terms import check_is_text
 from linmod.formula.values import Value
 from linmod.frames.columns import ColumnType
@@ -79,7 +79,7 @@ class Sample(Frozen):
         return pd.Series(np.where(self.frame.kept, values, np.nan), self.index, name=name, copy=False)
 
 
-def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **options: Any) -> Sample:
+def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **options: Unpack[FitOptions]) -> Sample:
     """From a user's call to a sample. The options are those of `lm`."""
     check_is_text(formula)
     spec, source = specify(formula, Source(data, held=True), **options)

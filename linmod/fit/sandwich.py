@@ -179,9 +179,9 @@ def _cells(groups: list[Factor]) -> tuple[np.ndarray, pd.Index]:
         codes, cells = pd.factorize(codes * len(group.levels) + np.maximum(group.codes, 0))
     some_row = np.empty(len(cells), dtype=np.intp)
     some_row[codes] = np.arange(len(codes))
-    levels = [pd.Index([*group.levels, ""], dtype=object) for group in groups]
-    own_codes = [group.codes[some_row] for group in groups]
-    return codes, pd.MultiIndex(levels, [own.clip(0) for own in own_codes])
+    levels: Any = [pd.Index([*group.levels, ""], dtype=object) for group in groups]
+    own_codes: Any = [group.codes[some_row].clip(0) for group in groups]
+    return codes, pd.MultiIndex(levels, own_codes)
 
 
 def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) -> np.ndarray:
@@ -206,7 +206,7 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
 
 def _moments_of_marks(fit: Fit, way: Way, marks: pd.Series, directions: np.ndarray, sample: Sample) -> np.ndarray:
     groups = way.groups(sample, in_chunks=not fit.rows.in_memory)
-    mark = groups.look_up(marks.reindex(groups.levels, fill_value=0.0).to_numpy(), 0.0)
+    mark = groups.look_up(marks.reindex(list(groups.levels), fill_value=0.0).to_numpy(), 0.0)
     moments = np.zeros((3, directions.shape[1], directions.shape[1]))
     for rows, block, _ in _weighted_blocks(fit, sample):
         plain = directions.T @ block

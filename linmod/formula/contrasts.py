@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from linmod.errors import LinmodError, listing, suggestion
+from linmod.errors import LinmodError, as_floats, choices, listing, suggestion
 from linmod.formula.polynomials import orthonormal
 from linmod.frames.factor import level_text
 from linmod.frozen import Frozen
 
-SCHEMES = ("treatment", "sum", "helmert", "poly", "sas")
+type SchemeName = Literal["treatment", "sum", "helmert", "poly", "sas"]
+
+SCHEMES = choices(SchemeName)
 MAX_POLYNOMIAL_LEVELS = 500
 
 
@@ -109,10 +111,7 @@ def _custom(label: str, levels: list[str], given: Any, how_many: int | None) -> 
             raise LinmodError(
                 f"The contrasts of {label} have the rows {listing(rows)}, not its levels {listing(levels)}."
             )
-    try:
-        matrix = np.array(given, dtype=float)
-    except TypeError, ValueError:
-        matrix = np.empty(0)
+    matrix = as_floats(given)
     matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     if matrix.ndim != 2 or len(matrix) != k or not 0 < matrix.shape[1] < k or not np.isfinite(matrix).all():
         raise LinmodError(

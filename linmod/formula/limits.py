@@ -42,7 +42,7 @@ def check_formula(spec: Spec, limit: int = MAX_COLUMNS) -> None:
 def _least_size(call: Node) -> int:
     """The size of a basis as far as numbers in the text give it. Any fault comes again when it is computed."""
     function = FUNCTIONS.get(MODULE.sub("", call.value))
-    if function not in SIZES:
+    if function is None or function not in SIZES:
         return 1
     values = [np.array([arg.value if arg.kind == "number" else np.nan]) for arg in call.args]
     try:

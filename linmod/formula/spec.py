@@ -2,11 +2,15 @@
 
 import copy
 import itertools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict, Unpack
+
+import numpy as np
+import pandas as pd
 
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice
+from linmod.formula.contrasts import SchemeName
 from linmod.formula.own import own_env
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.terms import Terms, read_terms
@@ -14,6 +18,20 @@ from linmod.frames.deferred import Computed, as_name
 from linmod.frames.misread import backtick_hint, mentions, unquoted
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
+
+type NaAction = Literal["omit", "fail"]
+type Contrasts = SchemeName | Mapping[str, Any] | Sequence[Sequence[float]] | np.ndarray | pd.DataFrame | None
+
+
+class FitOptions(TypedDict, total=False):
+    """The keywords of every call that fits a formula."""
+
+    weights: Any
+    subset: Any
+    offset: Any
+    contrasts: Contrasts
+    na_action: Annotated[NaAction, "omit"]
+    env: Mapping[str, Any] | None
 
 
 class Spec(Frozen):
@@ -52,28 +70,21 @@ class Spec(Frozen):
 
 
 def specify(
-    formula: str,
-    source: Source,
-    *,
-    weights: Any = None,
-    subset: Any = None,
-    offset: Any = None,
-    contrasts: Any = None,
-    na_action: str = "omit",
-    env: Mapping[str, Any] | None = None,
-    reserved: Collection[str] = (),
+    formula: str, source: Source, *, reserved: Collection[str] = (), **options: Unpack[FitOptions]
 ) -> tuple[Spec, Source]:
     """`reserved` columns have another role, so `.` leaves them out."""
-    check_choice("na_action", na_action, ("omit", "fail"))
+    na_action, env = options.get("na_action", "omit"), options.get("env")
+    check_choice("na_action", na_action, NaAction)
     if env is not None and not isinstance(env, Mapping):
         raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
     source.check_not_shifted()
     terms = _terms(formula, source, reserved)
-    nodes = []
-    for name, given in (("weights", weights), ("subset", subset), ("offset", offset)):
-        node, source = argument(name, given, source)
-        nodes.append(node)
-    spec = Spec(terms, nodes[0], nodes[1], nodes[2], copy.deepcopy(contrasts), na_action, columns=source.names)
+    weights, source = argument("weights", options.get("weights"), source)
+    subset, source = argument("subset", options.get("subset"), source)
+    offset, source = argument("offset", options.get("offset"), source)
+    spec = Spec(
+        terms, weights, subset, offset, copy.deepcopy(options.get("contrasts")), na_action, columns=source.names
+    )
     return replace(spec, env=own_env(env, spec.names.difference(source.names))) if env else spec, source
 
 

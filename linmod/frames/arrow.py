@@ -80,7 +80,7 @@ def from_dictionary(array: Any, *, declared: bool = False) -> pd.Series:
     for chunk in array.chunks:
         codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in _entries(chunk)]
         parts.append(np.array([*codes, -1])[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
-    series = pd.Series(pd.Categorical.from_codes(np.concatenate(parts), list(position), array.type.ordered))
+    series = pd.Series(pd.Categorical.from_codes(np.concatenate(parts), pd.Index(list(position)), array.type.ordered))
     if not declared and not array.type.ordered:
         series.attrs["unsorted"] = "text" if isinstance(next(iter(position), ""), str | bytes) else "factor"
     return series

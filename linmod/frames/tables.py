@@ -77,7 +77,7 @@ class PandasTable:
 
     def numbers(self, position: int) -> np.ndarray | None:
         """A column of NumPy numbers. pandas has no public way to it but a Series, which costs a small fit dearly."""
-        values = self.frame._get_column_array(position)
+        values = self.frame._get_column_array(position)  # type: ignore[operator]
         if not isinstance(values, np.ndarray) or values.dtype.kind not in "fiu":
             return None
         values = values.view()
@@ -147,7 +147,8 @@ class _DictTable:
 class _NarwhalsTable:
     def __init__(self, frame: Any, ordered: bool) -> None:
         self.ordered = ordered
-        self.frame, self.keys, self.index = frame, list(frame.columns), pd.RangeIndex(len(frame))
+        self.frame, self.keys = frame, list(frame.columns)
+        self.index: pd.Index = pd.RangeIndex(len(frame))
         self.saved_index: Collection[str] = ()
         self._categoricals: Collection[str] = ()
         if frame.implementation.is_pyarrow():
@@ -217,7 +218,7 @@ def _from_narwhals(column: Any, *, declared: bool = False) -> pd.Series:
     codes = np.full(len(text), -1)
     if levels:
         codes = text.replace_strict(levels, range(len(levels)), return_dtype=nw.Int32).fill_null(-1).to_numpy()
-    series = pd.Series(pd.Categorical.from_codes(codes, levels, validate=False))
+    series = pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels), validate=False))
     if dtype != nw.Enum:
         series.attrs["unsorted"] = "text" if dtype == nw.String else "factor"
     return series

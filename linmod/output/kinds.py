@@ -39,8 +39,8 @@ def alike(write: Callable[[list[Any]], list[str]], align: str = "r") -> Kind:
     return Kind(lambda values, _: write(values), write, align)
 
 
-def fixed(decimals: int) -> Kind:
-    return alike(partial(sas.fixed, decimals=decimals))
+def fixed(decimals: int, in_sas: int | None = None) -> Kind:
+    return Kind(lambda values, _: sas.fixed(values, decimals), partial(sas.fixed, decimals=in_sas or decimals))
 
 
 def score(fewer: int, in_sas: int = 4) -> Kind:

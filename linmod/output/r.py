@@ -9,8 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from linmod.digits import Cell, format_number, format_numbers
-from linmod.output.document import Block, Grid
-from linmod.output.view import View
+from linmod.output.document import Grid
 
 SMALLEST_P = sys.float_info.epsilon
 LEGEND = "0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
@@ -56,11 +55,6 @@ def rounded(values: Iterable[float], decimals: int) -> list[str]:
     return ["NA" if math.isnan(value) else f"{round(value, decimals) + 0.0:.{max(decimals, 0)}f}" for value in values]
 
 
-def old_estimates(values, errors, digits):
-    shown = estimates([*values, *errors], digits)
-    return shown[: len(values)], shown[len(values) :]
-
-
 def p_values(values: Sequence[Cell], digits: int) -> list[str]:
     """Small and ordinary values are formatted apart, and those below the machine's precision become a bound."""
     shown = ["NA" if value is None else "NaN" for value in values]
@@ -84,26 +78,6 @@ def stars(p: Cell) -> str:
     if p is None or not p <= 0.1:
         return ""
     return "***" if p <= 0.001 else "**" if p <= 0.01 else "*" if p <= 0.05 else "."
-
-
-def table(
-    labels: Sequence[str],
-    columns: Sequence[tuple[str, Sequence[str]]],
-    view: View,
-    p: tuple[str, Sequence[Cell]] | None = None,
-    *,
-    digits: int = 5,
-    na: str = "",
-) -> list[Block]:
-    """Formatted columns under their headers, then p-values with their stars and legend where any is significant."""
-    columns = [*columns, (p[0], p_values(p[1], statistic_digits(digits)))] if p else columns
-    headers = ["", *(header for header, _ in columns)]
-    body = [labels, *([na if cell == "NA" else cell for cell in column] for _, column in columns)]
-    align = "l" + "r" * len(columns)
-    if not p or not any(value is not None and value < 0.1 for value in p[1]):
-        return [Grid(headers, body, align)]
-    starred = Grid([*headers, ""], [*body, [stars(value) for value in p[1]]], align + "l")
-    return [starred, "---", view("Signif. codes:  {legend}", legend=LEGEND)]
 
 
 def vector(names: Sequence[str], shown: Sequence[str], *, wide: bool = False) -> Grid:

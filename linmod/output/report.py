@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import field, replace
+from functools import partial
 from typing import Any, Self, Unpack
 
 import pandas as pd
@@ -19,15 +20,20 @@ from linmod.output.text import as_text
 from linmod.output.view import Language, View
 lazy from linmod.output.plots.canvas import draw
 
-# The plots that apply to a result, its default first. Each takes the result, a canvas, and its options by keyword.
+type Floats = pd.Series[float]  # an alias is never evaluated, and pandas would refuse the brackets
+# The plots that apply to a result, its default first. Each takes a canvas, and its options by keyword.
 type Plots = dict[str, Callable[..., None]]
 
 
-class Displayable(ABC):  # noqa: B024
+def plots_of(result: Any, **plots: Callable[..., None]) -> Plots:
+    return {name: partial(plot, result) for name, plot in plots.items()}
+
+
+class Displayable(ABC):
     """Anything that has a layout, and so can be printed, shown in a notebook and exported."""
 
-    def _layout(self, view: View) -> Document:
-        raise NotImplementedError
+    @abstractmethod
+    def _layout(self, view: View) -> Document: ...
 
     @property
     def _view(self) -> View:
@@ -61,7 +67,7 @@ class Plottable(Displayable):
 
     def plot(self, kind: str | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any) -> Any:
         """Draw this result, on `ax` if given. Returns the axes, or the figure if it has several."""
-        return draw(self, self._plots(), kind, make_view({"lang": lang}, self._view), ax, options)
+        return draw(self._plots(), kind, make_view({"lang": lang}, self._view), ax, options)
 
 
 class Report(Displayable, Frozen):

@@ -1,16 +1,9 @@
 """The pieces of SAS's listings. NaN prints as `.`, a value that does not exist; None is a cell that does not apply."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from linmod.digits import Cell
-from linmod.output.document import Document, Grid, Heading
-from linmod.output.view import View
-
-if TYPE_CHECKING:
-    from linmod.formula.spec import Spec
-
 
 FINEST = 1e-12  # a standard error below this share of its estimate is only rounding
 
@@ -68,41 +61,3 @@ def plain(values: Iterable[Cell]) -> list[str]:
         spec = ".5f" if 0.01 <= size < 1e4 else ".0f" if 1e4 <= size < 1e12 else ".8f" if 1e-5 <= size < 1 else ".6E"
         shown += _each([value], spec)
     return shown
-
-
-def table(columns: Sequence[tuple[str, Sequence[str]]], align: str = "l", rules: tuple[int, ...] = ()) -> Grid:
-    """Headers and formatted cells. Columns beyond `align` are right-aligned."""
-    headers, cells = [header for header, _ in columns], [column for _, column in columns]
-    return Grid(headers, cells, align.ljust(len(columns), "r"), "sas", rules)
-
-
-def titles(procedure: str, spec: Spec, view: View) -> Document:
-    lines = [procedure, view("Dependent Variable: {name}", name=spec.terms.response_name)]
-    if spec.weights:
-        lines.append(view("Weight: {name}", name=spec.weights.label))
-    return [block for line in lines for block in (Heading(line, centred=True), "")]
-
-
-def overall_anova(
-    df: tuple[float, float],
-    sum_sq: tuple[float, float],
-    f: float,
-    p: Cell,
-    view: View,
-    *,
-    intercept: bool,
-    glm: bool = False,
-) -> Grid:
-    """Model, error and total. GLMSELECT's has no p-value."""
-    write = significant if glm else plain
-    means = [total / count if count else math.nan for total, count in zip(sum_sq, df)]
-    shown = write([*sum_sq, sum(sum_sq), *means])
-    total = view("Corrected Total") if intercept else view("Uncorrected Total")
-    columns = [
-        (view("Source"), [view("Model"), view("Error"), total]),
-        (view("DF"), [f"{round(count, 2):.12g}" for count in (*df, sum(df))]),
-        (view("Sum of\nSquares"), shown[:3]),
-        (view("Mean Square") if glm else view("Mean\nSquare"), [*shown[3:], ""]),
-        (view("F Value"), fixed([f, None, None], 2)),
-    ]
-    return table(columns if p is None else [*columns, ("Pr > F", p_values([p, None, None]))])

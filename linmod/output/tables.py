@@ -55,7 +55,10 @@ def heading(view: View, title: str) -> Document:
     return [Heading(title, centred=view.is_sas), ""]
 
 
-def titled(view: View, title: str, *columns: Column, digits: int = 5, rules: tuple[int, ...] = ()) -> Document:
-    """One of several tables in a report."""
-    opening = heading(view, title) if view.is_sas else [Heading(f"{title}:")]
-    return [*opening, grid(view, *columns, digits=digits, rules=rules), ""]
+def subheading(view: View, title: str) -> Document:
+    """Of one of several tables in a report."""
+    return heading(view, title) if view.is_sas else [Heading(f"{title}:")]
+
+
+def titled(view: View, title: str, *columns: Column, digits: int = 5) -> Document:
+    return [*subheading(view, title), grid(view, *columns, digits=digits), ""]

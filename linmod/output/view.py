@@ -10,10 +10,10 @@ type Language = Literal["en", "fr"]
 
 
 class Phrase(NamedTuple):
-    """Words that differ between the two styles."""
+    """Words that wait for a view to translate them. SAS's may differ from R's."""
 
     r: str
-    sas: str
+    sas: str | None = None
 
 
 @functools.cache
@@ -33,6 +33,7 @@ class View(NamedTuple):
         return self.style == "sas"
 
     def __call__(self, phrase: str | Phrase, /, **values: Any) -> str:
-        phrase = phrase[self.is_sas] if isinstance(phrase, Phrase) else phrase
+        if isinstance(phrase, Phrase):
+            phrase = (self.is_sas and phrase.sas) or phrase.r
         phrase = french().get(phrase, phrase) if self.lang == "fr" else phrase
         return phrase.format(**values) if values else phrase

@@ -29,8 +29,8 @@ def _r_terms(result: TermTests, view: View) -> Document:
         means = Column(view("Mean Sq"), [*result.mean_sq.tolist(), error_ms], kinds.SUM_SQ)
         columns = [*columns, sums, means] if result.type == 1 else [sums, *columns]
     # R prints NaN where a sequential test has no answer, and car a blank.
-    tests = ([*(column.tolist() if result.type == 1 else r.cells(column)), None] for column in (result.f, result.p))
-    return table(view, Column("", [*result.terms, view("Residuals")]), *columns, *layouts.f_test(*tests))
+    f, p = ([*(column.tolist() if result.type == 1 else r.cells(column)), None] for column in (result.f, result.p))
+    return table(view, Column("", [*result.terms, view("Residuals")]), *columns, *layouts.f_test(f, p))
 
 
 def sas_terms(results: list[TermTests], view: View) -> Document:

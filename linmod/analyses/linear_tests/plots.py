@@ -7,7 +7,7 @@ from matplotlib.patches import Rectangle
 
 from linmod.analyses.linear_tests.numbers import Ellipsoid
 from linmod.errors import check_choice
-from linmod.output import Plots
+from linmod.output import Plots, plots_of
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.intervals import intervals
@@ -17,7 +17,11 @@ from linmod.output.plots.marks import BLUE, RED
 def offered(region: Ellipsoid) -> Plots:
     if not np.isfinite(region.radius * region.root).all():
         return {}
-    return {"ellipse": ellipse, "intervals": shadows} if len(region.names) > 1 else {"intervals": shadows}
+    return (
+        plots_of(region, ellipse=ellipse, intervals=shadows)
+        if len(region.names) > 1
+        else plots_of(region, intervals=shadows)
+    )
 
 
 def ellipse(region: Ellipsoid, canvas: Canvas, *, x: str | None = None, y: str | None = None) -> None:

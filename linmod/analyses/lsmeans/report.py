@@ -11,7 +11,7 @@ from linmod.analyses.lsmeans.comparisons import Differences, LetterGroups, compa
 from linmod.analyses.lsmeans.means import Means
 from linmod.errors import LinmodError, as_list, listing, public, suggestion, warn
 from linmod.frames.factor import level_text
-from linmod.output import Display, Document, Plots, Plottable, Report, View, make_view
+from linmod.output import Display, Document, Plots, Plottable, Report, View, make_view, plots_of
 lazy from linmod.analyses.lsmeans import plots
 
 MAX_PDIFF = 100  # means up to which SAS's listing has its matrix of p-values
@@ -70,7 +70,7 @@ class LSMeans(Means, Report, Plottable):
         return tables.sas_means(self, self._pdiff, view) if view.is_sas else tables.means(self, view)
 
     def _plots(self) -> Plots:
-        return {"interaction": plots.interaction}
+        return plots_of(self, interaction=plots.interaction)
 
 
 class Comparisons(Differences, Report, Plottable):
@@ -79,7 +79,7 @@ class Comparisons(Differences, Report, Plottable):
     _layout = tables.comparisons
 
     def _plots(self) -> Plots:
-        return {"differences": plots.differences}
+        return plots_of(self, differences=plots.differences)
 
 
 class Letters(LetterGroups, Report):

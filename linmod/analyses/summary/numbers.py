@@ -38,7 +38,8 @@ class Coefficients(Frozen):
 
 def summarise(fit: Fit) -> Coefficients:
     warn_if_perfect(fit)
-    return Coefficients(fit, *fit.t_tests, *of_slopes(fit), *_residuals(fit))
+    (t, p), (f, f_p) = fit.t_tests, of_slopes(fit)
+    return Coefficients(fit, t, p, f, f_p, *_residuals(fit))
 
 
 def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:

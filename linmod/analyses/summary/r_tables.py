@@ -11,7 +11,7 @@ def model(fit: Fit, view: View) -> Document:
     names, opening = fit.blueprint.names, layouts.call(fit.blueprint.spec, view)
     if not names:
         return [*opening, view("No coefficients"), ""]
-    values = layouts.coefficient_vector(names, fit.solution.coef, view.digits or 4)
+    values = r.vector(names, format_numbers(r.cells(fit.solution.coef), view.digits or 4), wide=True)
     return [*opening, Heading(view("Coefficients:")), values, ""]
 
 

@@ -72,7 +72,7 @@ class Canvas:
         return [Canvas(self.view, ax) for ax in self.several(count)]
 
 
-def draw(result: Any, plots: dict[str, Any], kind: str | None, view: View, ax: Any, options: dict[str, Any]) -> Any:
+def draw(plots: dict[str, Any], kind: str | None, view: View, ax: Any, options: dict[str, Any]) -> Any:
     """Draw one of the plots that apply to a result."""
     if not plots:
         raise LinmodError("No plot applies to this result: it has nothing that can be estimated.")
@@ -82,8 +82,8 @@ def draw(result: Any, plots: dict[str, Any], kind: str | None, view: View, ax: A
             f"The plot {kind!r} is unknown, or does not apply to this result.{suggestion(str(kind), plots)} "
             f"Those that apply: {', '.join(map(repr, plots))}."
         )
-    own = list(signature(plots[kind]).parameters)[2:]
+    own = list(signature(plots[kind]).parameters)[1:]
     check_keywords(f"The plot {kind!r}", options, [*own, "ax", "lang"])
     with Canvas(view, ax) as canvas:
-        plots[kind](result, canvas, **options)
+        plots[kind](canvas, **options)
     return canvas.drawn

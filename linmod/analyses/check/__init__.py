@@ -1,0 +1,1 @@
+"""`fit.check()`: the tests of the assumptions, each read in a sentence."""

@@ -1,0 +1,62 @@
+"""All the checks of a fit at once."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses.check import assumptions
+from linmod.analyses.check.assumptions import Verdict
+from linmod.analyses.diagnostics.influence import measures
+from linmod.analyses.diagnostics.vif import inflation_by_term
+from linmod.errors import check_probability, warn
+from linmod.fit import Fit, Sample, is_perfect
+from linmod.frozen import Frozen
+
+TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")
+HIGH_VIF, HIGH_COOK = 10, 0.5
+
+
+class Checks(Frozen):
+    fit: Fit
+    alpha: float
+    testable: bool
+    tests: dict[str, Verdict]
+    inflation: pd.Series  # by term, comparable to the VIF of one column; NaN in an exact dependency
+    collinear: list[str]
+    largest_cook: float
+    influential: list[str]  # the most influential first
+    essential: list[str]  # leverage 1
+
+
+def check(fit: Fit, alpha: float) -> Checks:
+    check_probability("alpha", alpha)
+    sample, found = fit.rows.sample("check()"), measures(fit, "check()")
+    verdicts = _verdicts(fit, sample)
+    if verdicts is None:
+        warn("The tests are NaN: the residuals are constant, or have fewer than two degrees of freedom.")
+    tests = dict(zip(TESTS, verdicts or itertools.repeat(Verdict())))
+    logs, df, _ = inflation_by_term(fit, always_centred=True)
+    columns = np.maximum(df, 1)
+    inflation = pd.Series(np.exp(logs / columns), fit.terms.labels, dtype=float)
+    collinear = list(itertools.compress(fit.terms.labels, inflation.to_numpy() > HIGH_VIF))
+    cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
+    high = (cook > HIGH_COOK).nonzero()[0]
+    named = [list(map(str, sample.index[rows])) for rows in (high[np.argsort(-cook[high])], found.hat == 1)]
+    return Checks(fit, alpha, bool(verdicts), tests, inflation, collinear, float(cook.max()), *named)
+
+
+def _verdicts(fit: Fit, sample: Sample) -> list[Verdict] | None:
+    if fit.df_residual < 2 or is_perfect(fit):
+        return None
+    residuals = sample.problem.weigh(slice(None), np.where(sample.problem.used, fit.residuals, 0) / fit.sigma)
+    residuals = residuals[sample.problem.used]
+    if np.ptp(residuals) < 1e-10:
+        return None
+    return [
+        assumptions.shapiro_wilk(residuals),
+        assumptions.lilliefors(residuals),
+        assumptions.breusch_pagan(sample, residuals),
+        assumptions.durbin_watson(fit, sample, residuals),
+        assumptions.reset(fit, sample),
+    ]

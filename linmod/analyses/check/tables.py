@@ -1,0 +1,86 @@
+"""The table of `check`, with each test read in one sentence."""
+
+import math
+
+from linmod.analyses import notes
+from linmod.analyses.check.numbers import Checks
+from linmod.output import Column, Document, Phrase, View, few, grid, heading, kinds
+
+NAMES = ["Shapiro-Wilk", "Kolmogorov-Smirnov (Lilliefors)", "Breusch-Pagan", "Durbin-Watson", "RESET"]
+
+
+def checks(result: Checks, view: View) -> Document:
+    statistics, p, _ = zip(*result.tests.values())
+    columns = [
+        Column(Phrase("", "Test"), NAMES),
+        Column(view("Statistic"), statistics, kinds.SHARE),
+        Column(view("p-value"), p, kinds.P),
+    ]
+    document = [*heading(view, view("Checks of the Assumptions")), grid(view, *columns), ""]
+    if not result.testable:
+        return [*document, view("The residuals leave nothing to test."), _collinearity(result, view)]
+    document.append(view("At the {percent}% level:", percent=f"{100 * result.alpha:g}"))
+    for value, (passed, failed, untested) in zip(p, _readings(view, result.tests["durbin_watson"].above)):
+        document.append(untested if math.isnan(value) else failed if value < result.alpha else passed)
+    return [*document, _collinearity(result, view), *_influence(result, view), *notes.on_checks(result.fit, view)]
+
+
+def _readings(view: View, alternating: bool) -> list[tuple[str, str, str]]:
+    """For each test: when it passes, when it fails, and when it does not apply."""
+    correlated = view(
+        "Durbin-Watson: in this order of the rows, neighbours have similar errors, so standard errors may be too small."
+    )
+    if alternating:
+        correlated = view(
+            "Durbin-Watson: in this order of the rows, neighbours have opposite errors, "
+            "so standard errors may be wrong."
+        )
+    return [
+        (
+            view("Shapiro-Wilk: no sign that the errors are not normal."),
+            view(
+                "Shapiro-Wilk: the errors do not look normal, so prediction intervals and small-sample tests may err."
+            ),
+            view("Shapiro-Wilk: not computed, as it needs from 3 to 5000 rows."),
+        ),
+        (
+            view("Kolmogorov-Smirnov: the residuals stay close to a normal law."),
+            view("Kolmogorov-Smirnov: the residuals stray from a normal law; look at the Q-Q plot."),
+            view("Kolmogorov-Smirnov: not computed, as it needs at least 5 rows."),
+        ),
+        (
+            view("Breusch-Pagan: no sign that the variance changes with the predictors."),
+            view("Breusch-Pagan: the variance changes with the predictors; use robust(), weights or a transformation."),
+            view("Breusch-Pagan: not computed, as the predictors or the squared residuals do not vary."),
+        ),
+        (
+            view("Durbin-Watson: in this order of the rows, no sign that neighbours have correlated errors."),
+            correlated,
+            view("Durbin-Watson: not computed for this design."),
+        ),
+        (
+            view("RESET: no sign of a curve that the model misses."),
+            view("RESET: the model misses a curve; try a power, a logarithm or an interaction."),
+            view("RESET: not computed, as the model leaves no room for powers of its fitted values."),
+        ),
+    ]
+
+
+def _collinearity(result: Checks, view: View) -> str:
+    inflation = result.inflation
+    if tied := list(inflation.index[inflation.isna()]):
+        return view("Collinearity: there is an exact dependency within {terms}; see alias().", terms=few(tied))
+    largest = f"{max(inflation, default=1):.3g}"
+    if result.collinear:
+        terms = few(result.collinear)
+        return view("Collinearity: it blurs the effects of {terms} (VIF up to {vif}).", terms=terms, vif=largest)
+    return view("Collinearity: no concern (the largest VIF is {vif}).", vif=largest)
+
+
+def _influence(result: Checks, view: View) -> list[str]:
+    cook, rows, lines = f"{result.largest_cook:.3g}", few(result.influential), []
+    if result.influential:
+        lines.append(view("Influence: the fit leans on rows {rows} (Cook's distance up to {d}).", rows=rows, d=cook))
+    if result.essential:
+        lines.append(view("Influence: rows {rows} have leverage 1, and fit by force.", rows=few(result.essential)))
+    return lines or [view("Influence: no row dominates the fit (the largest Cook's distance is {d}).", d=cook)]

@@ -1,0 +1,128 @@
+"""Models side by side."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses import notes
+from linmod.errors import LinmodError, public
+from linmod.fit import Fit, Fitted, fits_of
+from linmod.fit.comparable import check_same_rows
+from linmod.fit.criteria import Candidates
+from linmod.fit.leverage import press_of
+from linmod.output import (
+    Column,
+    Display,
+    Document,
+    Phrase,
+    Report,
+    Verbatim,
+    View,
+    grid,
+    heading,
+    kinds,
+    legend,
+    make_view,
+    r,
+)
+
+CRITERIA_SHOWN = {
+    "nobs": (Phrase("Observations"), kinds.COUNT),
+    "rank": (Phrase("Coefficients"), kinds.COUNT),
+    "sigma": (Phrase("Residual std. error"), kinds.VALUE),
+    "r_squared": (Phrase("R-squared"), kinds.score(0)),
+    "adj_r_squared": (Phrase("Adjusted R-squared"), kinds.score(0)),
+    "aic": (Phrase("AIC"), kinds.score(2)),
+    "bic": (Phrase("BIC (Schwarz)"), kinds.score(2)),
+    "extract_aic": (Phrase("AIC (extractAIC)"), kinds.score(2)),
+    "sawa_bic": (Phrase("BIC (Sawa)"), kinds.score(2)),
+    "cp": (Phrase("Cp"), kinds.score(2)),
+    "press": (Phrase("PRESS"), kinds.VALUE),
+    "posterior": (Phrase("Posterior"), kinds.score(0)),
+}
+
+
+def _table(result: Comparison, view: View) -> Document:
+    """It has R's formats in both styles. A kind is that of a row, so cells are written before the columns are made."""
+    in_r, coefs = view._replace(style="r"), result.coefs
+    rows: list[list[str]] = []
+    for name, coef, errors, p in zip(coefs.index, coefs.to_numpy(), result.std_errors.to_numpy(), result.p.to_numpy()):
+        shown = kinds.COEFFICIENT.cells(r.cells([*coef, *errors]), in_r, digits=4)
+        rows += [[name], [""]]
+        for i, fit in enumerate(result.fits.values()):
+            gap = "NA    " if name in fit.blueprint.names else ""
+            rows[-2].append(gap if math.isnan(coef[i]) else f"{shown[i]} {r.stars(p[i]):3}")
+            rows[-1].append("" if math.isnan(coef[i]) else f"({shown[len(coef) + i].strip()})   ")
+    rules = (len(rows) - 1,) if rows else ()
+    for key, (label, kind) in CRITERIA_SHOWN.items():
+        rows.append([view(label), *(cell + "    " for cell in kind.cells(result.columns[key], in_r, digits=4))])
+
+    labels, *cells = zip(*rows)
+    columns = [Column(f"{name}    ", column, kinds.TEXT) for name, column in zip(result.fits, cells)]
+    document = heading(view, view("Comparison of models"))
+    document += [Verbatim(f"{name}: {r.wrapped(fit.terms.text)}") for name, fit in result.fits.items()]
+    document += ["", grid(in_r, Column("", labels), *columns, rules=rules), *legend(view)]
+    document.append(view("Standard errors in brackets. Cp and Sawa's BIC use the largest model's variance."))
+    document.append(notes.posterior(len(result.fits), view))
+    for name, fit in result.fits.items():
+        document += notes.on_model(name, fit, view)
+        if fit.search is not None:
+            document.append(view("{name} was chosen by a search, which its p-values ignore.", name=name))
+    return document
+
+
+class Comparison(Report):
+    """The frame has one row for each model. `aic` and `bic` are those of R's `AIC` and `BIC`."""
+
+    fits: dict[str, Fit]
+    columns: dict[str, np.ndarray]
+    p: pd.DataFrame
+
+    @property
+    def coefs(self) -> pd.DataFrame:
+        """Coefficients × models; NaN where a model lacks a coefficient or has it aliased."""
+        return _by_coefficient(self.fits, lambda fit: fit.solution.coef)
+
+    @property
+    def std_errors(self) -> pd.DataFrame:
+        return _by_coefficient(self.fits, lambda fit: fit.std_errors)
+
+    def to_frame(self) -> pd.DataFrame:
+        formulas = [fit.terms.text for fit in self.fits.values()]
+        return pd.DataFrame({"formula": formulas, **self.columns}, pd.Index(list(self.fits), name="model"), copy=True)
+
+    _layout = _table
+
+
+@public
+def compare(*models: Fitted, names: Sequence[str] | None = None, **display: Unpack[Display]) -> Comparison:
+    """Coefficients and criteria of models side by side. They must share their rows, response and weights."""
+    view, fits = make_view(display), fits_of(models, "compare takes models fitted by lm, as in compare(small, large).")
+    names = [f"({i + 1})" for i in range(len(fits))] if names is None else names
+    if not pd.api.types.is_list_like(names) or not len(set(map(str, names))) == len(names) == len(fits):
+        raise LinmodError(f"names must be a list of {len(fits)} different names, one for each model; got {names!r}.")
+    check_same_rows(fits)
+
+    own = ("nobs", "rank", "df_residual", "rss", "sigma", "r_squared", "adj_r_squared", "loglik", "aic", "bic")
+    columns = {name: np.array([getattr(fit, name) for fit in fits]) for name in own}
+    largest = max(fits, key=lambda fit: (fit.rank, -fit.rss))
+    candidates = Candidates(columns["rss"], largest.nobs, columns["rank"], variance=lambda: largest.mse)
+    columns["extract_aic"] = candidates.score("aic")
+    columns |= {name: candidates.score(name) for name in ("sawa_bic", "cp")}
+    columns |= {"press": np.array(list(map(press_of, fits))), "posterior": candidates.score("posterior")}
+    named = dict(zip(map(str, names), fits))
+    return Comparison(named, columns, _by_coefficient(named, lambda fit: fit.t_tests[1]), view=view)
+
+
+def _by_coefficient(fits: dict[str, Fit], values: Callable[[Fit], np.ndarray]) -> pd.DataFrame:
+    # A name can occur twice in a model, as x1 does when the factor x has a level 1.
+    columns = {}
+    for name, fit in fits.items():
+        names = pd.Series(fit.blueprint.names, dtype=object)
+        columns[name] = dict(zip(zip(names, names.groupby(names).cumcount()), values(fit)))
+    keys = list(dict.fromkeys(key for column in columns.values() for key in column))
+    table = {name: [column.get(key, np.nan) for key in keys] for name, column in columns.items()}
+    return pd.DataFrame(table, [name for name, _ in keys], dtype=float)

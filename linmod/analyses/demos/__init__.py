@@ -1,0 +1,1 @@
+"""The simulations of `linmod.demos`. `designs` and `models` have the public calls."""

@@ -1,0 +1,1 @@
+"""`lm_by`: one regression for each group of rows."""

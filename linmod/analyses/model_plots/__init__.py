@@ -1,0 +1,1 @@
+"""`fit.plot()`: the residual panel, and a model's other plots."""

@@ -1,0 +1,247 @@
+"""A model's plots. `labels` is the number of notable rows that carry their index label."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from linmod.analyses.model_plots.points import Points
+from linmod.analyses.model_plots.profile import Variable, along_one_column, read_variable
+from linmod.analyses.model_plots.smooth import lowess
+from linmod.errors import as_list, check_count
+from linmod.fit.distributions import Simultaneous
+from linmod.output import Plots, View
+from linmod.output.plots import marks
+from linmod.output.plots.canvas import Canvas
+from linmod.output.plots.intervals import intervals
+from linmod.output.plots.marks import BLUE, GREY, RED
+
+MOST_PANELS = 12
+
+
+def offered(points: Points) -> Plots:
+    model = points.fit
+    rows = model.rows.in_memory
+    errors = rows and model.sigma > 0
+    predictors = rows and model.df_model > 0
+    every: list[tuple[str, Callable[..., None], Any]] = [
+        ("panel", panel, errors),
+        ("residuals", residuals, errors),
+        ("covariate", covariate, errors and points.covariates),
+        ("lag", lag, errors and model.nobs > 2),
+        ("qq", qq, errors),
+        ("scale_location", scale_location, errors),
+        ("leverage", leverage, errors and model.rank),
+        ("cooks", cooks, errors and model.rank),
+        ("observed", observed, rows),
+        ("fit", fit, predictors and points.covariates),
+        ("added_variable", added_variable, predictors),
+        ("coefficients", coefficients, model.rank),
+    ]
+    return {name: partial(function, points) for name, function, applies in every if applies}
+
+
+def panel(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    drawn: list[Callable[..., None]] = [residuals, qq, scale_location, leverage]
+    for function, part in zip(drawn, canvas.parts(4)):
+        function(points, part, labels=labels)
+
+
+def residuals(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view = canvas.one(), canvas.view
+    _smoothed(ax, points.fitted, points.residuals)
+    marks.guide(ax, y=0)
+    marks.describe(ax, view("Residuals against fitted"), view("Fitted value"), _residual(points, view))
+    _notable(ax, points, points.fitted, points.residuals, labels)
+
+
+def covariate(points: Points, canvas: Canvas, *, x: Any = None, labels: int = 3) -> None:
+    view = canvas.view
+    variables = [read_variable(points.sample, one) for one in _each(x, points.covariates, canvas)]
+    for ax, variable in zip(canvas.several(len(variables)), variables):
+        if variable.levels:
+            place = variable.values + _jitter(len(variable.values))
+            marks.cloud(ax, place, points.residuals)
+        else:
+            _smoothed(ax, place := variable.values, points.residuals)
+        _scale(ax, variable)
+        marks.guide(ax, y=0)
+        marks.describe(ax, view("Residuals against {x}", x=variable.name), variable.name, _residual(points, view))
+        _notable(ax, points, place, points.residuals, labels)
+
+
+def lag(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view = canvas.one(), canvas.view
+    previous = points.previous_residuals()
+    _smoothed(ax, previous, points.residuals)
+    marks.guide(ax, x=0, y=0)
+    title = view("Each residual against the previous one")
+    marks.describe(ax, title, view("Previous residual"), _residual(points, view))
+    _notable(ax, points, previous, points.residuals, labels)
+
+
+def qq(points: Points, canvas: Canvas, *, level: float = 0.95, labels: int = 3) -> None:
+    normal, places, lower, upper = points.quantiles(level)
+    ax, view = canvas.one(), canvas.view
+    ax.fill_between(places, lower, upper, color=GREY, alpha=0.2, linewidth=0)
+    ax.plot(places[[0, -1]], places[[0, -1]], color=RED, linewidth=1.2)
+    marks.cloud(ax, normal, points.standardized)
+    title = view("Normal Q-Q, with a {level}% envelope", level=f"{100 * level:g}")
+    marks.describe(ax, title, view("Normal quantile"), view("Standardised residual"))
+    _notable(ax, points, normal, points.standardized, labels)
+
+
+def scale_location(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view, spread = canvas.one(), canvas.view, np.sqrt(abs(points.standardized))
+    _smoothed(ax, points.fitted, spread)
+    ax.set_ylim(0, 1.08 * np.nanmax(spread))
+    marks.describe(ax, view("Scale–location"), view("Fitted value"), view("√|Standardised residual|"))
+    _notable(ax, points, points.fitted, spread, labels)
+
+
+def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view = canvas.one(), canvas.view
+    marks.cloud(ax, points.hat, points.standardized)
+    marks.guide(ax, y=0)
+    right = 1.08 * float(points.hat[points.hat < 1].max()) or 1.0
+    top = 1.15 * max(float(np.nanmax(abs(points.standardized))), 2)
+    ax.set(xlim=(0, right), ylim=(-top, top))
+    hat = np.linspace(0, min(right, 1), 201)[1:]
+    for distance, dashes in ((0.5, "--"), (1, "-")):
+        contour = points.cooks_contour(distance, hat)
+        label = view("Cook's distance {distance}", distance=distance)
+        ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
+    if points.cooks_contour(0.5, hat)[-1] < top:
+        marks.legend_above(ax)
+    title, alone = view("Residuals against leverage"), int(np.count_nonzero(points.hat == 1))
+    x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")
+    marks.describe(ax, title, x, view("Standardised residual"))
+    _notable(ax, points, points.hat, points.standardized, labels, points.cooks)
+
+
+def cooks(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view, order = canvas.one(), canvas.view, np.arange(1.0, len(points.cooks) + 1)
+    if len(order) <= 200:
+        ax.vlines(order, 0, points.cooks, BLUE, linewidth=1)
+    marks.cloud(ax, order, points.cooks)
+    marks.whole_numbers(ax)
+    marks.describe(ax, view("Influence of each row"), view("Order in the fit"), view("Cook's distance"))
+    _notable(ax, points, order, points.cooks, labels)
+
+
+def observed(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    ax, view, name = canvas.one(), canvas.view, points.fit.response_name
+    marks.cloud(ax, points.fitted, points.observed)
+    ends = [points.fitted.min(), points.fitted.max()]
+    ax.plot(ends, ends, color=RED, linewidth=1.2)
+    marks.describe(ax, view("Observed against fitted"), view("Fitted value"), name)
+    _notable(ax, points, points.fitted, points.observed, labels, abs(points.residuals))
+
+
+def fit(
+    points: Points,
+    canvas: Canvas,
+    *,
+    x: str | None = None,
+    by: str | None = None,
+    level: float = 0.95,
+    labels: int = 3,
+) -> None:
+    profile = along_one_column(points.fit, x, by, level)
+    ax, view, count = canvas.one((7.6, 4.4)), canvas.view, len(profile.bands)
+    group = profile.by.values if profile.by else np.zeros(len(profile.y))
+    nudges = (np.arange(count) - (count - 1) / 2) * (0.7 / count if profile.x.levels else 0)
+    place = profile.x.values + (nudges[group.astype(int)] + _jitter(len(group)) / count if profile.x.levels else 0)
+    for i, band in enumerate(profile.bands):
+        colour, grid = marks.COLOURS[i], profile.grid + nudges[i]
+        new = band.reindex(columns=["new_lwr", "new_upr"]).to_numpy()
+        if profile.x.levels:
+            ax.vlines(grid, band["lwr"], band["upr"], colour, linewidth=12, alpha=0.25)
+            ax.vlines(grid, new[:, 0], new[:, 1], colour, linewidth=1, linestyle=":")
+            ax.plot(grid, band["fit"], "_", color=colour, markersize=20, markeredgewidth=2)
+        else:
+            ax.fill_between(grid, band["lwr"], band["upr"], color=colour, alpha=0.18, linewidth=0, zorder=2)
+            ax.plot(grid, band["fit"], color=colour, path_effects=marks.halo() if len(place) > 1000 else [])
+            ax.plot(grid, new, ":", color=colour, linewidth=1)
+        marks.cloud(ax, place[group == i], profile.y[group == i], colour, marks.marker(i))
+        if profile.by and profile.by.levels:
+            label = marks.entry(f"{profile.by.name} = {profile.by.levels[i]}")
+            ax.plot([], [], color=colour, marker=marks.marker(i), label=label)
+    key, percent = GREY if profile.by else BLUE, f"{100 * level:g}"
+    ax.fill_between([], [], color=key, alpha=0.25, linewidth=0, label=view("{level}% confidence", level=percent))
+    if "new_lwr" in profile.bands[0]:
+        ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
+    marks.legend(ax, place="outside")
+    _scale(ax, profile.x)
+    y = points.fit.response_name
+    adjusted = view("{y}, all else held fixed", y=marks.shortened(y, 30))
+    lost = int(np.count_nonzero(np.isnan(place + profile.y)))
+    title = (
+        view("The fit and its bands (rows not shown: {count})", count=lost) if lost else view("The fit and its bands")
+    )
+    marks.describe(ax, title, profile.x.name, adjusted if profile.held else y)
+    _notable(ax, points, place, profile.y, labels, abs(points.residuals))
+
+
+def added_variable(points: Points, canvas: Canvas, *, x: str | list[str] | None = None, labels: int = 3) -> None:
+    view, names = canvas.view, _each(x, points.slopes, canvas)
+    for ax, name in zip(canvas.several(len(names)), names):
+        across, up, slope = points.added_variable(name)
+        marks.cloud(ax, across, up)
+        ends = np.array([across.min(), across.max()])
+        ax.plot(ends, slope * ends, color=RED)
+        marks.guide(ax, x=0, y=0)
+        axes = [view("{name} | others", name=one) for one in (name, points.fit.response_name)]
+        marks.describe(ax, view("Added variable: slope {slope}", slope=f"{slope:.4g}"), *axes)
+        _notable(ax, points, across, up, labels, abs(across * points.residuals))
+
+
+def coefficients(points: Points, canvas: Canvas, *, level: float = 0.95, adjust: Simultaneous = None) -> None:
+    intervals(canvas, points.intervals(level, adjust), canvas.view("Coefficients"), level)
+
+
+def _each(x: Any, known: list[str], canvas: Canvas) -> list[Any]:
+    """What gets a panel: by default the first of those offered, as many as there are axes."""
+    if x is None:
+        return known[: len(canvas.given) or MOST_PANELS]
+    # An array of text may also hold a level for each row.
+    names = as_list(x)
+    if not all(isinstance(one, str) and (isinstance(x, list | tuple) or one in known) for one in names):
+        return [x]
+    check_count("The number of names in x", len(names), 1, 3 * MOST_PANELS)
+    return names
+
+
+def _residual(points: Points, view: View) -> str:
+    return view("Weighted residual") if points.weighted else view("Residual")
+
+
+def _smoothed(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    marks.cloud(ax, x, y)
+    if (known := np.isfinite(x) & np.isfinite(y)).any():
+        ax.plot(*lowess(x[known], y[known]), color=RED)
+
+
+def _jitter(count: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(-0.15, 0.15, count)
+
+
+def _scale(ax: Axes, variable: Variable) -> None:
+    if variable.levels:
+        marks.categories(ax, variable.levels)
+    elif variable.dates:
+        marks.dates(ax)
+
+
+def _notable(
+    ax: Axes, points: Points, x: np.ndarray, y: np.ndarray, count: int, scores: np.ndarray | None = None
+) -> None:
+    """Name the rows of highest score, or else those furthest from y = 0."""
+    drawn = np.isfinite(x + y)
+    scores = abs(y) if scores is None else scores
+    rows = marks.largest(np.where(drawn, scores, np.nan), count)
+    if len(x) > marks.MANY_POINTS:
+        ax.scatter(x[rows], y[rows], 14, BLUE, linewidths=0)
+    marks.name_points(ax, x[rows], y[rows], points.labels(rows))

@@ -1,0 +1,134 @@
+"""The numbers behind a model's plots. Arrays have one entry for each row that the fit used, in the data's order."""
+
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from linmod.analyses.diagnostics.influence import Measures, measures
+from linmod.analyses.linear_tests.numbers import confint
+from linmod.analyses.model_plots.profile import data_columns
+from linmod.errors import check_choice, check_probability
+from linmod.fit import Fit, Sample
+from linmod.fit.distributions import Simultaneous
+from linmod.frames.lazy import require_order
+from linmod.frozen import Frozen
+
+type ModelPlot = Literal[
+    "panel", "residuals", "covariate", "lag", "qq", "scale_location", "leverage", "cooks", "observed", "fit",
+    "added_variable", "coefficients",
+]  # fmt: skip
+
+ENVELOPE_POINTS = 200
+
+
+class Quantiles(NamedTuple):
+    """A normal Q-Q plot. The envelope is given at some of its ranks."""
+
+    normal: np.ndarray  # for each row, NaN where its residual is
+    places: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+class Points(Frozen):
+    fit: Fit
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.fit.sample("This plot")
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return np.flatnonzero(self.sample.problem.used)
+
+    @property
+    def weighted(self) -> bool:
+        return self.fit.blueprint.spec.weights is not None
+
+    def labels(self, rows: np.ndarray) -> list[Any]:
+        """Empty where the table has no order, since a row's number then points at nothing."""
+        return self.sample.index[self._rows[rows]].tolist() if self.sample.frame.source.ordered else []
+
+    def previous_residuals(self) -> np.ndarray:
+        require_order(self.sample.frame.source.ordered, "The lag plot")
+        return np.append(np.nan, self.residuals[:-1])
+
+    def _weigh(self, values: np.ndarray) -> np.ndarray:
+        weights = self.sample.problem.weights
+        return values[self._rows] if weights is None else values[self._rows] * np.sqrt(weights[self._rows])
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        return self.sample.response[self._rows]
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.observed - self.fit.residuals[self._rows]
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """Times the roots of the weights, so that all have about the same variance."""
+        return self._weigh(self.fit.residuals)
+
+    @cached_property
+    def _measures(self) -> Measures:
+        return measures(self.fit, "This plot")
+
+    @cached_property
+    def hat(self) -> np.ndarray:
+        return self._measures.hat[self._rows]
+
+    @cached_property
+    def standardized(self) -> np.ndarray:
+        return self._measures.standardized[self._rows]
+
+    @cached_property
+    def cooks(self) -> np.ndarray:
+        return self._measures.cooks_d[self._rows]
+
+    def cooks_contour(self, distance: float, hat: np.ndarray) -> np.ndarray:
+        """The standardised residual that has this Cook's distance at each leverage."""
+        return np.sqrt(distance * self.fit.rank * (1 - hat) / hat)
+
+    def quantiles(self, level: float) -> Quantiles:
+        """The i-th of n normal values is Φ⁻¹ of a Beta(i, n − i + 1), which gives a pointwise envelope."""
+        check_probability("level", level)
+        n = int(np.count_nonzero(~np.isnan(self.standardized)))
+        shift = 3 / 8 if n <= 10 else 1 / 2  # R's ppoints
+        places = special.ndtri((np.arange(1, n + 1) - shift) / (n + 1 - 2 * shift))
+        normal = np.full(len(self._rows), np.nan)
+        normal[np.argsort(self.standardized)[:n]] = places
+        i = np.arange(n)
+        if n > ENVELOPE_POINTS:
+            i = np.unique(places.searchsorted(np.linspace(places[0], places[-1], ENVELOPE_POINTS)))
+        lower, upper = (special.ndtri(special.betaincinv(i + 1, n - i, (1 + side * level) / 2)) for side in (-1, 1))
+        return Quantiles(normal, places[i], lower, upper)
+
+    @property
+    def covariates(self) -> list[str]:
+        return data_columns(self.sample)
+
+    @property
+    def slopes(self) -> list[str]:
+        """The coefficients that are estimated, but for the intercept."""
+        return [self.fit.blueprint.names[j] for j in self.fit.solution.kept[self.fit.terms.intercept :]]
+
+    def added_variable(self, name: str) -> tuple[np.ndarray, np.ndarray, float]:
+        """A column and the response, each less its regression on the other columns, and the slope between them.
+
+        With C the inverse of X'WX, what is left of column j is X C[:, j] / C[j, j], so nothing is fitted again.
+        """
+        check_choice("x", name, self.slopes)
+        solution, j = self.fit.solution, self.fit.blueprint.names.index(name)
+        column = solution.root @ solution.root[j]
+        left = self._weigh(self.sample.design.dot(column / column[j], solution.shift))
+        return left, self.residuals + solution.beta[j] * left, float(solution.beta[j])
+
+    def intervals(self, level: float, adjust: Simultaneous) -> pd.DataFrame:
+        """Of the slopes, or of the intercept when it is alone."""
+        table = confint(self.fit, level, adjust).assign(estimate=self.fit.solution.coef)
+        kept = self.fit.solution.kept
+        return table.iloc[kept[self.fit.terms.intercept :] if self.fit.df_model else kept]

@@ -1,0 +1,1 @@
+"""`linmod.pca`: the principal components of a correlation matrix."""

@@ -1,0 +1,31 @@
+"""The layout of a principal component analysis."""
+
+from linmod.analyses.pca.numbers import PrincipalComponents
+from linmod.analyses.shrinkage.tables import MOST_ROWS
+from linmod.output import Column, Document, View, kinds, titled
+
+MOST_COMPONENTS = 10
+
+
+def summary(result: PrincipalComponents, view: View) -> Document:
+    frame, correlations = result.to_frame(), result.correlations
+    decimals = 2 if view.digits is None else view.digits
+    shares = [
+        Column(view("Number"), range(1, len(frame) + 1), kinds.TEXT),
+        Column(view("Eigenvalue"), frame["eigenvalue"], kinds.fixed(decimals + 2)),
+        Column(view("Percent"), frame["percent"], kinds.fixed(decimals)),
+        Column(view("Cumulative Percent"), frame["cumulative_percent"], kinds.fixed(decimals)),
+    ]
+    document = titled(view, view("Eigenvalues of the Correlation Matrix"), *shares)
+    active = len(correlations) - len(result.supplementary)
+    parts = {
+        view("Variable-factor correlations"): correlations.iloc[: min(active, MOST_ROWS), :MOST_COMPONENTS],
+        view("Supplementary variables"): correlations.iloc[active:, :MOST_COMPONENTS],
+    }
+    for title, part in parts.items():
+        if len(part):
+            columns = [Column(label, part[label], kinds.fixed(decimals)) for label in part.columns]
+            document += titled(view, title, Column("", part.index), *columns)
+    if active > MOST_ROWS or len(frame) > MOST_COMPONENTS:
+        document += [view("These are the first correlations only: .correlations has them all."), ""]
+    return document[:-1]

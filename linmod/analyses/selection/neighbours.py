@@ -1,0 +1,53 @@
+"""PRESS of a model and of all its neighbours, in one pass over the rows.
+
+Two models one term apart differ by a few orthonormal directions. Along those, a row's leverage changes by its squared
+coordinates, and its residual by its coordinates times the response's.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.analyses.selection.model_space import ModelSpace
+from linmod.analyses.selection.moves import Moves
+from linmod.analyses.selection.submodel import Submodel
+from linmod.fit import Sample
+from linmod.fit.leverage import UPDATED_ROUNDING, press
+
+
+class Directions(NamedTuple):
+    coefs: np.ndarray  # directions × columns
+    effects: np.ndarray  # of the response along each
+    signs: np.ndarray  # models × directions: 1 where a model has a direction, −1 where it lacks one of the current's
+
+
+def press_around(space: ModelSpace, model: Submodel, moves: Moves) -> np.ndarray:
+    """For the current model, then for each move. Infinite where some row cannot be predicted without itself."""
+    parts = [_directions(space, model, 0)]
+    for term, entering in zip(moves.term, moves.entering):
+        smaller = model if entering else model.drop(space.columns[term])
+        parts.append(_directions(space, smaller.add(space.columns[term]), smaller.rank))
+    owners = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+    signs = (owners == np.arange(len(parts))[:, None]) * np.append(1.0, np.where(moves.entering, 1.0, -1.0))[:, None]
+    signs[:, owners == 0] = 1.0
+    directions = np.hstack(parts)
+    found = Directions((space.largest.solution.root @ directions[:-1]).T, space.table[:, -1] @ directions, signs)
+    sums = space.largest.over_rows(partial(_sum_over, found, space.largest.triangle.shift))
+    return np.maximum(np.sum(list(sums), axis=0), space.noise)
+
+
+def _directions(space: ModelSpace, model: Submodel, start: int) -> np.ndarray:
+    """The model's orthonormal directions from `start` on, in the coordinates of the space's table."""
+    return space.table[:, list(model.basis)] @ model.inverse()[:, start:]
+
+
+def _sum_over(directions: Directions, shift: np.ndarray, sample: Sample) -> np.ndarray:
+    problem, total = sample.problem, np.zeros(len(directions.signs))
+    for rows, block in problem.blocks(problem.augmented, shift):
+        problem.weigh(rows, block)
+        coordinates = directions.coefs @ block[:-1]
+        residuals = block[-1] - (directions.signs * directions.effects) @ coordinates
+        hat = directions.signs @ np.square(coordinates, out=coordinates)
+        total += press(residuals, hat, UPDATED_ROUNDING)
+    return np.where(np.isnan(total), np.inf, total)

@@ -1,0 +1,151 @@
+"""The layouts of single-term tables, stepwise records and best subsets."""
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses import layouts, notes
+from linmod.analyses.selection.moves import TermChanges
+from linmod.analyses.selection.stepwise import Rule, Stage, StepSearch
+from linmod.analyses.selection.subsets import SubsetSearch
+from linmod.digits import format_number
+from linmod.fit.criteria import CRITERIA
+from linmod.output import Column, Document, Verbatim, View, grid, heading, kinds, r, table, titled
+
+
+def single_terms(result: TermChanges, view: View) -> Document:
+    title = view("Single term additions") if result.adding else view("Single term deletions")
+    found = result.columns
+    columns = [
+        Column(layouts.SOURCE, ["<none>", *result.terms]),
+        *_changes(found["df"], found["sum_sq"], found["rss"]),
+        Column("AIC", found["aic"], kinds.CRITERION),
+        *layouts.f_test(r.cells(found["f"]), r.cells(found["p"])),
+    ]
+    opening = [
+        *heading(view, title),
+        view("Model:"),
+        Verbatim(r.wrapped(result.origin.terms.text)),
+        *[""] * view.is_sas,
+    ]
+    return [*opening, *table(view, *columns), *notes.covariance_used(result.origin, view)]
+
+
+def _changes(df: np.ndarray, sum_sq: np.ndarray, rss: np.ndarray) -> list[Column]:
+    return [
+        Column(layouts.DF, r.cells(df), kinds.DF),
+        Column(layouts.SUM_OF_SQ, r.cells(sum_sq), kinds.SHARED_SUM_SQ),
+        Column(CRITERIA["rss"].label, r.cells(rss), kinds.SHARED_SUM_SQ),
+    ]
+
+
+def steps(result: StepSearch, history: pd.DataFrame | None, view: View) -> Document:
+    """SAS prints the `history` of the moves taken, and R every move that was weighed."""
+    note = notes.covariance_used if result.rule.criterion == "f" else notes.covariance_unused
+    if history is not None:
+        return _sas_steps(history.iloc[1:], result.rule, view) + note(result.origin, view)
+    document: Document = []
+    for stage in result.stages:
+        value = _headline(result.rule.criterion, stage, view)
+        title = view("Step:  {value}", value=value) if document else view("Start:  {value}", value=value)
+        document += [title, Verbatim(r.wrapped(result.formula_at(stage))), ""]
+        if not stage.stuck and stage.moves.df.all():
+            document += _candidates(result, stage, view)
+        document += [""] * (stage.taken is not None)
+    return document + note(result.origin, view)
+
+
+def _headline(criterion: str, stage: Stage, view: View) -> str:
+    if criterion == "f":
+        return f"{view('RSS')}={format_number(stage.rss)}"
+    shown = round(float(stage.score), {"adj_r_squared": 4, "press": 300}.get(criterion, 2))
+    return f"{view(CRITERIA[criterion].label)}={format_number(shown)}"
+
+
+def _candidates(result: StepSearch, stage: Stage, view: View) -> Document:
+    moves, criterion = stage.moves, result.rule.criterion
+    signed = (f"{'+' if enters else '-'} {term}" for enters, term in zip(moves.entering, result.labels_at(stage)))
+    labels = np.array(["<none>", *signed], dtype=object)
+    scores = np.append(stage.score, stage.scores)
+    if stage.f is None:
+        keys = scores * CRITERIA[criterion].sign
+    else:
+        keys = np.append(0, np.where(moves.entering, 1 + stage.scores, -stage.scores))
+    first = 0 if stage.taken is None else stage.taken + 1
+    order = np.lexsort([keys, np.arange(len(scores)) != first])
+
+    changes = np.append(np.nan, moves.df), np.append(np.nan, moves.sum_sq), np.append(stage.rss, moves.rss)
+    columns = [Column("", labels[order]), *_changes(*(values[order] for values in changes))]
+    if stage.f is None:
+        return table(view, *columns, Column(CRITERIA[criterion].label, scores[order], kinds.CRITERION))
+    return table(view, *columns, *layouts.f_test(r.cells(np.append(np.nan, stage.f)[order]), r.cells(scores[order])))
+
+
+def _sas_steps(moves: pd.DataFrame, rule: Rule, view: View) -> Document:
+    title = {
+        "forward": view("Summary of Forward Selection"),
+        "backward": view("Summary of Backward Elimination"),
+        "both": view("Summary of Stepwise Selection"),
+    }[rule.direction]
+    if moves.empty:
+        return [*heading(view, title), view("No term entered or left the model.")]
+    entered = Column(view("Variable\nEntered"), moves["term"].where(moves["action"] == "+", ""))
+    removed = Column(view("Variable\nRemoved"), moves["term"].where(moves["action"] == "-", ""))
+    columns = [
+        Column(view("Step"), moves.index, kinds.TEXT),
+        *{"forward": [entered], "backward": [removed], "both": [entered, removed]}[rule.direction],
+        Column(view("Number\nVars In"), moves["size"], kinds.TEXT),
+        Column(view("Partial\nR-Square"), moves["partial_r_squared"], kinds.SHARE),
+        Column(view("Model\nR-Square"), moves["r_squared"], kinds.SHARE),
+        Column("C(p)", moves["cp"], kinds.CRITERION),
+        *layouts.f_test(moves["f"], moves["p"]),
+    ]
+    if rule.criterion not in ("f", "cp"):
+        kind = kinds.PLAIN if rule.criterion == "press" else kinds.CRITERION
+        columns.append(Column(CRITERIA[rule.criterion].label, moves["score"], kind))
+    return [*heading(view, title), grid(view, *columns)]
+
+
+def subsets(result: SubsetSearch, view: View) -> Document:
+    frame = result.to_frame()
+    body = _sas_subsets(frame[frame["size"] > 0], result.sort, view) if view.is_sas else _r_subsets(result, frame, view)
+    return body + notes.covariance_unused(result.origin, view)
+
+
+def _criteria(frame: pd.DataFrame, kind: kinds.Kind, *names: str) -> list[Column]:
+    return [Column(CRITERIA[name].label, frame[name], kind) for name in names]
+
+
+def _r_subsets(result: SubsetSearch, frame: pd.DataFrame, view: View) -> Document:
+    places = frame.groupby("size")["rss"].rank(method="first").astype(int)
+    labels = [f"{size} ({place})" if result.nbest > 1 else size for size, place in zip(frame["size"], places)]
+    columns = [
+        Column(view("Size"), labels),
+        *_criteria(frame, kinds.SUM_SQ, "rss"),
+        *_criteria(frame, kinds.score(1), "r_squared", "adj_r_squared"),
+        *_criteria(frame, kinds.score(3), "cp", "aic", "bic"),
+        Column("Sawa", frame["sawa_bic"], kinds.score(3)),
+        *_criteria(frame, kinds.score(1), "posterior"),
+        Column(view("Terms"), [" + ".join(terms) or "<none>" for terms in frame["terms"]]),
+    ]
+    return [
+        *heading(view, view("Best subsets by exhaustive search")),
+        view("Response: {name}", name=result.origin.response_name),
+        grid(view, *columns),
+        "",
+        view("AIC and BIC (Schwarz's) are on the scale of extractAIC; Sawa is Sawa's BIC."),
+        notes.posterior(len(frame), view),
+    ]
+
+
+def _sas_subsets(frame: pd.DataFrame, sort: str, view: View) -> Document:
+    titles = {"adj_r_squared": view("Adjusted R-Square Selection Method"), "cp": view("C(p) Selection Method")}
+    shown = ["adj_r_squared", "r_squared", "aic", "sawa_bic"]
+    if sort != "adj_r_squared":
+        shown = ["r_squared", "adj_r_squared", "cp", "aic", "sawa_bic", "bic"]
+    columns = [
+        Column(view("Number in\nModel"), frame["size"], kinds.TEXT),
+        *_criteria(frame, kinds.CRITERION, *shown),
+        Column(view("Variables in Model"), map(" ".join, frame["terms"])),
+    ]
+    note = view("BIC is Sawa's criterion. Schwarz's is called SBC.")
+    return [*titled(view, titles.get(sort, view("R-Square Selection Method")), *columns), note]

@@ -1,0 +1,115 @@
+"""Ridge, the lasso and their kin, from a formula and a frame.
+
+In the objectives, Z holds the design's columns, centred and divided by standard deviations that divide by n; b holds
+their coefficients; and RSS is ‖y − ȳ − Zb‖². With weights, means and sums are weighted and n is the sum of the weights.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from linmod.analyses.shrinkage import methods
+from linmod.analyses.shrinkage.report import Path, penalties
+from linmod.analyses.shrinkage.trace import Trace
+from linmod.errors import DataError, FormulaError, LinmodError, check_choice, check_count, check_number, public
+from linmod.fit import Sample, prepare
+from linmod.formula.spec import FitOptions
+from linmod.formula.syntax import MAX_TERMS
+
+type Penalty = float | Sequence[float] | np.ndarray | None
+
+
+@public
+def ridge(formula: str, data: Any, *, k: Penalty = None, **options: Unpack[FitOptions]) -> Path:
+    """Ridge regression: minimise RSS/n + k‖b‖², with the columns standardised and the intercept free.
+
+    So k is added to the diagonal of the correlation matrix, as in SAS; `MASS::lm.ridge` has lambda = nk. `k` is a value
+    or a list; the default grid spans the eigenvalues. The other options are those of `lm`.
+    """
+    return _path(_sample(formula, data, options), methods.Ridge(), _grid("k", k))
+
+
+@public
+def lasso(formula: str, data: Any, *, penalty: Penalty = None, **options: Unpack[FitOptions]) -> Path:
+    """The lasso: minimise RSS/2n + λ‖b‖₁, with the columns standardised and the intercept free.
+
+    `penalty` is glmnet's λ, a value or a list; by default, glmnet's grid of 100. The other options are those of `lm`.
+    """
+    return _path(_sample(formula, data, options), methods.Lasso(), _grid("penalty", penalty))
+
+
+@public
+def elastic_net(
+    formula: str, data: Any, *, alpha: float = 0.5, penalty: Penalty = None, **options: Unpack[FitOptions]
+) -> Path:
+    """The elastic net: minimise RSS/2n + λ(α‖b‖₁ + (1 − α)‖b‖²/(2 sd(y))), as glmnet does.
+
+    The columns are standardised, each standard deviation divides by n, and the intercept is free. `alpha` runs from 0
+    (ridge) to 1 (the lasso). `penalty` is λ, as in `lasso`. The other options are those of `lm`.
+    """
+    check_number("alpha", alpha, 0, 1, "a number from 0 (ridge) to 1 (the lasso)")
+    return _path(_sample(formula, data, options), methods.ElasticNet(float(alpha)), _grid("penalty", penalty))
+
+
+@public
+def lars(formula: str, data: Any, *, refit: bool = False, **options: Unpack[FitOptions]) -> Path:
+    """The knots of the lasso, RSS/2n + λ‖b‖₁: the values of λ at which a column enters or leaves.
+
+    Step 0 is the intercept alone. `refit=True` fits each step's columns by least squares, as SAS's LSCOEFFS. The other
+    options are those of `lm`.
+    """
+    check_choice("refit", refit, (False, True))
+    sample = _sample(formula, data, options)
+    return _path(sample, methods.Lars(bool(refit)), None)
+
+
+@public
+def pcr(formula: str, data: Any, *, ncomp: int | None = None, **options: Unpack[FitOptions]) -> Path:
+    """Principal component regression: minimise RSS with b in the span of the first eigenvectors of the correlations.
+
+    The path runs from 1 to `ncomp` components, by default all of them. The other options are those of `lm`.
+    """
+    sample = _sample(formula, data, options)
+    return _path(sample, methods.Pcr(), _counts(sample, ncomp))
+
+
+@public
+def pls(formula: str, data: Any, *, ncomp: int | None = None, **options: Unpack[FitOptions]) -> Path:
+    """Partial least squares: minimise RSS with b in the span of g, Rg, R²g, ..., one vector for each component.
+
+    R holds the correlations of the columns, and g their correlations with y. The path runs from 1 to `ncomp`
+    components, by default all of them. The other options are those of `lm`.
+    """
+    sample = _sample(formula, data, options)
+    return _path(sample, methods.Pls(), _counts(sample, ncomp))
+
+
+def _sample(formula: str, data: Any, options: FitOptions) -> Sample:
+    sample = prepare(formula, data, max_columns=MAX_TERMS, **options)
+    if sample.design.width == sample.blueprint.terms.intercept:
+        raise FormulaError(f"The formula {formula} has no predictor, so there is nothing to shrink. Use lm.")
+    if sample.problem.nobs < 2:
+        raise DataError("Standardising the columns needs at least 2 complete rows of positive weight; there is 1.")
+    return sample
+
+
+def _grid(name: str, given: Penalty) -> np.ndarray | None:
+    return None if given is None else penalties(name, given)
+
+
+def _counts(sample: Sample, ncomp: int | None) -> np.ndarray | None:
+    if ncomp is None:
+        return None
+    check_count("ncomp", ncomp)
+    problem = sample.problem
+    if ncomp > (most := min(problem.nobs, problem.design.width) - problem.intercept):
+        raise LinmodError(
+            f"ncomp is {ncomp}, but {problem.nobs:,} rows and {problem.design.width - problem.intercept:,} columns "
+            f"have at most {most:,} components. Ask for fewer."
+        )
+    return np.arange(1, ncomp + 1)
+
+
+def _path(sample: Sample, method: methods.Method, grid: np.ndarray | None) -> Path:
+    return Path(Trace.of(sample, method, grid))

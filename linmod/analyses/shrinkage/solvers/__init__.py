@@ -1,0 +1,1 @@
+"""The solver of each method, on arrays."""

@@ -1,0 +1,74 @@
+"""Ridge and principal components, which both reweight the eigenvectors of one decomposition."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.analyses.shrinkage.training_sets import TrainingSets
+
+TIE = 1e-10  # eigenvalues this close, relatively, are equal
+ILL_CONDITIONED = 1e-6  # a ratio of eigenvalues below which cross-products would lose printed digits
+
+
+class Spectrum(NamedTuple):
+    """The nonzero eigenvalues of Z'Z, largest first, and their eigenvectors as rows."""
+
+    values: np.ndarray
+    vectors: np.ndarray
+    effects: np.ndarray  # Z'y along each eigenvector
+
+    def ridge(self, k: np.ndarray) -> np.ndarray:
+        """(Z'Z + kI)⁻¹Z'y for each k; at 0, the shortest least-squares solution."""
+        return self.effects / (self.values + k[:, None]) @ self.vectors
+
+    def pcr(self, counts: np.ndarray) -> np.ndarray:
+        """Least squares on the first components, for each count of them."""
+        return (np.arange(len(self.values)) < counts[:, None]) * (self.effects / self.values) @ self.vectors
+
+
+def eigenvectors(one: TrainingSets) -> Spectrum:
+    """The spectrum of a single set, with an exact zero too for each dependent column."""
+    z, y, rank = one.matrix(), one.y[0], one.max_rank[0]
+    wide = len(z) > z.shape[1]
+    values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
+    values, vectors = values[::-1][:rank], vectors.T[::-1][:rank]
+    if rank and values[-1] < ILL_CONDITIONED * values[0]:
+        # The SVD is several times slower, but keeps the digits.
+        left, singular, right = np.linalg.svd(z, full_matrices=False)
+        singular, vectors = singular[:rank], left.T[:rank]
+        values, effects = singular**2 * (singular > np.abs(vectors) @ one.noise[0]), singular * (right[:rank] @ y)
+    else:
+        vectors = vectors / np.sqrt(values)[:, None] @ z.T if wide else vectors.copy()
+        effects = vectors @ (z @ y)
+    vectors[:, one.inverse_sd[0] == 0] = 0
+    _break_ties(values, vectors, effects)
+    return Spectrum(values, vectors, effects)
+
+
+def _break_ties(values: np.ndarray, vectors: np.ndarray, effects: np.ndarray) -> None:
+    """Equal eigenvalues, as in a balanced design, leave their vectors to rounding. Turn them to the early columns."""
+    distinct = values[1:] < values[:-1] * (1 - TIE)
+    if distinct.all():
+        return
+    preference = 1 / np.sqrt(1.0 + np.arange(vectors.shape[1]))
+    for tied in np.split(np.arange(len(values)), distinct.nonzero()[0] + 1):
+        if len(tied) > 1:
+            turn = np.linalg.eigh(vectors[tied] * preference @ vectors[tied].T)[1].T[::-1]
+            turned = turn @ vectors[tied], turn @ effects[tied]
+            vectors[tied], effects[tied] = turned
+
+
+def spectrum(one: TrainingSets) -> Spectrum:
+    return one.once(_nonzero_spectrum)
+
+
+def _nonzero_spectrum(one: TrainingSets) -> Spectrum:
+    found = eigenvectors(one)
+    return found if found.values.all() else Spectrum(*(part[found.values > 0] for part in found))
+
+
+def orient(vectors: np.ndarray) -> np.ndarray:
+    """The sign rule: the largest entry of each eigenvector is positive, the first of them if several are as large."""
+    sizes = np.abs(vectors)
+    largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-8)).argmax(axis=1)
+    return np.sign(vectors[np.arange(len(vectors)), largest])[:, None]

@@ -1,0 +1,119 @@
+"""The elastic net: minimise ‖y − Zb‖²/2 + λ₁‖b‖₁ + λ₂‖b‖²/2, one penalty after another.
+
+Given the signs s of the solution, it solves the linear system (Z'Z + λ₂I)b = Z'y − λ₁s on the active columns. The
+signs are guessed from the last two penalties, and then corrected all at once, which nearly always settles in a
+solve or two. It can cycle when α is near 1; a set that has not settled then descends from its previous solution,
+which lowers the objective at each step and so must end.
+"""
+
+import numpy as np
+
+from linmod.analyses.shrinkage.solvers.eigen import spectrum
+from linmod.analyses.shrinkage.training_sets import TrainingSets
+from linmod.errors import DataError
+
+BOLD_TRIES = 4
+
+
+def elastic_net_at(sets: TrainingSets, penalties: np.ndarray, alpha: float) -> np.ndarray:
+    """Coefficients as (sets, penalties, p), with λ₁ = αλ and λ₂ = (1 − α)λ/sd(y), for α below 1."""
+    sd = np.linalg.norm(sets.y, axis=1)
+    ridges = (1 - alpha) * penalties / np.where(sd > 0, sd, 1)[:, None]
+    coefs = np.zeros((*ridges.shape, sets.inverse_sd.shape[1]))
+    smooth = alpha * penalties == 0
+    if smooth.any():
+        for f, one in enumerate(sets):
+            coefs[f, smooth] = spectrum(one).ridge(ridges[f, smooth])
+    systems = [System(one.matrix(), one.y[0]) for one in sets]
+    previous = pull = trend = np.zeros_like(coefs[:, 0])
+    for i in np.argsort(-penalties)[: np.count_nonzero(~smooth)]:
+        # The floor keeps the system regular for duplicate columns, and moves no printed digit.
+        l1, l2 = float(alpha * penalties[i]), np.maximum(ridges[:, i], 1e-13)
+        gradients, unsettled = _exchange(sets, systems, _signs(pull + trend, 1), l1, l2, coefs[:, i])
+        for f in unsettled:
+            coefs[f, i], gradients[f] = systems[f].descend(previous[f], l1, l2[f])
+        gradients /= l1
+        previous, pull, trend = coefs[:, i], gradients, (gradients - pull) * pull.any()
+    return coefs
+
+
+class System:
+    """The linear systems of one set."""
+
+    def __init__(self, z: np.ndarray, y: np.ndarray) -> None:
+        self.z, self.y, self.targets = z, y, z @ y
+        self.noise = 1e-13 * np.linalg.norm(y)
+        self.wide = len(z) > len(y)
+        # Tall: Z'Z. Wide: ZZ' over the columns marked in `counted`, kept up to date as they come and go.
+        self.products = np.zeros((len(y), len(y))) if self.wide else z @ z.T
+        self.counted = np.zeros(len(z), bool)
+
+    def solve(self, signs: np.ndarray, l1: float, l2: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The active columns, their coefficients and the residual."""
+        active = signs != 0
+        (on,) = active.nonzero()
+        z, pull = self.z.take(on, 0), l1 * signs[on]
+        # Solving for the residual is quicker with many columns, but divides by λ₂, so it waits if that is small.
+        if self.wide and len(on) > (0.7 * len(self.y) if l2 > 1e-3 else len(self.y) + 500):
+            (changed,) = (active != self.counted).nonzero()
+            moved = self.z[changed]
+            self.products += (moved.T * np.where(active[changed], 1.0, -1.0)) @ moved
+            self.counted = active
+            residual = _solve(self.products.copy(), l2, l2 * self.y + pull @ z)
+            return on, (z @ residual - pull) / l2, residual
+        coefs = _solve(z @ z.T if self.wide else self.products.take(on, 0).take(on, 1), l2, self.targets[on] - pull)
+        return on, coefs, self.y - coefs @ z
+
+    def descend(self, start: np.ndarray, l1: float, l2: float) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients and gradients. A step stops where a coefficient reaches 0; columns enter after a full one."""
+        coefs, signs = start.copy(), np.sign(start)
+        for _ in range(100 + 20 * len(coefs)):
+            on, trial, residual = self.solve(signs, l1, l2)
+            wrong = signs[on] * trial < 0
+            if wrong.any():
+                reach = coefs[on[wrong]] / (coefs[on] - trial)[wrong]
+                coefs[on] += reach.min() * (trial - coefs[on])
+                leaving = on[wrong][reach == reach.min()]
+                coefs[leaving] = signs[leaving] = 0
+                continue
+            coefs[on], gradients = trial, self.z @ residual
+            entering = _signs(gradients, l1 + self.noise) * (signs == 0)
+            if not entering.any():
+                return coefs, gradients
+            signs += entering
+        raise DataError("The elastic net does not settle: the predictors are too nearly dependent. Lower alpha.")
+
+
+def _exchange(
+    sets: TrainingSets, systems: list[System], signs: np.ndarray, l1: float, l2: np.ndarray, coefs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fill `coefs`, correcting all the wrong signs at once. Returns the gradients and the sets still unsettled."""
+    live, gradients = np.arange(len(signs)), np.empty(signs.shape)
+    bounds = l1 + np.array([[system.noise] for system in systems])
+    for _ in range(BOLD_TRIES):
+        solutions = [systems[f].solve(signs[f], l1, l2[f]) for f in live]
+        residuals = np.array([residual for _, _, residual in solutions])
+        gradients[live] = found = sets[live].correlate(residuals[:, None])[:, 0]
+        unsettled = []
+        for f, new, (on, values, _) in zip(live, _signs(found, bounds[live]), solutions):
+            old = signs[f][on]
+            new[on] = old * (old * values > 0)
+            if new.tobytes() == signs[f].tobytes():
+                coefs[f][on] = values
+            else:
+                signs[f] = new
+                unsettled.append(f)
+        live = np.array(unsettled)
+        if not unsettled:
+            break
+    return gradients, live
+
+
+def _signs(values: np.ndarray, bound: np.ndarray | float) -> np.ndarray:
+    """The sign of each value that is past the bound, else 0."""
+    return (values > bound).view(np.int8) - (values < -bound).view(np.int8)
+
+
+def _solve(matrix: np.ndarray, ridge: float, target: np.ndarray) -> np.ndarray:
+    matrix.ravel()[:: len(matrix) + 1] += ridge
+    return np.linalg.solve(matrix, target)

@@ -1,0 +1,142 @@
+"""The lasso at a grid of penalties or at its knots, found by following the path in rounds of steps.
+
+On wide data a round sees only the active columns and the likeliest others. Its points are then checked against
+every column, and the next round starts from the last point that passed.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.analyses.shrinkage.solvers.lasso_segments import NOISE, TIE, Start, careful_step, sweep
+from linmod.analyses.shrinkage.training_sets import TrainingSets
+from linmod.errors import DataError
+
+STEPS, CANDIDATES = 36, 96  # for a round on wide data
+
+
+class Stretch(NamedTuple):
+    """Some points of one set's path, on the columns of one round."""
+
+    penalties: np.ndarray
+    columns: np.ndarray
+    coefs: np.ndarray
+
+
+def lasso_at(sets: TrainingSets, penalties: np.ndarray) -> Iterator[np.ndarray]:
+    """Each set's coefficients, as (penalties, p)."""
+    for path in _follow(sets, np.unique(penalties)[::-1]):
+        coefs = np.zeros((len(penalties), sets.inverse_sd.shape[1]))
+        for stretch in path:
+            rows, source = np.nonzero(penalties[:, None] == stretch.penalties)
+            coefs[rows[:, None], stretch.columns] = stretch.coefs[source]
+        yield coefs
+
+
+def lasso_knots(sets: TrainingSets) -> Iterator[np.ndarray]:
+    """Each set's coefficients at its knots, from all zeros to least squares."""
+    for path in sets.once(_follow):
+        ends = np.cumsum([1, *(len(stretch.coefs) for stretch in path)])
+        coefs = np.zeros((ends[-1], sets.inverse_sd.shape[1]))
+        for stretch, start, end in zip(path, ends, ends[1:]):
+            coefs[start:end, stretch.columns] = stretch.coefs
+        yield coefs
+
+
+def _follow(sets: TrainingSets, grid: np.ndarray | None = None) -> list[list[Stretch]]:
+    """Each set's path, at the grid or else at the knots."""
+    paths: list[list[Stretch]] = [[] for _ in range(len(sets))]
+    priority = np.abs(sets.correlate(sets.y[:, None])[:, 0])
+    # A hair below the first knot, so that rounding lets nothing in at the top of the default grid.
+    level = priority.max(axis=1) * (1 - 1e-13)
+    signs, fragile = np.zeros_like(priority), np.zeros(len(sets), bool)
+    p, rows = priority.shape[1], sets.y.shape[1]
+    floor, noise = 0.0 if grid is None else grid[-1], NOISE * np.linalg.norm(sets.y, axis=1, keepdims=True)
+    spare = usual = CANDIDATES if p > max(rows, 2 * CANDIDATES) else p
+    screen = Screen(sets) if spare < p else None
+    for _ in range(1000 + 100 * rows):
+        unfinished = level > np.maximum(floor, noise[:, 0])
+        careful = (unfinished & fragile).any()
+        live = np.flatnonzero(unfinished & (fragile == careful))
+        if not len(live):
+            return paths
+        batch, index = sets[live], _working_set(priority[live], signs[live], spare)
+        z, screened = batch.columns(index), index.shape[1] < p
+        start = Start(z, batch.y, index, signs[live[:, None], index], level[live], floor, batch.max_rank, noise[live])
+        segments = careful_step(start) if careful else sweep(start, STEPS if screened else 8 * STEPS)
+        points, wanted = _checkpoints(segments.knots, start.level, grid)
+        coefs, onward = segments.at(points)
+        passed = np.full(len(live), points.shape[1])
+        if screen and screened:
+            passed, priority[live] = screen(live, start, points, coefs, np.abs(segments.signs).max(axis=1) > 0)
+            spare = usual if passed.all() else spare + spare // 2
+        for i, f in enumerate(live.tolist()):
+            good = np.flatnonzero(wanted[i, : passed[i]])
+            paths[f].append(Stretch(points[i, good], index[i], coefs[i, good]))
+            if passed[i]:
+                level[f], signs[f, index[i]] = points[i, passed[i] - 1], onward[i, passed[i] - 1]
+                fragile[f] = segments.fragile[i]
+    raise DataError("The lasso path does not end: the predictors are too nearly dependent. Try elastic_net().")
+
+
+def _working_set(priority: np.ndarray, signs: np.ndarray, spare: int) -> np.ndarray:
+    """The active columns, then the likeliest others."""
+    size = min(np.count_nonzero(signs, axis=1).max() + spare, signs.shape[1])
+    rank = np.where(signs != 0, -np.inf, -priority)
+    index = np.argpartition(rank, size - 1, axis=1)[:, :size]
+    return np.take_along_axis(index, np.take_along_axis(rank, index, axis=1).argsort(axis=1), axis=1)
+
+
+def _checkpoints(knots: np.ndarray, start: np.ndarray, grid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each set's penalties to check, padded with the end of its round, and which of them the caller wants."""
+    if grid is None:
+        return knots, np.diff(knots, prepend=start[:, None]) < 0
+    end = knots[:, -1:]
+    first, count = (grid >= start[:, None]).sum(axis=1), ((grid < start[:, None]) & (grid >= end)).sum(axis=1)
+    offsets = np.arange(count.max() + 1)
+    wanted = offsets < count[:, None]
+    return np.where(wanted, grid.take(first[:, None] + offsets, mode="clip"), end), wanted
+
+
+class Screen:
+    """Checks a round against all the columns of wide data: in single precision, then exactly where that is close."""
+
+    def __init__(self, sets: TrainingSets) -> None:
+        x = sets.blocks[0, 1:-1]
+        units = np.maximum(x.max(axis=1), -x.min(axis=1)) + 1e-300
+        self.sets, self.x = sets, (x / units[:, None]).astype(np.float32)
+        self.scales = (sets.inverse_sd * units).astype(np.float32)
+        self.errors = 2e-5 * (1 + np.abs(sets.centre[:, :-1]) * sets.inverse_sd)
+
+    def __call__(
+        self, live: np.ndarray, start: Start, points: np.ndarray, coefs: np.ndarray, moved: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How many of each set's points are optimal, and how likely each column is to enter next.
+
+        `moved` marks those of the round's columns that were active in it.
+        """
+        size = np.linalg.norm(start.y, axis=1, keepdims=True)
+        residuals, bounds = (start.y[:, None] - coefs @ start.z) / size[..., None], points / size
+        counts = (points > points[:, -1:]).sum(axis=1) + 1  # the rest is padding
+        stacked = (residuals * self.sets.keep[live, None])[np.arange(points.shape[1]) < counts[:, None]]
+        products = np.split(stacked.astype(np.float32) @ self.x.T, counts.cumsum()[:-1])
+        passed, priority = np.full(len(live), points.shape[1]), np.empty((len(live), len(self.x)))
+        for i, (f, gradients, columns) in enumerate(zip(live, products, start.columns)):
+            np.abs(gradients, out=gradients)
+            gradients *= self.scales[f]
+            gradients -= bounds[i, : counts[i], None].astype(np.float32)
+            close = gradients.max(axis=0) > -self.errors[f] * np.linalg.norm(residuals[i, 0])
+            close[columns[moved[i]]] = False
+            priority[i] = gradients[-1]
+            if not close.any():
+                continue
+            suspects = np.flatnonzero(close)
+            excess = np.abs(residuals[i] @ self.sets[f : f + 1].columns(suspects[None])[0].T) - bounds[i, :, None]
+            unseen = (suspects[:, None] != columns).all(axis=1)
+            failed = (excess[:, unseen] > NOISE + TIE * bounds[i, :, None]).any(axis=1)
+            if failed.any():
+                passed[i], priority[i] = failed.argmax(), gradients[failed.argmax()]
+            # The twin of an active column stays on the bound for ever, and would crowd out real candidates.
+            priority[i, suspects[np.abs(excess[min(passed[i], counts[i] - 1)]) <= NOISE]] = -np.inf
+        return passed, priority

@@ -1,0 +1,46 @@
+"""Partial least squares for one response, without deflating Z.
+
+Each weight vector is Z'r for the current residual r, and its score is made orthogonal to the earlier ones. In exact
+arithmetic that is NIPALS. Orthogonalising the weights too keeps it so in floating point, down to the last component.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.analyses.shrinkage.training_sets import TrainingSets, divide_where
+
+
+class Factors(NamedTuple):
+    """Arrays by set and component. A component past the rank, or past least squares, is all zeros."""
+
+    weights: np.ndarray  # of unit length
+    rotations: np.ndarray  # Z times a rotation is a score of unit length
+    effects: np.ndarray  # the response on each score
+
+
+def factors(sets: TrainingSets, count: int) -> Factors:
+    weights, rotations = np.zeros((2, len(sets), count, sets.inverse_sd.shape[1]))
+    scores, effects = np.zeros((len(sets), count, sets.y.shape[1])), np.zeros((len(sets), count, 1))
+    residual = sets.y[:, None]
+    noise = 1e-15 * _length(residual)
+    for a in range(count):
+        weight = sets.correlate(residual)
+        weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]
+        length = _length(weight)
+        weight = divide_where(weight, length, (length > noise) & (a < sets.max_rank[:, None, None]))
+        score, rotation = sets.combine(weight), weight
+        for _ in range(2):
+            overlap = score @ scores[:, :a].swapaxes(1, 2)
+            score, rotation = score - overlap @ scores[:, :a], rotation - overlap @ rotations[:, :a]
+        length = _length(score)
+        scale = divide_where(1.0, length, length > np.abs(rotation) @ sets.noise[..., None])
+        score, this = score * scale, slice(a, a + 1)
+        weights[:, this], rotations[:, this], scores[:, this] = weight * (scale > 0), rotation * scale, score
+        effects[:, this] = residual @ score.swapaxes(1, 2)
+        residual = residual - effects[:, this] * score
+    return Factors(weights, rotations, effects[..., 0])
+
+
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(vectors @ vectors.swapaxes(1, 2))

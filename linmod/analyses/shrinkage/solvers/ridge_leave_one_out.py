@@ -1,0 +1,94 @@
+"""Ridge's leave-one-out errors, with the scaling learned again without each row, and no refit.
+
+Let R = Z'Z, g = Z'y, and let (z, y) be a row, sized so that leaving it out turns R into R − zz'. The penalty
+follows the variances, so it becomes k(I − D) with D = diag(z²). With M = R + kI − kD, the row's error is
+
+    (y − z'M⁻¹g) / (1 − z'M⁻¹z).
+
+Without D this is the textbook e/(1 − h), which one decomposition gives for every k. D is of order 1/n, so a few
+passes of a ← (R + kI)⁻¹(z + kDa) find a = M⁻¹z, and with it the two small corrections. They are smooth in k: we
+compute them at a few values and interpolate. The rare rows for which D is not small are left to be refitted.
+
+On wide data M is too large. The same error is then a ratio of two forms in Z(I − D)⁻¹Z' + kI, which is n × n.
+"""
+
+import numpy as np
+
+from linmod.analyses.shrinkage.solvers.eigen import Spectrum
+
+TOLERANCE = 1e-7  # bounds the neglected terms for the worst row; the mean squared error is closer by far
+LARGEST_SHARE = 0.25  # of a column's variance, for a row that is not refitted
+
+
+class RidgeErrors:
+    """The leave-one-out errors of any block of rows, for a sample of n."""
+
+    def __init__(self, spectrum: Spectrum, k: np.ndarray, n: int, y_variance: float) -> None:
+        values, self.vectors, effects = spectrum
+        # The corrections can outweigh the errors only if the columns are collinear and the fit is also very close.
+        unexplained = 1 - (effects**2 / values).sum() / y_variance
+        self.tolerance = TOLERANCE * min(3 * max(values[-1] / values[0], unexplained) ** 0.5, 1)
+        self.factors, self.coefs = 1 / (values + k[:, None]), spectrum.ridge(k)
+        nodes, self.interpolation = _skeleton(values, k, self.tolerance * n / 200)
+        self.unit = y_variance**0.5  # keeps the coefficients within the range of single precision
+        self.k, self.node_coefs = k[nodes], self.coefs[nodes] / self.unit
+        # With many rows, the corrections are so small that single precision holds all their digits that count.
+        self.precision = np.float32 if values[0] < values[-1] * n * 1e6 * self.tolerance else np.float64
+        self.inverses = (self.vectors.T * self.factors[nodes, None] @ self.vectors).astype(self.precision)
+        self.null = (np.eye(self.vectors.shape[1]) - self.vectors.T @ self.vectors).astype(self.precision)
+
+    def __call__(self, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Errors as (k, rows) for z as (p, rows), and which rows must be refitted instead: their errors are 0."""
+        room = 1 - self.factors @ (self.vectors @ z) ** 2
+        refit = (np.maximum(z.max(axis=0), -z.min(axis=0)) ** 2 > LARGEST_SHARE) | (room.min(axis=0) < 0.05)
+        top, bottom = self._corrections(z.astype(self.precision) * ~refit)
+        room -= self.interpolation @ bottom
+        room[:, refit] = np.inf
+        return (y - self.coefs @ z - self.unit * self.interpolation @ top) / room, refit
+
+    def _corrections(self, z: np.ndarray) -> np.ndarray:
+        """What D adds to z'M⁻¹g and to z'M⁻¹z, at each node."""
+        squares = z * z
+        share = squares.max(axis=0)
+        corrections = np.empty((2, len(self.k), len(share)))
+        for i, (k, inverse, coefs) in enumerate(zip(self.k.tolist(), self.inverses, self.node_coefs)):
+            first = inverse @ z
+            push = squares * first
+            rows, term, bound = np.arange(len(share)), push, share * share
+            while (more := bound > self.tolerance).any():
+                rows, term, bound = rows[more], term[:, more], bound[more] * share[rows[more]]
+                term = squares[:, rows] * ((k * inverse + self.null) @ term)
+                push[:, rows] += term
+            corrections[:, i] = coefs.astype(z.dtype) @ push, np.einsum("jm,jm->m", first, push)
+        return corrections * self.k[:, None]
+
+
+def wide_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `RidgeErrors`, where least squares fits every row. The spectrum then holds y as well."""
+    roots = np.sqrt(spectrum.values)
+    columns, response = spectrum.vectors * roots[:, None], spectrum.effects / roots
+    errors, refit = np.zeros((len(k), len(y))), np.square(z).max(axis=0) > 0.99
+    for i in np.flatnonzero(~refit):
+        rescaled = columns / np.sqrt(1 - z[:, i] ** 2)
+        values, turn = np.linalg.eigh(rescaled @ rescaled.T)
+        row = spectrum.vectors @ z[:, i] / roots @ turn
+        gains = row / (values + k[:, None])
+        errors[:, i] = gains @ (response @ turn) / (gains @ row)
+    return errors, refit
+
+
+def _skeleton(values: np.ndarray, k: np.ndarray, tolerance: float) -> tuple[list[int], np.ndarray]:
+    """A few positions in k, and the matrix that interpolates from them any mix of the curves k/(μ + k)²."""
+    poles = np.geomspace(values[-1], values[0] / (1 - LARGEST_SHARE), 200)
+    curves = k[:, None] * poles / (poles + k[:, None]) ** 2
+    sizes = np.linalg.norm(curves, axis=1, keepdims=True) + 1e-300
+    curves /= sizes
+    nodes, rest = [], curves.copy()
+    for _ in k:
+        lengths = np.linalg.norm(rest, axis=1)
+        if lengths.max() <= tolerance:
+            break
+        nodes.append(int(lengths.argmax()))
+        direction = rest[nodes[-1]] / lengths.max()
+        rest -= np.outer(rest @ direction, direction)
+    return nodes, np.linalg.lstsq(curves[nodes].T, curves.T, rcond=None)[0].T * sizes / sizes[nodes].T

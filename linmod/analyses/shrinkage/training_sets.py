@@ -1,0 +1,117 @@
+"""Training sets, each standardised on its own rows: what every solver works on.
+
+A *block* is [1 X y] times the root weights, laid out columns by rows. Its rows may be real or those of a triangle
+with the same cross-products: no solver can tell. Solvers advance all the sets of a batch in lockstep, because one
+array operation on eleven folds costs little more than on one.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from linmod.frozen import Frozen
+from linmod.solve.solution import check_squarable
+
+
+class TrainingSets(Frozen):
+    """Set f stands for a matrix Z and a vector y, where Z'Z holds the correlations of its predictors.
+
+    Z is never stored, so that the folds of wide data can share one copy of the rows.
+    """
+
+    blocks: np.ndarray  # (sets, or 1 if shared; 1 + p + 1; rows)
+    keep: np.ndarray  # (sets, rows): 0 for a row held out, else 1 / √(total weight)
+    centre: np.ndarray  # (sets, p + 1), the response last
+    inverse_sd: np.ndarray  # (sets, p): 0 for a constant column, which takes it out of the fit
+    noise: np.ndarray  # (sets, p): the rounding error of a standardised column
+    y: np.ndarray  # (sets, rows), centred but in its own units
+    max_rank: np.ndarray  # (sets,)
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def once[T](self, function: Callable[[Self], T]) -> T:
+        """A function of these sets, computed the first time only."""
+        if function not in self.memo:
+            self.memo[function] = function(self)
+        return self.memo[function]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, sets: Any) -> Self:
+        own = {name: value[sets] for name, value in vars(self).items() if name not in ("blocks", "memo")}
+        return replace(self, blocks=self.blocks if len(self.blocks) == 1 else self.blocks[sets], **own)
+
+    def __iter__(self) -> Iterator[Self]:
+        """Each set alone. What is computed `once` on a fold goes when the next fold comes."""
+        return iter([self]) if len(self) == 1 else (self[f : f + 1] for f in range(len(self)))
+
+    def columns(self, index: np.ndarray) -> np.ndarray:
+        """Chosen columns of each Z, as (sets, chosen, rows)."""
+        sets = np.arange(len(self))[:, None]
+        z = self.blocks[sets % len(self.blocks), index + 1]
+        outer = np.einsum("fk,fm->fkm", self.centre[sets, index], self.blocks[:, 0])
+        z -= outer
+        z *= np.einsum("fk,fm->fkm", self.inverse_sd[sets, index], self.keep, out=outer)
+        return z
+
+    def matrix(self) -> np.ndarray:
+        """The whole Z of a single set, as (p, rows)."""
+        return self.columns(np.arange(self.inverse_sd.shape[1])[None])[0]
+
+    def correlate(self, residuals: np.ndarray) -> np.ndarray:
+        """Z'r for centred vectors r: from (sets, vectors, rows) to (sets, vectors, p)."""
+        products = _times(residuals * self.keep[:, None], self.blocks[:, 1:-1].swapaxes(1, 2))
+        products *= self.inverse_sd[:, None]
+        return products
+
+    def combine(self, coefs: np.ndarray) -> np.ndarray:
+        """Zb: from (sets, vectors, p) to (sets, vectors, rows)."""
+        slopes = coefs * self.inverse_sd[:, None]
+        constant = slopes @ self.centre[:, :-1, None]
+        return (_times(slopes, self.blocks[:, 1:-1]) - constant * self.blocks[:, :1]) * self.keep[:, None]
+
+
+def _times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """A product for each set; a shared right side is read once."""
+    if len(right) > 1:
+        return left @ right
+    return (left.reshape(-1, left.shape[2]) @ right[0]).reshape(*left.shape[:2], -1)
+
+
+def standardise(
+    blocks: np.ndarray, used: np.ndarray, counts: np.ndarray, shift: np.ndarray, intercept: bool, about_mean: bool
+) -> TrainingSets:
+    """Learn each set's centres and scales from its `used` rows, which stand for `counts` observations.
+
+    `shift` has already been taken from [X y]. Without an intercept nothing is centred, and a scale is a root mean
+    square unless `about_mean`.
+    """
+    one, values = blocks[:, 0], blocks[:, 1:]
+    check_squarable(np.maximum(values.max(axis=2), -values.min(axis=2)))
+    share = used / (used * one**2).sum(axis=1, keepdims=True)
+    mean = _times((share * one)[:, None], values.swapaxes(1, 2))[:, 0]
+    squares = _times(share[:, None], (values**2).swapaxes(1, 2))[:, 0]
+    variance = squares
+    if intercept or about_mean:
+        variance = squares - mean**2
+        # The difference cancels where a column is nearly constant in a set, so take those again in two passes.
+        f, j = np.nonzero(variance < 1e-3 * squares)
+        source = f % len(blocks)
+        variance[f, j] = (share[f] * (values[source, j] - mean[f, j, None] * one[source]) ** 2).sum(axis=1)
+    sd = np.sqrt(variance)
+    varies = sd > 1e-10 * np.abs(mean) + 1e-15 * np.abs(shift)
+    centre, keep = mean * intercept, np.sqrt(share)
+    y = (values[:, -1] - centre[:, -1:] * one) * keep
+    if intercept:
+        y *= varies[:, -1:]
+    inverse_sd = divide_where(1.0, sd, varies)[:, :-1]
+    noise = 1e-13 + 1e-15 * np.abs(mean + shift)[:, :-1] * inverse_sd
+    max_rank = np.minimum(counts - intercept, varies[:, :-1].sum(axis=1))
+    return TrainingSets(blocks, keep, centre, inverse_sd, noise, y, max_rank)
+
+
+def divide_where(top: np.ndarray | float, bottom: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """A quotient that is 0 wherever it is not wanted."""
+    return top / np.where(where, bottom, np.inf)

@@ -1,0 +1,144 @@
+"""Cross-validation of a fit or of any procedure, and splits of the rows."""
+
+import copy
+import functools
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses.validation.closed_forms import held_out_errors, leave_one_out_errors
+from linmod.errors import check_choice
+from linmod.fit import Fit, over_design, ratio
+from linmod.fit.folds import Folds, Lonely, Score, report_unpredicted
+from linmod.fit.relearning import Predict, Train, fit_again, learns_from_rows, refitted
+from linmod.formula.blueprint import Blueprint
+from linmod.frames.lazy import require_order
+from linmod.frames.source import Source
+from linmod.frozen import Frozen
+
+
+class HeldOut(Frozen):
+    """Arrays have one entry for each row of the data. A row that is in no fold has the code −1."""
+
+    index: pd.Index
+    ordered: bool  # as the source's
+    codes: np.ndarray
+    response: np.ndarray
+    errors: np.ndarray
+    weights: np.ndarray | None
+    formulas: list[str] | None = None  # of each fold's model, where they can differ
+
+    @cached_property
+    def _by_fold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows predicted, their total weight, and their weighted sum of squared errors."""
+        missing = np.isnan(self.errors)
+        rows = ~missing if missing.any() else slice(None)
+        total = functools.partial(np.bincount, self.codes[rows], minlength=self.codes.max() + 1)
+        sizes, squares = total(), self.errors[rows] ** 2
+        if self.weights is None:
+            return sizes, sizes, total(squares)
+        return sizes, total(self.weights[rows]), total(self.weights[rows] * squares)
+
+    @cached_property
+    def _score(self) -> Score:
+        _, weights, sums = self._by_fold
+        return Score.of(sums, weights)
+
+    @property
+    def _labels(self) -> pd.Index:
+        require_order(self.ordered, "This result")
+        return self.index
+
+    @property
+    def mse(self) -> float:
+        """The mean squared error over all rows predicted; with weights, their weighted mean."""
+        return float(self._score.mse)
+
+    @property
+    def rmse(self) -> float:
+        return self.mse**0.5
+
+    @property
+    def std_error(self) -> float:
+        """Of `mse`: sd(fold means)/√K."""
+        return float(self._score.std_error)
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows predicted."""
+        return int(self._by_fold[0].sum())
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.response - self.errors
+
+    @property
+    def predictions(self) -> pd.Series:
+        """Of each row by the model that did not see it, under the data's index."""
+        return pd.Series(self.predicted, self._labels, name="prediction")
+
+    @property
+    def residuals(self) -> pd.Series:
+        return pd.Series(self.errors, self._labels, name="residuals", copy=True)
+
+    @property
+    def folds(self) -> pd.Series:
+        """Each row's fold, numbered from 1."""
+        return pd.Series(np.where(self.codes < 0, np.nan, self.codes + 1), self._labels, name="fold")
+
+    def to_frame(self) -> pd.DataFrame:
+        sizes, weights, sums = self._by_fold
+        columns = {"n": sizes, "mse": ratio(sums, weights)}
+        frame = pd.DataFrame(columns, pd.RangeIndex(1, len(sizes) + 1, name="fold"))
+        return frame if self.formulas is None else frame.assign(formula=self.formulas)
+
+
+def validate_fit(fit: Fit, given: Any, seed: int, repeat_search: bool) -> HeldOut:
+    check_choice("repeat_search", repeat_search, (False, True))
+    sample = fit.sample("cross_validate")
+    source, problem = sample.frame.source, sample.problem
+    folds = Folds.of(sample, given, seed)
+    lonely = folds.lonely(sample)
+    if repeat_search and fit.search is not None:
+        # A fold may choose a model without the factor, and then predicts its lone levels too.
+        named = Lonely(np.zeros(source.n, bool), lonely.levels)
+        return validate_procedure(_training(fit, source, True), source, folds, named)
+    if learns_from_rows(fit.blueprint):
+        return replace(validate_procedure(_training(fit, source, False), source, folds, lonely), formulas=None)
+    if folds.count == problem.nobs:
+        errors = leave_one_out_errors(fit, sample)
+    else:
+        worth_it = [rows for rows in folds.held_out if not (lonely.levels and lonely.rows[rows].all())]
+        errors = held_out_errors(fit, sample, worth_it)
+    errors[lonely.rows] = np.nan
+    report_unpredicted(source.index[np.isnan(errors) & problem.used], problem.nobs, lonely.levels)
+    # The report outlives this call, so it must not share the user's columns.
+    response, weights = sample.response.copy(), copy.copy(problem.weights)
+    return HeldOut(source.index, source.ordered, folds.codes, response, errors, weights)
+
+
+def validate_procedure(train: Train, source: Source, folds: Folds, lonely: Lonely | None = None) -> HeldOut:
+    response, errors, weights = np.full(source.n, np.nan), np.full(source.n, np.nan), np.ones(source.n)
+    formulas = []
+    for fold in refitted(folds, train, source, lonely):
+        response[fold.rows], weights[fold.rows] = fold.held.response, fold.weights
+        errors[fold.rows[fold.predicted]] = fold.errors
+        formulas.append(fold.held.blueprint.terms.text)
+    return HeldOut(source.index, source.ordered, folds.codes, response, errors, weights, formulas)
+
+
+def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:
+    def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
+        trained = fit_again(fit, source.take(rows), repeat_search)
+        return trained.blueprint, lambda held: _predict(trained, source.take(held))
+
+    return train
+
+
+def _predict(fit: Fit, source: Source) -> np.ndarray:
+    rows = fit.blueprint.new_rows(source)
+    value, _, possible = over_design(fit.solution, rows.design, None)
+    return np.where(possible, value if rows.offset is None else value + rows.offset, np.nan)

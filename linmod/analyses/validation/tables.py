@@ -1,0 +1,37 @@
+"""The layout of a cross-validation."""
+
+from collections import Counter
+
+import numpy as np
+
+from linmod.analyses.validation.numbers import HeldOut
+from linmod.digits import format_number, format_numbers
+from linmod.output import Column, Document, View, grid, heading, kinds, r
+
+MOST_SHOWN = 20  # folds, or distinct models
+
+
+def cross_validation(result: HeldOut, view: View) -> Document:
+    frame, digits = result.to_frame(), view.digits or 5
+    dealt = np.count_nonzero(result.codes >= 0)
+    single = len(frame) == dealt
+    title = (
+        view("Leave-one-out cross-validation") if single else view("{count}-fold cross-validation", count=len(frame))
+    )
+    document = heading(view, title)
+    if len(frame) <= MOST_SHOWN and not single:
+        errors = Column(view("MSE"), format_numbers(r.cells(frame["mse"]), digits), kinds.TEXT)
+        document += [
+            grid(view, Column(view("Fold"), frame.index), Column(view("Rows"), frame["n"], kinds.TEXT), errors),
+            "",
+        ]
+    mse, error, root = (format_number(value, digits) for value in (result.mse, result.std_error, result.rmse))
+    figures = {"mse": mse, "error": error, "count": result.nobs}
+    document.append(view("Mean squared error: {mse} (standard error {error}) on {count} rows", **figures))
+    document.append(view("Root mean squared error: {root}", root=root))
+    if result.nobs < dealt:
+        document.append(view("Rows left out, as they could not be predicted: {count}", count=dealt - result.nobs))
+    if len(chosen := Counter(result.formulas or ())) > 1:
+        formulas, counts = zip(*chosen.most_common(MOST_SHOWN))
+        document += ["", grid(view, Column(view("Folds"), counts), Column(view("Model chosen"), formulas))]
+    return document

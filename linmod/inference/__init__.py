@@ -1,1 +1,0 @@
-"""Tests, intervals and tables of a fit."""

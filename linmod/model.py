@@ -1,0 +1,488 @@
+"""`lm` and its model, whose methods hand over to the analyses."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, Unpack, overload
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses.anova.numbers import SumsType
+from linmod.analyses.anova.report import AnovaTable, anova
+from linmod.analyses.check.numbers import check
+from linmod.analyses.check.report import Check
+from linmod.analyses.diagnostics.aliases import Aliases, aliases
+from linmod.analyses.diagnostics.collinearity import Collinearity, collinearity
+from linmod.analyses.diagnostics.influence import Outliers, dfbetas, influence, outliers
+from linmod.analyses.diagnostics.lack_of_fit import LackOfFit, lack_of_fit
+from linmod.analyses.diagnostics.sizes import EffectSizes, Standardized, effect_sizes, standardized
+from linmod.analyses.diagnostics.vif import vif
+from linmod.analyses.explain.coefficients import explain
+from linmod.analyses.explain.report import Explanation
+from linmod.analyses.groups.numbers import grouped
+from linmod.analyses.groups.report import GroupedModels
+from linmod.analyses.linear_tests.numbers import Adjustment, Alternative, confidence_region, confint, test, vcov
+from linmod.analyses.linear_tests.report import ConfidenceRegion, Hypothesis
+from linmod.analyses.lsmeans.means import lsmeans
+from linmod.analyses.lsmeans.report import LSMeans
+from linmod.analyses.model_plots.points import ModelPlot, Points
+from linmod.analyses.predict import Interval, Listing, Prediction, PredictOptions, predict, rows_to_predict, sas_listing
+from linmod.analyses.selection.model_space import Scope, right_side
+from linmod.analyses.selection.moves import add1, drop1
+from linmod.analyses.selection.report import SingleTerms, Steps, Subsets
+from linmod.analyses.selection.stepwise import USUAL_LEVEL, Direction, Rule, StepCriterion, step
+from linmod.analyses.selection.subsets import SubsetCriterion, best_subsets
+from linmod.analyses.simulate import simulate
+from linmod.analyses.summary import r_tables
+from linmod.analyses.summary.numbers import summarise
+from linmod.analyses.summary.report import Summary
+from linmod.analyses.validation.numbers import validate_fit
+from linmod.analyses.validation.report import CrossValidation
+from linmod.errors import check_choice, public
+from linmod.fit import Fit, Fitted, fit_sample, prepare
+from linmod.fit.chunks import fit_chunks
+from linmod.fit.distributions import Simultaneous
+from linmod.fit.folds import SEED
+from linmod.fit.leverage import press_of
+from linmod.fit.sample import describe
+from linmod.fit.sandwich import SandwichType, robust
+from linmod.formula.blueprint import Blueprint
+from linmod.formula.spec import Contrasts, FitOptions, specify
+from linmod.formula.terms import check_is_text
+from linmod.frames.partitions import as_partitions
+from linmod.frames.source import Source
+from linmod.frozen import Frozen
+from linmod.output import Display, Displayable, Document, Floats, Language, View, make_view
+from linmod.output.view import Style
+lazy from linmod.analyses.model_plots import plots as model_plots
+lazy from linmod.output.plots.canvas import draw
+
+
+class Model(Frozen, Displayable):
+    """A linear model fitted by `lm`. It never changes, so threads can share it."""
+
+    _fit: Fit
+    _selection: Steps | Subsets[Model] | None = None
+
+    @property
+    def coef(self) -> Floats:
+        """The coefficients under R's names; NaN where aliased."""
+        return pd.Series(self._fit.solution.coef, self._fit.blueprint.names, name="estimate", copy=True)
+
+    @property
+    def std_errors(self) -> Floats:
+        """The standard errors of the coefficients."""
+        return pd.Series(self._fit.std_errors, self._fit.blueprint.names, name="std_error", copy=True)
+
+    @property
+    def fitted(self) -> Floats:
+        """ŷ under the data's index; NaN in rows left out of the fit."""
+        sample = self._fit.sample("fitted")
+        with np.errstate(invalid="ignore"):
+            return sample.per_row(sample.response - self._fit.residuals, "fitted")
+
+    @property
+    def residuals(self) -> Floats:
+        """y − ŷ, unweighted, under the data's index; NaN in rows left out of the fit."""
+        return self._fit.sample("residuals").per_row(self._fit.residuals, "residuals")
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error."""
+        return self._fit.sigma
+
+    @property
+    def rss(self) -> float:
+        """The weighted residual sum of squares."""
+        return self._fit.rss
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows used, which leaves out those of weight zero."""
+        return self._fit.nobs
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients that are not aliased."""
+        return self._fit.rank
+
+    @property
+    def df_residual(self) -> int:
+        """nobs − rank."""
+        return self._fit.df_residual
+
+    @property
+    def r_squared(self) -> float:
+        """About the mean, or about zero when the model has no intercept."""
+        return self._fit.r_squared
+
+    @property
+    def adj_r_squared(self) -> float:
+        """R² adjusted for the degrees of freedom."""
+        return self._fit.adj_r_squared
+
+    @property
+    def loglik(self) -> float:
+        """The Gaussian log-likelihood."""
+        return self._fit.loglik
+
+    @property
+    def aic(self) -> float:
+        """R's `AIC`, which counts σ² as a parameter."""
+        return self._fit.aic
+
+    @property
+    def bic(self) -> float:
+        """R's `BIC`: Schwarz's criterion."""
+        return self._fit.bic
+
+    @property
+    def press(self) -> float:
+        """The weighted sum of squared leave-one-out errors."""
+        return press_of(self._fit)
+
+    @property
+    def formula(self) -> str:
+        """The formula, with `.` written out."""
+        return self._fit.terms.text
+
+    @property
+    def terms(self) -> list[str]:
+        """The labels of the terms, in R's order."""
+        return list(self._fit.terms.labels)
+
+    @public
+    def update(self, formula: str) -> Model:
+        """Fit another formula with the same data, options and covariance. `.` is this model's side: `". ~ . - x"`."""
+        return replace(self, _fit=self._fit.update(formula))
+
+    @public
+    def summary(self, **display: Unpack[Display]) -> Summary:
+        """The coefficient table and the quality of the fit, as R's `summary`, or SAS's PROC GLM or PROC REG."""
+        return Summary.of(make_view(display), summarise(self._fit))
+
+    @public
+    def anova(self, *, type: SumsType = 1, **display: Unpack[Display]) -> AnovaTable:
+        """Sums of squares by term: sequential (1), after all that do not contain it (2), or SAS's type III (3)."""
+        return anova(self, type=type, **display)
+
+    @overload
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        style: Literal["sas"],
+        interval: Interval = None,
+        se_fit: bool = False,
+        **options: Unpack[PredictOptions],
+    ) -> Listing: ...
+    @overload
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        interval: Literal["confidence", "prediction"],
+        se_fit: bool = False,
+        style: Literal["r"] | None = None,
+        **options: Unpack[PredictOptions],
+    ) -> pd.DataFrame: ...
+    @overload
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        se_fit: Literal[True],
+        interval: Interval = None,
+        style: Literal["r"] | None = None,
+        **options: Unpack[PredictOptions],
+    ) -> pd.DataFrame: ...
+    @overload
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        interval: Literal["none"] | None = None,
+        se_fit: Literal[False] = False,
+        style: Literal["r"] | None = None,
+        **options: Unpack[PredictOptions],
+    ) -> Floats: ...
+    @overload
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        interval: Interval = None,
+        se_fit: bool = False,
+        style: Style | None = None,
+        **options: Unpack[PredictOptions],
+    ) -> Floats | pd.DataFrame | Listing: ...
+    @public
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        interval: Interval = None,
+        level: float = 0.95,
+        se_fit: bool = False,
+        weights: Any = None,
+        adjust: Simultaneous = None,
+        **display: Unpack[Display],
+    ) -> Floats | pd.DataFrame | Listing:
+        """Predictions for new rows, or for those of the fit.
+
+        `interval` is "confidence" or "prediction"; `weights` are those of the new observations; `adjust`
+        ("bonferroni" or "scheffe") makes the intervals hold together. `style="sas"` gives SAS's CLM or CLI listing.
+        """
+        asked = Prediction(interval, level, se_fit, weights, adjust)
+        view = make_view(display, make_view()._replace(style="r"))  # a default style must not turn data into a report
+        if view.is_sas:
+            return sas_listing(self._fit, newdata, asked, view)
+        return predict(self._fit, rows_to_predict(self._fit, newdata), asked)
+
+    @public
+    def confint(self, *, level: float = 0.95, adjust: Simultaneous = None) -> pd.DataFrame:
+        """Intervals for the coefficients. `adjust` ("bonferroni" or "scheffe") makes them hold together."""
+        return confint(self._fit, level, adjust)
+
+    @public
+    def vcov(self) -> pd.DataFrame:
+        """The covariance matrix of the coefficients."""
+        return vcov(self._fit)
+
+    @public
+    def test(
+        self,
+        equations: Any,
+        values: Any = None,
+        *,
+        alternative: Alternative = "two-sided",
+        level: float = 0.95,
+        adjust: Adjustment = None,
+        **display: Unpack[Display],
+    ) -> Hypothesis:
+        """Student's test of an equation such as "2*x - z = 1", or Wald's F for a list of them or for Aβ = c.
+
+        `alternative` ("less" or "greater") says how the left side compares with the right. `adjust` ("bonferroni",
+        "holm" or "scheffe") makes the tests and intervals of the rows hold together.
+        """
+        return Hypothesis.of(make_view(display), test(self._fit, equations, values, alternative, level, adjust))
+
+    @public
+    def confidence_region(
+        self, names: Any = None, *, level: float = 0.95, **display: Unpack[Display]
+    ) -> ConfidenceRegion:
+        """The confidence ellipsoid of some coefficients, of combinations of them, or of all."""
+        return ConfidenceRegion.of(make_view(display), confidence_region(self._fit, names, level))
+
+    @public
+    def lsmeans(
+        self,
+        effect: str | list[str],
+        *,
+        by: str | list[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+        **display: Unpack[Display],
+    ) -> LSMeans:
+        """The means of a factor, or of an interaction "a:b", adjusted for the rest of the model, as in `emmeans`.
+
+        Other factors are averaged with equal weights. Covariates stand at their means, or at the values in `at`.
+        """
+        return LSMeans.of(make_view(display), lsmeans(self._fit, effect, by, at, level))
+
+    @public
+    def robust(self, type: SandwichType | None = None, *, cluster: Any = None) -> Model:
+        """This model with a sandwich covariance, which all its tables, tests and intervals then use.
+
+        `type` is "HC0" to "HC3" (the default). With `cluster` it is "HC1" (the default) or "HC0", times G/(G − 1),
+        and tests are on G − 1 degrees of freedom. `cluster` is a column, an expression (R's or `pd.col`) or one label
+        for each row; or several ways, as "firm + year" or a list.
+        """
+        return replace(self, _fit=robust(self._fit, type, cluster))
+
+    @public
+    def check(self, *, alpha: float = 0.05, **display: Unpack[Display]) -> Check:
+        """Tests of normality, constant variance, independence and linearity, each read in a sentence at `alpha`."""
+        return Check.of(make_view(display), check(self._fit, alpha))
+
+    @public
+    def influence(self, *, sigma: float | None = None) -> pd.DataFrame:
+        """Leverage, scaled residuals, Cook's distance, DFFITS and COVRATIO. A known `sigma` adds `normalized`."""
+        return influence(self._fit, sigma)
+
+    @public
+    def dfbetas(self) -> pd.DataFrame:
+        """How far each row moves each coefficient that is not aliased, in standard errors."""
+        return dfbetas(self._fit)
+
+    @public
+    def outliers(self, *, alpha: float = 0.05, **display: Unpack[Display]) -> Outliers:
+        """The Bonferroni test of the studentised residuals, as `car::outlierTest`."""
+        return outliers(self._fit, alpha, make_view(display))
+
+    @public
+    def vif(self) -> pd.DataFrame:
+        """Variance inflation by term, generalised as in `car::vif`. `adjusted` is vif^(1/(2 df))."""
+        return vif(self._fit)
+
+    @public
+    def collinearity(self, *, center: bool = False, **display: Unpack[Display]) -> Collinearity:
+        """Condition indices and proportions of variance: SAS's COLLIN, or COLLINOINT with `center=True`."""
+        return collinearity(self._fit, center, make_view(display))
+
+    @public
+    def alias(self, **display: Unpack[Display]) -> Aliases:
+        """Each aliased column as a combination of the others."""
+        return aliases(self._fit, make_view(display))
+
+    @public
+    def lack_of_fit(self, larger: Fitted | str | None = None, **display: Unpack[Display]) -> LackOfFit:
+        """The F test of the model against the pure error of replicated rows, or against a larger model or formula."""
+        return lack_of_fit(self._fit, larger, make_view(display))
+
+    @public
+    def standardized(self, *, level: float = 0.95, **display: Unpack[Display]) -> Standardized:
+        """Beta weights: the slopes in standard deviations of the response for one of the column."""
+        return standardized(self._fit, level, make_view(display))
+
+    @public
+    def effect_sizes(self, *, type: SumsType = 2, **display: Unpack[Display]) -> EffectSizes:
+        """η², ω², their partial forms and Cohen's f for each term, from sums of squares of that type."""
+        return effect_sizes(self._fit, type, make_view(display))
+
+    @property
+    def selection(self) -> Steps | Subsets[Model] | None:
+        """The report of the search that chose this model, or None."""
+        return self._selection if self._fit.search else None
+
+    @public
+    def drop1(self, scope: Scope = None, *, test: Literal["F"] = "F", **display: Unpack[Display]) -> SingleTerms:
+        """The effect of dropping each term that no other contains, or each term of `scope`."""
+        check_choice("test", test, ("F",))
+        return SingleTerms.of(make_view(display), drop1(self._fit, scope))
+
+    @public
+    def add1(self, scope: Scope, *, test: Literal["F"] = "F", **display: Unpack[Display]) -> SingleTerms:
+        """The effect of adding each term of `scope`, such as `"~ . + x"`, whose margins are in the model."""
+        check_choice("test", test, ("F",))
+        return SingleTerms.of(make_view(display), add1(self._fit, scope))
+
+    @public
+    def step(
+        self,
+        direction: Direction | None = None,
+        *,
+        scope: Scope = None,
+        keep: Scope = None,
+        criterion: StepCriterion = "aic",
+        enter: float = USUAL_LEVEL,
+        stay: float = USUAL_LEVEL,
+        **display: Unpack[Display],
+    ) -> Model:
+        """The model that a stepwise search reaches from this one. Its `.selection` is the record of the steps.
+
+        `scope` is the largest model, and `keep` lists terms that never leave. As in R, `direction` is "both" with a
+        scope and "backward" without. Without a scope the search stays within this model's terms, and "forward" starts
+        from the intercept. `criterion` is "aic", "bic", "cp", "adj_r_squared", "press", or "f", by which a term enters
+        with a p-value up to `enter` and leaves with one above `stay`.
+        """
+        view = make_view(display)
+        fit, search = step(self._fit, Rule.of(direction, scope, keep, criterion, enter, stay))
+        return Model(fit, Steps.of(view, search))
+
+    @public
+    def best_subsets(
+        self,
+        *,
+        nbest: int = 1,
+        max_size: int | None = None,
+        keep: Scope = None,
+        sort: Literal["size"] | SubsetCriterion | None = None,
+        **display: Unpack[Display],
+    ) -> Subsets[Model]:
+        """The `nbest` subsets of this model's terms with the smallest RSS, for each size up to `max_size`.
+
+        The search is exact. Terms move whole, an interaction needs its margins, and `keep` lists terms that every
+        subset has. `sort` names a column of the table; `.best("bic")` gives a model.
+        """
+        view, keep = make_view(display), right_side("keep", keep)
+        search = best_subsets(self._fit, keep, max_size, nbest, "size" if sort is None else sort)
+        return Subsets.of_parent(search, view=view, _model=Model)
+
+    @public
+    def cross_validate(
+        self, folds: Any = 10, *, seed: int = SEED, repeat_search: bool = True, **display: Unpack[Display]
+    ) -> CrossValidation:
+        """The error on rows held out of the fit. `folds` is a count, "loo", or one label for each row.
+
+        Knots and the like are learned again in each fold. So are the terms, if `step` or `best_subsets` chose them;
+        `repeat_search=False` holds them fixed, which gives too small an error.
+        """
+        return CrossValidation.of(make_view(display), validate_fit(self._fit, folds, seed, repeat_search))
+
+    def plot(
+        self, kind: ModelPlot | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any
+    ) -> Any:
+        """The diagnostic panel, or one kind of plot. Returns the axes, or the figure if it has several.
+
+        Kinds: "residuals", "covariate" (x=), "lag", "qq" (level=), "scale_location", "leverage", "cooks", "observed",
+        "fit" (x=, by=, level=), "added_variable" (x=) and "coefficients" (level=, adjust=). `labels=3` is the number of
+        notable rows that carry their index label.
+        """
+        return draw(model_plots.offered(Points(self._fit)), kind, make_view({"lang": lang}), ax, options)
+
+    @public
+    def explain(self, **display: Unpack[Display]) -> Explanation:
+        """The equation, the coding of each factor, and what each coefficient of `coef` means under that coding."""
+        return Explanation.of(make_view(display), explain(self._fit))
+
+    @public
+    def simulate(self, nsim: int = 1, *, seed: int | None = None) -> pd.DataFrame:
+        """New responses, ŷ plus normal errors of variance σ²/weight, in the columns sim_1, sim_2 and so on.
+
+        Rows left out of the fit, or of weight zero, are NaN. Without a seed, each call draws afresh.
+        """
+        return simulate(self._fit, nsim, seed)
+
+    @property
+    def _blueprint(self) -> Blueprint:
+        return self._fit.blueprint
+
+    def _layout(self, view: View) -> Document:
+        return r_tables.model(self._fit, view)
+
+
+@public
+def lm(formula: str, data: Any, **options: Unpack[FitOptions]) -> Model:
+    """Fit a linear model by least squares, as R's `lm` does.
+
+    `data` is a pandas or polars frame, an Arrow table or a dict of columns; a Dask frame; or a function that returns
+    a fresh iterator of frames. `weights`, `subset` and `offset` take an R expression over the columns, a `pd.col`
+    expression, or one value for each row. `contrasts` is "treatment", "sum", "helmert", "poly", "sas", a matrix, or a
+    dict of these by factor. `na_action` is "omit" or "fail". `env` gives the formula your own functions and
+    constants, by name.
+    """
+    if partitions := as_partitions(data):
+        return Model(fit_chunks(formula, partitions, **options))
+    return Model(fit_sample(prepare(formula, data, **options)))
+
+
+@public
+def model_matrix(
+    formula: str, data: Any, *, contrasts: Contrasts = None, env: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    """The design matrix under the data's index, as R's `model.matrix`. Incomplete rows are NaN."""
+    check_is_text(formula)
+    sample = describe(*specify(formula, Source(data), contrasts=contrasts, env=env))
+    matrix = sample.design.block()
+    matrix[:, ~sample.frame.kept] = np.nan
+    return pd.DataFrame(matrix.T, index=sample.index, columns=sample.blueprint.names, copy=False)
+
+
+@public
+def lm_by(formula: str, data: Any, by: str | list[str], **options: Unpack[FitOptions]) -> GroupedModels[Model]:
+    """Fit `lm` to each group of rows. `by` names one column or several, which `.` leaves out.
+
+    A group that `lm` refuses, such as one where a factor has a single level, has NaN in the table and a warning.
+    """
+    return GroupedModels(grouped(formula, data, by, options), Model)

@@ -1,1 +1,0 @@
-"""Every heading and format. Results are laid out as documents, and documents are written as text or markup."""

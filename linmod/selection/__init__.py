@@ -1,1 +1,0 @@
-"""Choosing a model: stepwise search, exact best subsets, validation and comparison."""
