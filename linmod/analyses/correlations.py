@@ -15,6 +15,8 @@ from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
 from linmod.output import Column, Display, Document, Heading, Report, View, grid, heading, kinds, make_view, sas, titled
 
+CANCELLED = 1e-14  # the share of a raw sum of squares below which what centring leaves is rounding
+
 
 def _holds_numbers(source: Source, name: str) -> bool:
     series = source.series(name)
@@ -79,7 +81,7 @@ def correlations(data: Any, columns: Iterable[str] | None = None, **display: Unp
         np.nan_to_num(values, copy=False)
         n, sums, raw = present @ present.T, values @ present.T, np.square(values) @ present.T
         products, squares = values @ values.T - divide(sums * sums.T, n), raw - divide(sums * sums, n)
-        squares[~(squares > 1e-14 * raw)] = np.nan
+        squares[~(squares > CANCELLED * raw)] = np.nan
     r = np.clip(divide(products, np.sqrt(squares) * np.sqrt(squares.T)), -1, 1)
     np.fill_diagonal(r, np.round(r.diagonal()))
     if np.isnan(r).any():
@@ -98,9 +100,9 @@ def _centre(name: str, values: np.ndarray, source: Source) -> dict[str, float]:
     known = values if present.all() else values[present]
     n, total = len(known), known.sum()
     low, high = (known.min(), known.max()) if n else (np.nan, np.nan)
-    mean, span = low if low == high else divide(total, n), (high - low) or 1.0
+    mean, unit = low if low == high else divide(total, n), (high - low) or 1.0
     values -= mean
-    values /= span
+    values /= unit
     known = values if n == len(values) else values[present]
-    spread = span * np.sqrt(divide(known @ known, n - 1))
+    spread = unit * np.sqrt(divide(known @ known, n - 1))
     return {"n": n, "mean": float(mean), "std": spread, "sum": total, "min": low, "max": high}

@@ -14,10 +14,10 @@ from linmod.fit.sample import Sample, numeric_columns, require_response
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import model_frame
 from linmod.formula.gaps import Gaps
+from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import check_formula
-from linmod.formula.memory import Levels, Memory
+from linmod.formula.passes import Findings, NotMergeable, learn_in_passes
 from linmod.formula.spec import FitOptions, Spec, specify
-from linmod.formula.survey import Findings, NotMergeable, learn_in_passes
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
@@ -30,7 +30,7 @@ SAME_SUM = 1e-10  # how closely two passes over the same rows agree, for each co
 
 
 def _on_sample[T](spec: Spec, blueprint: Blueprint, function: Callable[[Sample], T], source: Source) -> T:
-    frame = model_frame(spec, source, Memory(dict(blueprint.memory.facts)), blueprint.types)
+    frame = model_frame(spec, source, Learned(dict(blueprint.learned.summaries)), blueprint.types)
     blueprint.conform(frame.values, frame.kept)  # a level that the earlier passes did not see is an error
     return function(Sample(blueprint, frame))
 
@@ -121,10 +121,10 @@ class Chunks(Frozen):
             list(self.map(self.checksum.blueprint, bool))  # a pass, for the sake of its check
             return Chunks(self.partitions, spec).fit(spec, first=first)
         check_formula(spec)
-        memory, found = self._first_look() or learn_in_passes(spec, self._run)
+        learned, found = self._first_look() or learn_in_passes(spec, self._run)
         if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
-        blueprint = plan(spec, memory, found.types, found.shapes, first=first)
+        blueprint = plan(spec, learned, found.types, found.shapes, first=first)
         numeric = numeric_columns(spec, found.types)
         whole = functools.reduce(_Part.merge, self.map(blueprint, functools.partial(_Part.of, numeric[:1])))
         if not whole.triangle.nobs:
@@ -139,19 +139,19 @@ class Chunks(Frozen):
     def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:
         return functools.reduce(Sums.merge, self.map(blueprint, functools.partial(_sums, names)))
 
-    def _first_look(self) -> tuple[Memory, Findings] | None:
+    def _first_look(self) -> tuple[Learned, Findings] | None:
         """The first rows may show that there is nothing to learn, or that the formula must be refused."""
         head = self.partitions.head()
         try:
             with gathered_warnings():  # a whole pass will give them
-                memory, found = learn_in_passes(self.spec, lambda survey: [survey(head)])
+                learned, found = learn_in_passes(self.spec, lambda one_pass: [one_pass(head)])
         except NotMergeable:
             raise
         except LinmodError:
             return None  # it may be due to these few rows, and will come again if not
         factors = any(isinstance(shape, Levels) for shape in found.shapes.values())
         unknown = not found.types or "nothing" in found.types.values()
-        return None if memory.facts or factors or unknown else (memory, found)
+        return None if learned.summaries or factors or unknown else (learned, found)
 
 
 def fit_chunks(formula: str, partitions: Partitions, **options: Unpack[FitOptions]) -> Fit:

@@ -12,7 +12,7 @@ from linmod.errors import DataError, LinmodError, listing
 from linmod.fit.core import Fit, InMemory
 from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.memory import Levels, Memory
+from linmod.formula.learned import Learned, Levels
 from linmod.formula.operators import ARITHMETIC
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.values import Matrix, categories
@@ -47,11 +47,11 @@ def _evaluated(node: Node, sample: Sample, in_chunks: bool) -> Factor:
     source = sample.frame.source
     if node.kind == "name" and node.value in source:
         return read_factor(source.series(node.value), node.value)
-    memory = Memory()
-    value = Evaluator(source, memory, sample.blueprint.spec.env).variable(node)
+    learned = Learned()
+    value = Evaluator(source, learned, sample.blueprint.spec.env).variable(node)
     if isinstance(value, Matrix):
         raise node.error("cluster must have one value for each row. To cluster two ways, write 'a + b'.")
-    if in_chunks and not all(isinstance(fact, Levels) for fact in memory.facts.values()):
+    if in_chunks and not all(isinstance(summary, Levels) for summary in learned.summaries.values()):
         raise node.error("Each chunk would have its own clusters. Write the limits as numbers, or add a column.")
     return categories(value)
 

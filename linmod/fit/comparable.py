@@ -16,6 +16,13 @@ from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
 
+SAME_SUM = 1e-9  # how closely sums over the same rows agree, whatever their order
+SAME_VALUE = 1e-13  # allows for a response computed in two ways
+SAME_RSS = 1e-6  # loose, since a model that is not nested misses by a large share of its RSS
+SPREAD_NOISE = 1e-20  # the share of the total sum of squares that rounding can leave to an exact fit
+MEAN_NOISE = 1e-26  # the same for the sum of squares of the mean
+MIXTURE_NOISE = 1e-12  # the same once a mixture of columns is added to the response
+
 
 def check_same_rows(fits: Sequence[Fit]) -> None:
     first = fits[0]
@@ -45,11 +52,11 @@ def _difference(one: Fit, other: Fit) -> str | None:
         a, b = one.triangle, other.triangle
         if one.response_name != other.response_name:
             return response
-        if not math.isclose(a.weight_sum, b.weight_sum, rel_tol=1e-9):
+        if not math.isclose(a.weight_sum, b.weight_sum, rel_tol=SAME_SUM):
             return weights
         if _offsets(one) != _offsets(other):  # the triangles hold the response less the offset
             return None
-        return None if math.isclose(a.y_sum, b.y_sum, rel_tol=1e-9, abs_tol=1e-9 * a.total_ss**0.5) else rows
+        return None if math.isclose(a.y_sum, b.y_sum, rel_tol=SAME_SUM, abs_tol=SAME_SUM * a.total_ss**0.5) else rows
     left, right = one.rows.sample("anova"), other.rows.sample("anova")
     if left.frame is right.frame:
         return None
@@ -69,7 +76,7 @@ def _offsets(fit: Fit) -> list[str]:
 
 
 def _alike(a: np.ndarray, b: np.ndarray) -> bool:
-    return np.array_equal(a, b) or np.allclose(a, b, rtol=1e-13, atol=0)
+    return np.array_equal(a, b) or np.allclose(a, b, rtol=SAME_VALUE, atol=0)
 
 
 def check_nested(one: Fit, other: Fit) -> None:
@@ -85,7 +92,7 @@ def check_nested(one: Fit, other: Fit) -> None:
 def _within(small: Fit, large: Fit) -> bool:
     """Whether the larger model keeps its RSS when given the smaller's offset and a mixture of its columns to absorb."""
     triangle = large.triangle
-    noise = 1e-20 * triangle.total_ss + 1e-26 * triangle.y_sum**2 / triangle.weight_sum
+    noise = SPREAD_NOISE * triangle.total_ss + MEAN_NOISE * triangle.y_sum**2 / triangle.weight_sum
     mixture = small.solution.root @ np.cos(np.arange(small.rank) + 0.5) * (max(small.rss, 1e14 * noise) or 1.0) ** 0.5
     if small.rows.in_memory and large.rows.in_memory:
         inner, outer = (fit.rows.sample("anova").problem for fit in (small, large))
@@ -93,10 +100,12 @@ def _within(small: Fit, large: Fit) -> bool:
     else:
         columns = small.blueprint.spec.names
         parts = list(large.over_rows(functools.partial(_probe, small.blueprint, small.solution, mixture), columns))
-        if not math.isclose(sum(rss for _, rss in parts), small.rss, rel_tol=1e-6, abs_tol=noise):
+        if not math.isclose(sum(rss for _, rss in parts), small.rss, rel_tol=SAME_RSS, abs_tol=noise):
             raise LinmodError("The models cannot be compared: they were fitted to different rows. Use one table.")
         triangle = functools.reduce(Triangle.merge, (part for part, _ in parts))
-    return math.isclose(solve(triangle).rss, large.rss, rel_tol=1e-6, abs_tol=noise + 1e-12 * triangle.total_ss)
+    return math.isclose(
+        solve(triangle).rss, large.rss, rel_tol=SAME_RSS, abs_tol=noise + MIXTURE_NOISE * triangle.total_ss
+    )
 
 
 def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Solution) -> Problem:

@@ -192,7 +192,7 @@ class Fit(Frozen):
         """Some of the terms on exactly the same rows, from the triangle unless dropping a term recodes another."""
         old = self.blueprint
         spec = replace(old.spec, terms=old.terms.keep(terms))
-        blueprint = plan(spec, old.memory, old.types, old.shapes, first=False)
+        blueprint = plan(spec, old.learned, old.types, old.shapes, first=False)
         fit = Fit(blueprint, self.solution, self.rows.under(blueprint), self.dropped)
         places = {(layout.term, layout.indicators): layout.columns for layout in old.layouts}
         found = [places.get((layout.term, layout.indicators)) for layout in blueprint.layouts]

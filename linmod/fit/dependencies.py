@@ -4,8 +4,12 @@ import numpy as np
 
 from linmod.fit.linear import shifted
 from linmod.solve.solution import Solution
+from linmod.solve.triangle import DATA_NOISE, TINY
 
-NOISE = 1e-9
+NOISE = 1e-9  # the least relative error of a dependency, as the fast route keeps ten digits
+MOST_NOISE = 1e-4  # beyond which real weights would be taken for noise
+SHIFT_NOISE = 1e-11  # the share of the shifts that rounding leaves in the constant of a dependency
+TIE_BREAK = 1e-6  # a preference among pivots, too small to matter unless they are equal
 
 
 def relation_noise(solution: Solution) -> float:
@@ -15,7 +19,7 @@ def relation_noise(solution: Solution) -> float:
     condition = np.linalg.norm(solution.root * np.linalg.norm(solution.r, axis=0)[:, None])
     spread = np.linalg.norm(solution.triangle.r[:, :-1], axis=0) @ abs(solution.null_space)
     rounding = solution.discarded[solution.aliased] / np.where(spread > 0, spread, 1.0)
-    return float(np.clip(max(1e-14, rounding.max()) * condition, NOISE, 1e-4))
+    return float(np.clip(max(DATA_NOISE, rounding.max()) * condition, NOISE, MOST_NOISE))
 
 
 def dependencies(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
@@ -41,8 +45,8 @@ def _clean_null_space(solution: Solution, norms: np.ndarray) -> np.ndarray:
     null = np.where(small & uncertain, 0.0, null)
     moved = solution.to_user(null)
     if triangle.intercept:
-        noise = 1e-11 * (abs(solution.shift) @ abs(null))
-        noise += 1e-14 * np.linalg.norm(solution.to_user(solution.root)[0]) * total * (noise > 0)
+        noise = SHIFT_NOISE * (abs(solution.shift) @ abs(null))
+        noise += DATA_NOISE * np.linalg.norm(solution.to_user(solution.root)[0]) * total * (noise > 0)
         moved[0, abs(moved[0]) <= noise] = 0.0
     return moved
 
@@ -52,7 +56,7 @@ def independent(solution: Solution, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     moved = shifted(solution, rows)
     moved = moved[:, moved.any(axis=0)]
     moved = moved / abs(moved).max(axis=0, initial=0.0)  # so that no unit hides a difference
-    sizes = abs(moved).max(axis=1, initial=1e-300)
+    sizes = abs(moved).max(axis=1, initial=TINY)
     weights, distinct = echelon(moved.T / sizes, len(rows))
     return distinct, weights * sizes / sizes[distinct, None]
 
@@ -60,7 +64,7 @@ def independent(solution: Solution, rows: np.ndarray) -> tuple[np.ndarray, np.nd
 def echelon(matrix: np.ndarray, width: int, noise: float = NOISE) -> tuple[np.ndarray, np.ndarray]:
     """Gauss-Jordan in place on the first `width` columns, of entries near 1. Gives the pivot rows and columns."""
     # Of equal pivots the last is taken, which keeps a factor's rows sparse.
-    free, rows, columns = np.linspace(1, 1 + 1e-6, len(matrix)), [], []
+    free, rows, columns = np.linspace(1, 1 + TIE_BREAK, len(matrix)), [], []
     for j in range(width if len(matrix) else 0):
         column = matrix[:, j].copy()
         row = (abs(column) * free).argmax()
@@ -68,7 +72,7 @@ def echelon(matrix: np.ndarray, width: int, noise: float = NOISE) -> tuple[np.nd
             continue
         matrix[row] /= column[row]
         column[row] = free[row] = 0.0
-        if len(others := (abs(column) > 1e-14).nonzero()[0]):
+        if len(others := (abs(column) > DATA_NOISE).nonzero()[0]):
             matrix[others] -= column[others, None] * matrix[row]
         rows.append(row)
         columns.append(j)

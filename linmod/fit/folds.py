@@ -19,7 +19,7 @@ from linmod.solve.design import rows_by_code
 SEED = 0
 
 
-class Lonely(NamedTuple):
+class LoneLevels(NamedTuple):
     """The rows whose level, or cell of an interaction, occurs in their fold only. No training row speaks of them."""
 
     rows: np.ndarray
@@ -70,7 +70,7 @@ class Folds(Frozen):
     def training(self, fold: int) -> np.ndarray:
         return np.flatnonzero((self.codes != fold) & (self.codes >= 0))
 
-    def lonely(self, sample: Sample) -> Lonely:
+    def lone_levels(self, sample: Sample) -> LoneLevels:
         used, rows, levels = sample.problem.used, np.zeros(len(self.codes), bool), []
         codings, terms = sample.blueprint.codings, sample.blueprint.terms.terms
         crossings = [tuple(filter(codings.__contains__, term)) for term in terms] if codings else []
@@ -82,7 +82,7 @@ class Folds(Frozen):
             codes = [factor.codes[found] for factor in factors]
             named = zip(*([factor.levels[code] for code in own.tolist()] for factor, own in zip(factors, codes)))
             levels += [f"{':'.join(labels)} = {':'.join(cell)}" for cell in dict.fromkeys(named)]
-        return Lonely(rows, levels)
+        return LoneLevels(rows, levels)
 
 
 def _in_one_fold(cells: np.ndarray, folds: np.ndarray) -> np.ndarray:

@@ -9,7 +9,10 @@ from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.solve.design import Design
 from linmod.solve.solution import Solution
-from linmod.solve.triangle import upper
+from linmod.solve.triangle import FACTORISATION_NOISE, upper
+
+ESTIMABLE = 1e-8  # the cosine, between a row of L and a dependency, up to which they are orthogonal
+PERFECT = 1e-30  # R's share of the fit's sum of squares, below which an RSS is rounding
 
 
 class Estimates(NamedTuple):
@@ -32,10 +35,10 @@ def estimable(solution: Solution, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows), dtype=bool)
     triangle = solution.triangle
     norms, level = np.linalg.norm(triangle.r[:, :-1], axis=0), abs(solution.shift) * triangle.weight_sum**0.5
-    norms = np.where(norms > 1e-13 * level, norms, np.where(level > 0, level, triangle.weight_sum**0.5))
+    norms = np.where(norms > FACTORISATION_NOISE * level, norms, np.where(level > 0, level, triangle.weight_sum**0.5))
     null = solution.null_space
     # A dependency is no more exact than the data: a column constant to 12 digits has lost them, and twins are rounded.
-    tolerance = 1e-8 * np.linalg.norm(null * norms[:, None], axis=0) + solution.noise @ abs(null)
+    tolerance = ESTIMABLE * np.linalg.norm(null * norms[:, None], axis=0) + solution.noise @ abs(null)
     with np.errstate(invalid="ignore", over="ignore"):
         return ~(abs(rows @ null) > np.linalg.norm(rows / norms, axis=1)[:, None] * tolerance).any(axis=1)
 
@@ -82,13 +85,13 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
     if not len(value) or len(value) > root.shape[1] or not (scale > 0).all():
         return np.full(len(value), np.nan)
     r = upper(root.T / scale)
-    if abs(r.diagonal()).min() < 1e-13:
+    if abs(r.diagonal()).min() < FACTORISATION_NOISE:
         return np.full(len(value), np.nan)
     return np.linalg.solve(r.T, value / scale)
 
 
 def is_perfect(fit: Fit) -> bool:
-    return fit.rss <= 1e-30 * (fit.model_ss + (fit.triangle.y_sum / fit.triangle.weight_sum**0.5) ** 2)
+    return fit.rss <= PERFECT * (fit.model_ss + (fit.triangle.y_sum / fit.triangle.weight_sum**0.5) ** 2)
 
 
 def warn_if_perfect(fit: Fit) -> None:

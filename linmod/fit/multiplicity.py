@@ -16,10 +16,14 @@ from scipy.special import log_ndtr, ndtr, ndtri
 lazy from scipy.stats import qmc
 
 from linmod.fit.distributions import f_tail, multiplier, t_tails
+from linmod.solve.triangle import TINY
 
 type Inflation = tuple[np.ndarray, np.ndarray]  # values of x, and the logarithm of the inflation at each
 LARGEST = 30.0  # beyond it, the normal tail is below 1e-197 and the inflation is taken as constant
 DRAWS = 2**19
+SHORT_OF_ONE = 1e-15  # keeps the logarithm of one less a probability finite
+SAME_CORRELATION = 1e-7  # a difference that moves no printed digit of a p-value
+REGULAR = 1e-9  # keeps a correlation matrix from being singular
 
 
 def simultaneous(t: np.ndarray, df: int, level: float, adjust: str, dimension: int) -> tuple[np.ndarray, float]:
@@ -78,7 +82,7 @@ def tukey(means: int) -> Inflation:
         step, width = 0.125, x[:, None] * 2**0.5
         z = np.arange(-8, 8, step) - width / 2
         above = ndtr(-z)
-        some_beyond = -np.expm1((means - 1) * np.log1p(-ndtr(-z - width) / above * (1 - 1e-15)))
+        some_beyond = -np.expm1((means - 1) * np.log1p(-ndtr(-z - width) / above * (1 - SHORT_OF_ONE)))
         return means * (_density(z) * above ** (means - 1) * some_beyond).sum(axis=1) * step
 
     return _tabulated(tail, 64 + 16 * int(math.log(means)))
@@ -92,11 +96,11 @@ def dunnett(correlation: np.ndarray) -> Inflation:
     size = len(correlation)
     between, loadings = correlation - np.eye(size), np.full(size, 0.7)
     for _ in range(300):
-        nearest = between @ loadings / (loadings @ loadings - loadings**2 + 1e-300)
+        nearest = between @ loadings / (loadings @ loadings - loadings**2 + TINY)
         loadings = np.clip((loadings + nearest) / 2, -0.999, 0.999)
     product = np.outer(loadings, loadings) + np.diag(1 - loadings**2)
     x, logs = _tabulated(functools.partial(_one_factor_tail, loadings), 80)
-    if abs(product - correlation).max() < 1e-7:
+    if abs(product - correlation).max() < SAME_CORRELATION:
         return x, logs
     points = qmc.Sobol(size, scramble=False).random_base2(int(math.log2(DRAWS / size)))
     draws = ndtri((points + np.random.RandomState(0).uniform(size=size)) % 1).T
@@ -115,17 +119,17 @@ def _one_factor_tail(loadings: np.ndarray, x: np.ndarray) -> np.ndarray:
     for loading, count in zip(*np.unique(loadings.round(10), return_counts=True)):
         own = math.sqrt(1 - loading**2)
         outside = ndtr((loading * z - x[:, None]) / own) + ndtr((-loading * z - x[:, None]) / own)
-        inside += count * np.log1p(-outside * (1 - 1e-15))
+        inside += count * np.log1p(-outside * (1 - SHORT_OF_ONE))
     return 2 * step * -np.expm1(inside) @ _density(z)
 
 
 def _simulated_tail(correlation: np.ndarray, draws: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Up to a constant. Given the others net of Zᵢ, it is the largest once past a bound, which has a normal tail."""
-    correlation = correlation * (1 - 1e-9) + 1e-9 * np.eye(len(correlation))
-    sizes, axes = np.linalg.eigh(correlation)
-    normals, bounds = (axes * np.sqrt(abs(sizes))) @ axes.T @ draws, []
+    correlation = correlation * (1 - REGULAR) + REGULAR * np.eye(len(correlation))
+    sizes, vectors = np.linalg.eigh(correlation)
+    normals, bounds = (vectors * np.sqrt(abs(sizes))) @ vectors.T @ draws, []
     for i, row in enumerate(correlation):
-        rho = np.where(np.arange(len(row)) == i, 1 - 1e-9, row)[:, None]
+        rho = np.where(np.arange(len(row)) == i, 1 - REGULAR, row)[:, None]
         net = normals - row[:, None] * normals[i]
         net[i] = 0.0
         bounds.append(np.maximum((net / (1 - rho)).max(axis=0), (net / (-1 - rho)).max(axis=0)))

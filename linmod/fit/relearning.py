@@ -9,12 +9,12 @@ import numpy as np
 
 from linmod.errors import DataError, LinmodError, gathered_warnings, warn
 from linmod.fit.core import Fit, fit_sample
-from linmod.fit.folds import Folds, Lonely, report_unpredicted
+from linmod.fit.folds import Folds, LoneLevels, report_unpredicted
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import model_frame
+from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS
-from linmod.formula.memory import Levels, Memory
 from linmod.formula.terms import Terms
 from linmod.formula.values import categories
 from linmod.frames.source import Source
@@ -45,11 +45,11 @@ def check_refits(count: int) -> None:
         raise LinmodError(f"This would take {count:,} fits, and the limit is {MAX_REFITS:,}. Use folds=10.")
 
 
-def refitted(folds: Folds, train: Train, source: Source, lonely: Lonely | None = None) -> Iterator[Fold]:
+def refitted(folds: Folds, train: Train, source: Source, lone: LoneLevels | None = None) -> Iterator[Fold]:
     """Train on each fold's complement. The model says what the response and the weights are."""
     check_refits(folds.count)
     usable, lost = np.zeros((2, source.n), bool)
-    levels, warnings = [*lonely.levels] if lonely else [], dict[str, int]()
+    levels, warnings = [*lone.levels] if lone else [], dict[str, int]()
     with progress("Cross-validation") as advance:
         for number, rows in enumerate(folds.held_out):
             try:
@@ -57,7 +57,7 @@ def refitted(folds: Folds, train: Train, source: Source, lonely: Lonely | None =
                     blueprint, predict = train(folds.training(number))
                     held = _held_out(blueprint, source.take(rows))
                     known, strangers = _known_levels(held)
-                    fold = _predicted(rows, held, known if lonely is None else known & ~lonely.rows[rows], predict)
+                    fold = _predicted(rows, held, known if lone is None else known & ~lone.rows[rows], predict)
             except LinmodError as error:
                 raise type(error)(f"With fold {number + 1} of {folds.count} held out: {error}") from None
             usable[rows] = _complete(held) & (fold.weights > 0)
@@ -102,23 +102,23 @@ def learns_from_rows(blueprint: Blueprint, *, penalised: bool = False) -> bool:
 
 def _learners(blueprint: Blueprint) -> set[str]:
     """The expressions that have learned more than which levels there are."""
-    return {label for (label, _), fact in blueprint.memory.facts.items() if not isinstance(fact, Levels)}
+    return {label for (label, _), summary in blueprint.learned.summaries.items() if not isinstance(summary, Levels)}
 
 
 def learn_again(blueprint: Blueprint, source: Source, terms: Terms | None = None) -> Sample:
     """A model's formula, or other terms under its options, on training rows."""
     spec, learners = replace(blueprint.spec, subset=None, terms=terms or blueprint.terms), _learners(blueprint)
     # relevel and the like keep their lists of levels, or a level of the held-out rows alone would stop them.
-    facts = blueprint.memory.facts.items()
-    memory = Memory({key: fact for key, fact in facts if not any(label in key[0] for label in learners)})
-    frame = model_frame(spec, source, memory)
+    summaries = blueprint.learned.summaries.items()
+    learned = Learned({key: summary for key, summary in summaries if not any(label in key[0] for label in learners)})
+    frame = model_frame(spec, source, learned)
     shapes = frame.shapes(spec.terms.predictors)
     for label, shape in shapes.items():
         # A factor left with one level cannot be coded. With all its levels it is merely aliased.
         if isinstance(shape, Levels) and len(shape.present) < 2:
             shapes[label] = blueprint.shapes.get(label, shape)
     limit = max(blueprint.width, MAX_COLUMNS)
-    return Sample(plan(spec, memory, frame.types, shapes, max_columns=limit, first=False), frame)
+    return Sample(plan(spec, learned, frame.types, shapes, max_columns=limit, first=False), frame)
 
 
 def _held_out(blueprint: Blueprint, source: Source) -> Sample:

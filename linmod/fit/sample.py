@@ -11,8 +11,8 @@ from linmod.errors import DataError, FormulaError
 from linmod.formula.blueprint import Blueprint, NewRows, plan
 from linmod.formula.frame import ModelFrame, is_missing, model_frame
 from linmod.formula.gaps import warn_of_gaps
+from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS, check_formula
-from linmod.formula.memory import Levels, Memory
 from linmod.formula.spec import FitOptions, Spec, specify
 from linmod.formula.terms import check_is_text
 from linmod.formula.values import Value
@@ -34,7 +34,7 @@ class Sample(Frozen):
     @classmethod
     def replayed(cls, blueprint: Blueprint, source: Source, spec: Spec | None = None) -> Sample:
         """Other rows that have a response, under what a fit has learned. `spec` may have other options than its own."""
-        return cls(blueprint, model_frame(spec or blueprint.spec, source, blueprint.memory, blueprint.types))
+        return cls(blueprint, model_frame(spec or blueprint.spec, source, blueprint.learned, blueprint.types))
 
     @property
     def index(self) -> pd.Index:
@@ -89,9 +89,9 @@ def prepare(formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, **option
 
 def learn(spec: Spec, source: Source, *, max_columns: int = MAX_COLUMNS, first: bool = True) -> Sample:
     """Evaluate a formula on a table, learning its levels, scales and knots afresh."""
-    frame, memory = complete_frame(spec, source, max_columns)
+    frame, learned = complete_frame(spec, source, max_columns)
     shapes = frame.shapes(spec.terms.predictors)
-    blueprint = plan(spec, memory, frame.types, shapes, max_columns=max_columns, first=first)
+    blueprint = plan(spec, learned, frame.types, shapes, max_columns=max_columns, first=first)
     if first:
         check_no_totals(numeric_columns(spec, frame.types), lambda names: Sums.of(source, names, frame.used))
         warn_of_gaps(spec, frame)
@@ -111,23 +111,23 @@ def describe(spec: Spec, source: Source) -> Sample:
     if response := spec.terms.response:  # it need not be numeric, but its missing values still drop rows
         variables = spec.terms.variables | {response.label: response}
         spec = replace(spec, terms=replace(spec.terms, response=None, variables=variables, echoed=False))
-    frame, memory = complete_frame(spec, source)
+    frame, learned = complete_frame(spec, source)
     shapes = frame.shapes(spec.terms.predictors)
     for label, value in frame.values.items():
         if isinstance(value, Factor) and value.kind != "text":
             shapes[label] = Levels.of(value).unreduced()
-    return Sample(plan(spec, memory, frame.types, shapes), frame)
+    return Sample(plan(spec, learned, frame.types, shapes), frame)
 
 
-def complete_frame(spec: Spec, source: Source, max_columns: int = MAX_COLUMNS) -> tuple[ModelFrame, Memory]:
+def complete_frame(spec: Spec, source: Source, max_columns: int = MAX_COLUMNS) -> tuple[ModelFrame, Learned]:
     check_formula(spec, max_columns)
-    memory = Memory()
-    frame = model_frame(spec, source, memory)
+    learned = Learned()
+    frame = model_frame(spec, source, learned)
     if not frame.kept.any():
         raise frame.no_rows()
     if frame.weights is not None and not frame.weights[frame.kept].any():
         raise DataError("All the weights are zero, so no row is left to fit.")
-    return frame, memory
+    return frame, learned
 
 
 def require_response(spec: Spec) -> None:

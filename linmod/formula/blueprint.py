@@ -13,8 +13,8 @@ from linmod.errors import DataError, listing
 from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Shape, complete_rows, total_offset
+from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS, check_width, term_widths
-from linmod.formula.memory import Levels, Memory
 from linmod.formula.origins import term_origins
 from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
@@ -46,7 +46,7 @@ class NewRows(NamedTuple):
 
 class Blueprint(Frozen):
     spec: Spec
-    memory: Memory
+    learned: Learned
     types: dict[str, ColumnType]
     shapes: dict[str, Shape]
     codings: dict[str, Coding]  # of each factor, by label
@@ -105,7 +105,7 @@ class Blueprint(Frozen):
     def new_rows(self, data: Any) -> NewRows:
         """The design of other rows, with everything replayed from the fit."""
         source = data if isinstance(data, Source) else self._new_source(data)
-        evaluator = Evaluator(source, self.memory, self.spec.env, self.types)
+        evaluator = Evaluator(source, self.learned, self.spec.env, self.types)
         evaluator.known = self.spec.columns
         source.preload(self.terms.predictors)
         values = {label: evaluator.variable(self.terms.variables[label]) for label in self.terms.predictors}
@@ -213,7 +213,7 @@ def _cells(factors: dict[str, Factor]) -> tuple[np.ndarray, dict[str, np.ndarray
 
 def plan(
     spec: Spec,
-    memory: Memory,
+    learned: Learned,
     types: dict[str, ColumnType],
     shapes: dict[str, Shape],
     *,
@@ -239,7 +239,7 @@ def plan(
         default = "poly" if levels.kind == "ordered" else "treatment"
         own = default if levels.contrasts is None else levels.contrasts
         codings[label] = code(label, names, requests.get(label, own))
-    return Blueprint(spec, memory, types, shapes, codings, *lay_out(spec.terms, shapes, codings, indicators))
+    return Blueprint(spec, learned, types, shapes, codings, *lay_out(spec.terms, shapes, codings, indicators))
 
 
 def lay_out(

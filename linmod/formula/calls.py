@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from linmod.errors import listing
-from linmod.formula.memory import Learn
+from linmod.formula.learned import Learn
 from linmod.formula.values import Misuse, Value
 
 _signature = functools.cache(inspect.signature)

@@ -13,9 +13,9 @@ from linmod.formula import operators
 from linmod.formula.calls import call
 from linmod.formula.contrasts import SCHEMES, Scheme
 from linmod.formula.functions import CONSTANTS, FUNCTIONS
-from linmod.formula.memory import Learn, Members, Memory
-from linmod.formula.own import UserFunction, from_python
+from linmod.formula.learned import Learn, Learned, Members
 from linmod.formula.syntax import Node
+from linmod.formula.user_functions import UserFunction, from_python
 from linmod.formula.values import Misuse, Value, categories, stretched, text
 from linmod.frames.columns import ColumnType, read_factor
 from linmod.frames.factor import Factor
@@ -33,9 +33,9 @@ class Evaluator:
     """`types` records how each column was stored. Given those of a fit, it checks new rows against them."""
 
     def __init__(
-        self, source: Source, memory: Memory, env: Mapping[str, Any], types: dict[str, ColumnType] | None = None
+        self, source: Source, learned: Learned, env: Mapping[str, Any], types: dict[str, ColumnType] | None = None
     ) -> None:
-        self.source, self.memory, self.env = source, memory, env
+        self.source, self.learned, self.env = source, learned, env
         self.known: tuple[str, ...] = ()  # the fit's other columns, which are not misspellings
         self.types, self._replaying = dict(types or {}), types is not None
 
@@ -140,7 +140,7 @@ class Evaluator:
 
     def _learner(self, node: Node) -> Learn:
         count = itertools.count()
-        return lambda summarise: self.memory.recall((node.label, next(count)), summarise)
+        return lambda summarise: self.learned.recall((node.label, next(count)), summarise)
 
     def _call(self, node: Node) -> Any:
         if isinstance(function := self.env.get(node.value), UserFunction):

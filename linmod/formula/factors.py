@@ -9,7 +9,7 @@ import pandas as pd
 
 from linmod.digits import word
 from linmod.errors import listing
-from linmod.formula.memory import Learn, Levels, Moments
+from linmod.formula.learned import Learn, Levels, Moments
 from linmod.formula.values import (
     Misuse,
     Value,

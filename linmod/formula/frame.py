@@ -6,7 +6,7 @@ import numpy as np
 
 from linmod.errors import DataError, listing, warn
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.memory import Levels, Memory
+from linmod.formula.learned import Learned, Levels
 from linmod.formula.spec import Spec
 from linmod.formula.syntax import Node
 from linmod.formula.terms import Terms
@@ -60,8 +60,8 @@ def _shape(value: Value, rows: np.ndarray) -> Shape:
     return value.suffixes if isinstance(value, Matrix) else [""]
 
 
-def model_frame(spec: Spec, source: Source, memory: Memory, types: dict[str, ColumnType] | None = None) -> ModelFrame:
-    terms, evaluator = spec.terms, Evaluator(source, memory, spec.env, types)
+def model_frame(spec: Spec, source: Source, learned: Learned, types: dict[str, ColumnType] | None = None) -> ModelFrame:
+    terms, evaluator = spec.terms, Evaluator(source, learned, spec.env, types)
     source.preload([node.value for node in terms.variables.values() if node.kind == "name"])
     response = terms.response and numeric("The response", terms.response, evaluator.variable(terms.response))
     values = {label: evaluator.variable(node) for label, node in terms.variables.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from linmod.formula import codings, factors, polynomials, splines
-from linmod.formula.memory import Learn, Moments, quantiles
+from linmod.formula.learned import Learn, Moments, quantiles
 from linmod.formula.operators import MAX_SEQUENCE, as_days, binary, elementwise, sequence
 from linmod.formula.values import (
     Matrix,

@@ -11,7 +11,7 @@ from linmod.formula.calls import matched
 from linmod.formula.evaluate import MODULE
 from linmod.formula.frame import Shape
 from linmod.formula.functions import FUNCTIONS, SIZES
-from linmod.formula.memory import Levels
+from linmod.formula.learned import Levels
 from linmod.formula.spec import Spec
 from linmod.formula.syntax import Node
 from linmod.formula.terms import Terms

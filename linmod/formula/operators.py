@@ -9,7 +9,7 @@ import pandas as pd
 
 from linmod.errors import listing
 from linmod.formula.factors import fitted_kind, interaction, settled
-from linmod.formula.memory import Learn
+from linmod.formula.learned import Learn
 from linmod.formula.values import (
     Matrix,
     Misuse,
@@ -28,6 +28,7 @@ from linmod.frames.spellings import PLAIN
 from linmod.frames.text import Text
 
 MAX_SEQUENCE = 1_000_000
+LAST_STEP = 1e-10  # R's allowance, by which seq(0, 0.3, 0.1) reaches its end
 
 
 def power(base: np.ndarray, exponent: np.ndarray | int) -> np.ndarray:
@@ -181,4 +182,4 @@ def _colon(learn: Learn, left: Value, right: Value) -> Value:
 def sequence(start: float, stop: float, step: float) -> np.ndarray:
     if not step or not 0 <= (stop - start) / step < MAX_SEQUENCE:
         raise Misuse(f"a sequence must reach its end in fewer than {MAX_SEQUENCE:,} steps")
-    return start + step * np.arange(int((stop - start) / step + 1e-10) + 1)
+    return start + step * np.arange(int((stop - start) / step + LAST_STEP) + 1)

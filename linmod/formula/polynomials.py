@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from linmod.formula.memory import Learn, finite
+from linmod.formula.learned import Learn, finite
 from linmod.formula.operators import power
 from linmod.formula.values import Matrix, Misuse, Value, common_length, flag, numbered, numbers, whole
 from linmod.frozen import Frozen

@@ -11,9 +11,9 @@ import pandas as pd
 
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice
 from linmod.formula.contrasts import SchemeName
-from linmod.formula.own import own_env
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.terms import Terms, read_terms
+from linmod.formula.user_functions import held_env
 from linmod.frames.deferred import Computed, as_name
 from linmod.frames.misread import backtick_hint, mentions, unquoted
 from linmod.frames.source import Source
@@ -85,7 +85,7 @@ def specify(
     spec = Spec(
         terms, weights, subset, offset, copy.deepcopy(options.get("contrasts")), na_action, columns=source.names
     )
-    return replace(spec, env=own_env(env, spec.names.difference(source.names))) if env else spec, source
+    return replace(spec, env=held_env(env, spec.names.difference(source.names))) if env else spec, source
 
 
 def _terms(formula: str, source: Source, reserved: Collection[str]) -> Terms:

@@ -4,7 +4,7 @@ import numpy as np
 lazy from scipy.interpolate import BSpline
 
 from linmod.errors import warn
-from linmod.formula.memory import Learn, Moments, quantiles
+from linmod.formula.learned import Learn, Moments, quantiles
 from linmod.formula.values import Misuse, Value, flag, numbered, numbers, whole
 
 MAX_DF = 1000

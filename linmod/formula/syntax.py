@@ -109,24 +109,24 @@ def group(node: Node) -> Node:
 @functools.lru_cache(maxsize=64)
 def parse_formula(text: str) -> tuple[Node | None, Node]:
     """The two sides of a formula. The left one may be absent."""
-    reader = _Reader(text)
-    left = None if reader.ahead == "~" else reader.side()
-    if reader.ahead == "":
+    parser = _Parser(text)
+    left = None if parser.ahead == "~" else parser.side()
+    if parser.ahead == "":
         raise pointing("A formula needs a ~ between the response and the predictors, as in y ~ x.", text, 0, len(text))
-    reader.expect("~")
-    right = reader.side()
-    reader.expect("")
+    parser.expect("~")
+    right = parser.side()
+    parser.expect("")
     return left, right
 
 
 def parse_expression(text: str) -> Node:
-    reader = _Reader(text)
-    node = reader.side()
-    reader.expect("")
+    parser = _Parser(text)
+    node = parser.side()
+    parser.expect("")
     return node
 
 
-class _Reader:
+class _Parser:
     """Precedence climbing over R's operators. `ahead` is the next token's text, and empty at the end."""
 
     def __init__(self, text: str) -> None:

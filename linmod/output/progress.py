@@ -7,6 +7,7 @@ from contextlib import contextmanager
 lazy from tqdm import tqdm
 
 DELAY = 2.0  # seconds
+SHORT_OF_DONE = 1e-9  # tqdm complains if rounding takes it past its total
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
             shape = "{l_bar}{bar}| {elapsed}"
             bar = tqdm(desc=title, total=1.0, leave=False, mininterval=0.5, miniters=0, bar_format=shape)
         if bar is not None:
-            bar.update(max(done - 1e-9 - bar.n, 0))
+            bar.update(max(done - SHORT_OF_DONE - bar.n, 0))
 
     try:
         yield advance

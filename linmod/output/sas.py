@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from linmod.digits import Cell
 
 FINEST = 1e-12  # a standard error below this share of its estimate is only rounding
+NOISE = 1e-14  # a value below this share of the largest in its column is rounding
+NO_EFFECT = 1e-11  # so is an estimate below this share of its standard error
 
 
 def _each(values: Iterable[Cell], spec: str) -> list[str]:
@@ -28,7 +30,7 @@ def p_values(values: Iterable[Cell]) -> list[str]:
     return ["<.0001" if value is not None and value < 0.0001 else fixed([value], 4)[0] for value in values]
 
 
-def significant(values: Iterable[Cell], digits: int = 10, noise: float = 1e-14, error: float = 0.0) -> list[str]:
+def significant(values: Iterable[Cell], digits: int = 10, noise: float = NOISE, error: float = 0.0) -> list[str]:
     """Common decimals that give the largest value its digits, and its standard `error` at least three.
 
     A value left with fewer than three goes to E notation, as do all if all are tiny, unless it is mere `noise` beside
@@ -50,7 +52,7 @@ def significant(values: Iterable[Cell], digits: int = 10, noise: float = 1e-14, 
 
 def denoised(values: Iterable[float], errors: Iterable[float]) -> list[float]:
     """Estimates in different units cannot be judged by one another, so each is judged by its standard error."""
-    return [0.0 if abs(value) < 1e-11 * error else value for value, error in zip(values, errors)]
+    return [0.0 if abs(value) < NO_EFFECT * error else value for value, error in zip(values, errors)]
 
 
 def plain(values: Iterable[Cell]) -> list[str]:

@@ -20,7 +20,7 @@ from linmod.solve.triangle import Storage, Triangle, upper
 TOLERANCE = 1e-7  # R's, as a share of the column's length
 MARGIN = 1e4  # on that tolerance, for the same columns in another order
 LEAST_SHARE = 0.03  # of what its kin leave of a column, which the other columns must leave too
-SAME_SUM = 1e-12
+SAME_SUM = 1e-12  # how closely two sums over the same products agree
 PROBE = 16  # rows, which tell most columns from whole numbers
 
 
@@ -62,7 +62,7 @@ def _is_whole(vector: np.ndarray, rows: slice | np.ndarray) -> bool:
     return bool((values == np.rint(values)).all() and abs(values).max(initial=0) <= limit)
 
 
-class Judge:
+class AliasRule:
     """The verdict on each column of a triangle, given the earlier columns that were kept."""
 
     def __init__(self, triangle: Triangle) -> None:

@@ -10,6 +10,8 @@ from linmod.solve.routes import MAX_INFLATION
 
 BATCH = 2**20  # numbers in one stack of padded problems
 MAX_SIZE = 2**16  # numbers in one problem, beyond which a fit of its own is as quick
+DELICATE = 1e-6  # ten times R's tolerance for aliasing, so that no doubtful column is judged here
+SAFE_SIZE = 1e-140  # whose square, and that of its inverse, are well within float64
 
 
 class Batch(NamedTuple):
@@ -54,8 +56,10 @@ def _solve(problem: Problem, rows: np.ndarray, padding: np.ndarray, df: np.ndarr
     r = np.asarray(np.linalg.qr(stack.transpose(1, 2, 0), mode="r"))
     norms = np.sqrt(np.square(r).sum(axis=1))
     # Any column that is nearly constant or dependent is left to the one solver that knows what is aliased.
-    plain = (abs(r.diagonal(axis1=1, axis2=2)) > 1e-6 * (norms + abs(shift.T * r[:, :1, 0]))).all(axis=1)
-    plain &= ((norms > 1e-140) & (norms < 1e140)).all(axis=1)  # so are values whose squares may leave the floats
+    plain = (abs(r.diagonal(axis1=1, axis2=2)) > DELICATE * (norms + abs(shift.T * r[:, :1, 0]))).all(axis=1)
+    plain &= ((norms > SAFE_SIZE) & (norms < 1 / SAFE_SIZE)).all(
+        axis=1
+    )  # so are values whose squares may leave the floats
     r[~plain] = np.eye(len(stack))
     inverse = np.linalg.inv(r)
     plain &= np.square(inverse * norms[:, :, None]).sum(axis=(1, 2)) < MAX_INFLATION

@@ -12,10 +12,13 @@ import numpy as np
 from linmod.solve.problem import Problem
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
+from linmod.solve.triangle import EPS
 
-EPS = float(np.finfo(float).eps)
 CHEAP = 2**18  # rows × columns up to which even the last digit is worth a pass
 LEADING_BITS = 26
+LAST_DIGIT = 1e-14  # the relative error to reach where that is cheap
+PRINTED_DIGITS = 1e-10  # and elsewhere: ten digits, the most that any table prints
+SETTLED = 1e-17  # a further pass would change a coefficient by less than its last bit
 
 
 def least_squares(problem: Problem) -> Iterator[Solution]:
@@ -27,7 +30,7 @@ def least_squares(problem: Problem) -> Iterator[Solution]:
 
 def refine(problem: Problem, solution: Solution) -> Solution:
     """The solution, improved if its estimated error calls for it."""
-    wanted = 1e-14 if problem.nobs * problem.design.width <= CHEAP else 1e-10
+    wanted = LAST_DIGIT if problem.nobs * problem.design.width <= CHEAP else PRINTED_DIGITS
     if not solution.rank:
         return solution
     with np.errstate(over="ignore", invalid="ignore"):
@@ -41,7 +44,7 @@ def refine(problem: Problem, solution: Solution) -> Solution:
         step = solution.root @ move
         beta, rss = beta + step, max(squares - move @ move, 0.0)
         # Each pass gains a factor of about eps × the condition number.
-        if (abs(step) * EPS * inflation <= 1e-17 * abs(beta)).all() or inflation < 1e3:
+        if (abs(step) * EPS * inflation <= SETTLED * abs(beta)).all() or inflation < 1e3:
             break
     exact = problem.nobs == solution.rank
     return replace(solution, beta=beta, rss=0.0 if exact else float(rss), effects=solution.r @ beta)

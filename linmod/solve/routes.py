@@ -15,8 +15,11 @@ from linmod.solve.products import cross_products
 from linmod.solve.triangle import Triangle, invert, upper
 
 MAX_INFLATION = 1e6  # the fast route then keeps ten digits, the most that any table prints
-RELATION_ERROR = 1e-12
+RELATION_ERROR = 1e-12  # up to which a dependency holds in the rows, as a share of its columns
 SMALL = 2**18  # rows × columns² below which Householder is the quicker anyway
+UNDERFLOW = 1e-280  # a sum of squares this small has lost digits
+RIDGE = 1e-12  # lets the factorisation pass over dependent columns
+DEPENDENT = 1e-8  # a squared pivot below which a column is taken as dependent, until the rows confirm it
 
 
 def triangulate(problem: Problem, *, to_merge: bool = False) -> Triangle:
@@ -67,13 +70,12 @@ def fast(problem: Problem, gram: np.ndarray | None = None) -> np.ndarray | None:
     """R from cross-products, or None where that would cost digits."""
     gram = cross_products(problem) if gram is None else gram
     squares = gram.diagonal()
-    if not np.isfinite(gram).all() or ((squares < 1e-280) & (squares != 0)).any():
+    if not np.isfinite(gram).all() or ((squares < UNDERFLOW) & (squares != 0)).any():
         return None
     norms = np.sqrt(np.where(squares > 0, squares, 1.0))
     scaled = gram / norms / norms[:, None]
     try:
-        # A touch of ridge lets the factorisation pass over dependent columns, which show as tiny pivots.
-        kept = np.linalg.cholesky(scaled + 1e-12 * np.eye(len(gram))).diagonal() ** 2 > 1e-8
+        kept = np.linalg.cholesky(scaled + RIDGE * np.eye(len(gram))).diagonal() ** 2 > DEPENDENT
         inner = np.linalg.cholesky(scaled[np.ix_(kept, kept)]).T
     except np.linalg.LinAlgError:
         return None

@@ -10,7 +10,7 @@ import numpy as np
 
 from linmod.errors import DataError
 from linmod.frozen import Frozen
-from linmod.solve.aliasing import Judge
+from linmod.solve.aliasing import AliasRule
 from linmod.solve.design import Design
 from linmod.solve.triangle import Triangle, invert
 
@@ -97,28 +97,28 @@ def solve(triangle: Triangle) -> Solution:
     r, p = triangle.r, triangle.width
     assert len(triangle.y_sums) == 1
     check_squarable(abs(r).sum(axis=0))
-    judge, kept = Judge(triangle), r.diagonal()[:p].nonzero()[0]
+    rule, kept = AliasRule(triangle), r.diagonal()[:p].nonzero()[0]
     if len(kept) == p or not np.delete(r[:p], kept, axis=0).any():
         rows = r[:p] if len(kept) == p else r[kept]
         with np.errstate(all="ignore"):
             inverse = invert(rows[:, kept])
-            clear = _all_kept(judge, kept, inverse)
+            clear = _all_kept(rule, kept, inverse)
         if clear:
             return _solution(triangle, kept, rows, inverse, r[p, p] ** 2, np.zeros(p))
-    return _reduce(judge)
+    return _reduce(rule)
 
 
-def _all_kept(judge: Judge, kept: np.ndarray, inverse: np.ndarray) -> bool:
-    if not (judge.triangle.noise[kept] @ abs(inverse) < 1).all():
+def _all_kept(rule: AliasRule, kept: np.ndarray, inverse: np.ndarray) -> bool:
+    if not (rule.triangle.noise[kept] @ abs(inverse) < 1).all():
         return False
-    pivots = judge.triangle.r.diagonal()[kept]
-    doubtful = (abs(pivots) < judge.least[kept]).nonzero()[0]
-    return all(judge.keeps(kept[k], abs(pivots[k]), kept[:k], -inverse[:k, k] * pivots[k]) for k in doubtful)
+    pivots = rule.triangle.r.diagonal()[kept]
+    doubtful = (abs(pivots) < rule.least[kept]).nonzero()[0]
+    return all(rule.keeps(kept[k], abs(pivots[k]), kept[:k], -inverse[:k, k] * pivots[k]) for k in doubtful)
 
 
-def _reduce(judge: Judge) -> Solution:
+def _reduce(rule: AliasRule) -> Solution:
     """Take the columns one by one, and fold each aliased column's row into those that follow."""
-    triangle = judge.triangle
+    triangle = rule.triangle
     r, p = triangle.r.copy(), len(triangle.r) - 1
     square, inverse, kept = np.zeros((p, p)), np.zeros((p, p)), np.empty(p, dtype=np.intp)
     discarded, k = np.zeros(p), 0
@@ -126,7 +126,7 @@ def _reduce(judge: Judge) -> Solution:
         below = r[k : j + 1, j]
         left, combination = float(np.linalg.norm(below)), inverse[:k, :k] @ r[:k, j]
         combination += inverse[:k, :k] @ (r[:k, j] - square[:k, :k] @ combination)
-        if k == triangle.nobs or not judge.keeps(j, left, kept[:k], combination):
+        if k == triangle.nobs or not rule.keeps(j, left, kept[:k], combination):
             below[:], discarded[j] = 0.0, left
             continue
         if j > k:

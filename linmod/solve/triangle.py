@@ -13,7 +13,9 @@ import numpy as np
 from linmod.frozen import Frozen
 from linmod.solve.design import Origin
 
-FACTORISATION_NOISE = 1e-13
+EPS = float(np.finfo(float).eps)
+TINY = 1e-300  # keeps a divisor from being zero, and changes no other
+FACTORISATION_NOISE = 1e-13  # what a QR may add to a column, as a share of its length
 DATA_NOISE = 1e-14  # a little above the rounding of a float64 written with 15 digits
 
 

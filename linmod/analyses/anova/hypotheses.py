@@ -21,6 +21,8 @@ from linmod.formula.terms import Term
 from linmod.frozen import Frozen
 
 MAX_TERMS = 1000
+SAME_ROWS = 1e-7  # how closely two ways to the same rows of L agree, after a pseudoinverse
+SAME_SUM = 1e-8  # how closely two ways to a sum of squares agree, as a share of the RSS
 
 
 class ModelPair(NamedTuple):
@@ -93,7 +95,7 @@ class _TermHypotheses(Frozen):
         if self._gives(tested, smaller, larger):
             return formulas
         rows, means = _equal_means(Statements(fit.blueprint), term)
-        if len(rows) == df and abs(rows - rows @ np.linalg.pinv(tested) @ tested).max() < 1e-7:
+        if len(rows) == df and abs(rows - rows @ np.linalg.pinv(tested) @ tested).max() < SAME_ROWS:
             return ModelPair(label, df, whole, whole, fit, means=means)
         tested = tested * ~fit.solution.aliased
         reduced = echelon(tested / abs(tested).max(axis=1, keepdims=True), tested.shape[1])[0]
@@ -108,7 +110,7 @@ class _TermHypotheses(Frozen):
         fit = self.table.fit
         small, large = fit.restrict(smaller), fit.restrict(larger)
         sum_sq = np.square(whiten(estimate(fit, tested).value, self._spread(tested))).sum()
-        return large.rank - small.rank == len(tested) and abs(small.rss - large.rss - sum_sq) <= 1e-8 * small.rss
+        return large.rank - small.rank == len(tested) and abs(small.rss - large.rss - sum_sq) <= SAME_SUM * small.rss
 
     def _spread(self, rows: np.ndarray) -> np.ndarray:
         return shifted(self.table.fit.solution, rows) @ self.table.fit.solution.root

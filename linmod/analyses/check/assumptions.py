@@ -19,6 +19,8 @@ EXACT_DURBIN_WATSON = 100
 # Lilliefors' p-value against D over its 10% point, which hardly depends on n. Simulated; the tests repeat it.
 LILLIEFORS_RATIOS = [0.3, 0.38, 0.44, 0.506, 0.547, 0.602, 0.648, 0.691, 0.734, 0.78, 0.833, 0.9, 0.943, 1.0]
 LILLIEFORS_P = [1.0, 0.999, 0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1]
+CONSTANT = 1e-10  # the spread up to which residuals in units of σ, or their squares, are all the same
+FLAT_FIT = 1e-24  # the share of the RSS below which the model's sum of squares is rounding
 
 
 class Verdict(NamedTuple):
@@ -61,7 +63,7 @@ def breusch_pagan(sample: Sample, residuals: np.ndarray) -> Verdict:
     squares[problem.used] = centred = residuals**2 - np.mean(residuals**2)
     design = problem.design if problem.intercept else problem.design.beside(np.ones(problem.design.n))
     solution = solve(triangulate(replace(problem, design=design, y=squares, weights=None)))
-    if solution.rank < 2 or abs(centred).max() < 1e-10:
+    if solution.rank < 2 or abs(centred).max() < CONSTANT:
         return Verdict()
     explained = solution.effects[problem.intercept :]  # the intercept's effect holds the triangle's shift
     statistic = n * float(explained @ explained / (centred @ centred))
@@ -73,7 +75,7 @@ def reset(fit: Fit, sample: Sample) -> Verdict:
     problem, solution, offset = sample.problem, fit.solution, sample.frame.offset
     if offset is not None and offset[problem.used].any():
         fitted = np.where(problem.used, sample.response - fit.residuals_of(sample), 0.0)
-    elif not fit.df_model or fit.model_ss <= 1e-24 * fit.rss:
+    elif not fit.df_model or fit.model_ss <= FLAT_FIT * fit.rss:
         return Verdict()
     else:
         fitted = np.where(problem.used, sample.design.dot(solution.beta, solution.shift), 0.0)

@@ -51,7 +51,7 @@ def _verdicts(fit: Fit, sample: Sample) -> list[Verdict] | None:
         return None
     residuals = sample.problem.weigh(slice(None), np.where(sample.problem.used, fit.residuals, 0) / fit.sigma)
     residuals = residuals[sample.problem.used]
-    if np.ptp(residuals) < 1e-10:
+    if np.ptp(residuals) < assumptions.CONSTANT:
         return None
     return [
         assumptions.shapiro_wilk(residuals),

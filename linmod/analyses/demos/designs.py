@@ -13,6 +13,7 @@ from linmod.errors import LinmodError, check_count, check_number, check_probabil
 from linmod.fit import f_tail, t_tails
 from linmod.formula.polynomials import orthonormal
 from linmod.output import Display, make_view
+from linmod.solve.triangle import EPS
 
 MAX_ROWS, MAX_DEGREE = 10_000, 50
 LARGEST_SIGMA = 1e12
@@ -182,7 +183,7 @@ def _tests(gram: np.ndarray, products: np.ndarray, columns: np.ndarray, df: int,
     products, keep = np.take_along_axis(products, columns, axis=1), columns.shape[1]
     slopes = np.einsum("rij,rj->ri", inverse, products)
     r_squared = (slopes * products).sum(axis=1)
-    mse = np.maximum(1 - r_squared, 1e-16) / df
+    mse = np.maximum(1 - r_squared, EPS) / df
     t = slopes / np.sqrt(mse[:, None] * np.diagonal(inverse, axis1=1, axis2=2))
     p = f_tail(r_squared / keep / mse, keep, df)
     return pd.DataFrame({"r_squared": r_squared, "p": p, "t_share": (t_tails(t, df) < alpha).mean(axis=1)})

@@ -72,8 +72,8 @@ def ridge(
     centred = fit.solution.r[1:, slopes]
     lengths = np.linalg.norm(centred, axis=0)
     # On the principal axes of the predictors, ridge multiplies each least-squares estimate by d²/(d² + k).
-    left, d, axes = np.linalg.svd(centred / lengths)
-    true, sd = axes @ (fit.solution.beta[slopes] * lengths) / total, fit.sigma / total / d
+    left, d, vectors = np.linalg.svd(centred / lengths)
+    true, sd = vectors @ (fit.solution.beta[slopes] * lengths) / total, fit.sigma / total / d
     estimates = true + _errors(fit, replications, seed)[0][:, 1:] @ left * sd
     shrink = d**2 / (d**2 + k[:, None])
     table = decomposition(

@@ -15,6 +15,7 @@ from linmod.output import Column, Document, Phrase, Report, View, kinds, table
 from linmod.solve.design import slices
 
 MOST_OUTLIERS = 10  # in print
+UNMOVED = 1e-8  # standard errors, up to which a coefficient has moved by rounding alone
 
 
 class Measures(NamedTuple):
@@ -83,7 +84,7 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
         for rows, block in sample.design.blocks(fit.solution.shift):
             moves, sizes, out = mixing @ block, size[rows], changes[:, rows]
             np.multiply(moves, sizes, out=out)
-    changes[:, alone] = np.where(abs(changes[:, alone]) < 1e-8, 0.0, np.nan)
+    changes[:, alone] = np.where(abs(changes[:, alone]) < UNMOVED, 0.0, np.nan)
     return pd.DataFrame(changes.T, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)
 
 

@@ -21,6 +21,10 @@ from linmod.formula.contrasts import Coding
 from linmod.frozen import Frozen
 
 MAX_COEFFICIENTS = MAX_CELLS = 2000
+SOLVED = 1e-8  # how closely weights that went through a fit or a pseudoinverse give a coefficient
+SAME_WEIGHT = 1e-9  # weights on levels are simple fractions, so they differ by far more or by rounding
+DEPENDENT_CELLS = 1e-10  # the share of the largest singular value below which cell means are dependent
+INVERSE_NOISE = 1e-12  # the share of its row up to which an entry of an inverse stands for zero
 
 
 class Part(NamedTuple):
@@ -99,7 +103,7 @@ class _Interpreter:
 
     def _isolates(self, row: np.ndarray, j: int) -> bool:
         kept = self.fit.solution.kept
-        return bool(abs(row[kept] - (kept == j)).max() < 1e-8 and self._estimable(row[None])[0])
+        return bool(abs(row[kept] - (kept == j)).max() < SOLVED and self._estimable(row[None])[0])
 
     def _estimable(self, rows: np.ndarray) -> np.ndarray:
         return estimable(self.fit.solution, shifted(self.fit.solution, rows))
@@ -135,9 +139,9 @@ class _Interpreter:
             for cell in itertools.compress(cells, possible)
         ]
         rows, solved = rows[possible][:, kept], {}
-        for position, weights in enumerate(np.linalg.pinv(rows, 1e-10) if named else []):
-            if abs(weights @ rows - unit(len(kept), position)).max() < 1e-8:
-                pieces: Sum = [(float(w), dict(cell)) for w, cell in zip(weights, named) if abs(w) > 1e-9]
+        for position, weights in enumerate(np.linalg.pinv(rows, DEPENDENT_CELLS) if named else []):
+            if abs(weights @ rows - unit(len(kept), position)).max() < SOLVED:
+                pieces: Sum = [(float(w), dict(cell)) for w, cell in zip(weights, named) if abs(w) > SAME_WEIGHT]
                 solved[int(kept[position])] = sorted(pieces, key=lambda piece: piece[0] < 0)
         return solved
 
@@ -153,7 +157,7 @@ class _Interpreter:
         solution = self.fit.solution
         weights, aliased = -solution.to_user(solution.null_space)[j], np.flatnonzero(solution.aliased)
         sizes = np.linalg.norm(solution.triangle.unshifted()[:, :-1], axis=0)
-        real = abs(weights) * sizes[j] > 1e-8 * sizes[aliased]
+        real = abs(weights) * sizes[j] > SOLVED * sizes[aliased]
         return tuple(zip(weights[real].tolist(), aliased[real].tolist()))
 
 
@@ -161,20 +165,20 @@ def _dual(coding: Coding) -> np.ndarray:
     """The weights on the levels that give the baseline, then each contrast's coefficient."""
     full = np.column_stack([np.ones(len(coding.levels)), coding.matrix])
     dual = np.linalg.inv(full) if full.shape[0] == full.shape[1] else np.linalg.pinv(full)
-    return np.where(abs(dual) > 1e-12 * abs(dual).max(axis=1, keepdims=True), dual, 0.0)
+    return np.where(abs(dual) > INVERSE_NOISE * abs(dual).max(axis=1, keepdims=True), dual, 0.0)
 
 
 def _part(factor: str, coding: Coding, weights: np.ndarray, number: int) -> Part:
     """Known by its weights, so that a user's matrix gets plain words too when it can."""
     k, high, low = len(weights), int(weights.argmax()), int(weights.argmin())
     level, others = coding.levels[high], weights - unit(k, high)
-    if abs(others).max() < 1e-9:
+    if abs(others).max() < SAME_WEIGHT:
         return Part(factor, "level", [(1.0, level)], number)
-    if abs(weights - 1 / k).max() < 1e-9:
+    if abs(weights - 1 / k).max() < SAME_WEIGHT:
         return Part(factor, "average", [(1.0, None)], number)
-    if abs(others + unit(k, low)).max() < 1e-9:
+    if abs(others + unit(k, low)).max() < SAME_WEIGHT:
         return Part(factor, "difference", [(1.0, level), (-1.0, coding.levels[low])], number)
-    if abs(others + 1 / k).max() < 1e-9 and coding.scheme != "helmert":
+    if abs(others + 1 / k).max() < SAME_WEIGHT and coding.scheme != "helmert":
         return Part(factor, "deviation", [(1.0, level), (-1.0, None)], number)
     order = [high, *(i for i in np.flatnonzero(weights).tolist() if i != high)]
     pieces: list[tuple[float, str | None]] = [(float(weights[i]), coding.levels[i]) for i in order]

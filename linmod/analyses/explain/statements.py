@@ -22,6 +22,8 @@ type Weights = Mapping[str, np.ndarray]  # on the levels, by factor
 type Slopes = Mapping[str, int]  # the column taken, by numeric variable
 type Sum = list[tuple[float, dict[str, str | None]]]  # Σ weight × μ[factor = level]; None averages over the levels
 
+ZERO_SUM = 1e-10  # the share of the largest weight up to which their sum is rounding
+
 
 class Slope(NamedTuple):
     """A numeric column whose slope is taken."""
@@ -89,4 +91,4 @@ def unit(size: int, position: int) -> np.ndarray:
 def total(weights: np.ndarray) -> float:
     """Exactly zero for a contrast."""
     value = float(weights.sum())
-    return value if abs(value) > 1e-10 * abs(weights).max() else 0.0
+    return value if abs(value) > ZERO_SUM * abs(weights).max() else 0.0

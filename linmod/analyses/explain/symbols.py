@@ -15,6 +15,7 @@ SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 MOST_PIECES = 16
+SAME_FRACTION = 1e-9  # fractions with small denominators lie much further apart
 
 
 def beta(j: int) -> str:
@@ -32,7 +33,7 @@ def signed_sum(pieces: Iterable[tuple[float, str]], digits: int | None = None) -
 
 def _fraction(value: float) -> str:
     near = Fraction(value).limit_denominator(100)
-    return str(near) if abs(near - value) <= 1e-9 * value else format_number(value, 4)
+    return str(near) if abs(near - value) <= SAME_FRACTION * value else format_number(value, 4)
 
 
 def mean_sum(means: Sum, slopes: Sequence[Slope]) -> str:

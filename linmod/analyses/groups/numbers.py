@@ -64,18 +64,19 @@ class Groups(Frozen):
         df = np.concatenate([part.df_residual.repeat(len(part.names)) for part in parts])[order]
         keys = self.keys if isinstance(self.keys, pd.MultiIndex) else pd.MultiIndex.from_arrays([self.keys])
         codes = [*(level[group[order]] for level in keys.codes), name]
-        index = pd.MultiIndex([*keys.levels, names], codes, names=[*keys.names, "coefficient"])
+        levels: Any = [*keys.levels, names]
+        index = pd.MultiIndex(levels, codes, names=[*keys.names, "coefficient"])
         t = divide(coef, errors)
         table = pd.DataFrame({"estimate": coef, "std_error": errors, "t": t, "p": t_tails(t, df)}, index=index)
         return table, np.append(0, np.bincount(group).cumsum())
 
     def _batched(self) -> Iterator[_Part]:
         """Groups that have the same levels share a design, unless the formula learns from its rows."""
-        frame, memory = complete_frame(self.spec, self.source)
+        frame, learned = complete_frame(self.spec, self.source)
         labels = self.spec.terms.predictors
         question(self.spec, frame.shapes(labels))
         warn_of_gaps(self.spec, frame)
-        if memory.facts:
+        if learned.summaries:
             return
         kept = frame.kept & (self.numbers >= 0)
         patterns = self._patterns([frame.values[label] for label in labels], kept)
@@ -83,7 +84,7 @@ class Groups(Frozen):
         for pattern in np.flatnonzero(np.bincount(patterns) > 1 + self.source.n / 20_000):
             own = replace(frame, kept=kept & (patterns == pattern)[self.numbers])
             try:
-                sample = Sample(plan(self.spec, memory, frame.types, own.shapes(labels), first=False), own)
+                sample = Sample(plan(self.spec, learned, frame.types, own.shapes(labels), first=False), own)
             except LinmodError:
                 continue
             batch = solve_groups(sample.problem, self.numbers, len(self.keys))

@@ -14,6 +14,8 @@ from linmod.output import Column, Displayable, Document, View, grid, kinds
 from linmod.output.printable import printable
 from linmod.output.text import as_text
 
+SAME_FIT = 1e-9  # the batched solver keeps ten digits, so a fit of the same rows agrees this closely
+
 
 class GroupedModels[M](Mapping[Any, M], Displayable):
     """Maps each group to its model, which is built when asked for. `to_frame` has every coefficient at once."""
@@ -39,7 +41,7 @@ class GroupedModels[M](Mapping[Any, M], Displayable):
         # The table vouches for the group's rows, which saves a pass over all the others.
         listed = self._table.iloc[self._starts[number] : self._starts[number + 1], :2].to_numpy().T
         found = np.array([fit.solution.coef, fit.std_errors])
-        if found.shape != listed.shape or not np.allclose(found, listed, rtol=1e-9, atol=0, equal_nan=True):
+        if found.shape != listed.shape or not np.allclose(found, listed, rtol=SAME_FIT, atol=0, equal_nan=True):
             groups.source.check_unchanged()
         return self._model(fit)
 

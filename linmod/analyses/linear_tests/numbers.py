@@ -22,6 +22,9 @@ from linmod.solve.triangle import upper
 type Alternative = Literal["two-sided", "less", "greater"]
 type Adjustment = Literal[None, "none", "bonferroni", "holm", "scheffe"]
 
+CONSISTENT = 1e-8  # how closely a right side must follow from those before it, allowing for elimination
+ON_BOUNDARY = 1e-9  # so that a region contains the points of its own boundary, despite rounding
+
 
 class LinearTest(Frozen):
     fit: Fit
@@ -79,7 +82,7 @@ def _distinct(fit: Fit, equations: Equations) -> np.ndarray:
     """The equations that do not follow from earlier ones."""
     distinct, weights = independent(fit.solution, equations.rows)
     values = equations.values
-    if (wrong := abs(values[distinct] @ weights - values) > 1e-8 * (abs(values[distinct]) @ abs(weights))).any():
+    if (wrong := abs(values[distinct] @ weights - values) > CONSISTENT * (abs(values[distinct]) @ abs(weights))).any():
         raise LinmodError(
             f"The equation for {equations.labels[wrong.argmax()]} contradicts those before it. Remove or correct it."
         )
@@ -106,7 +109,7 @@ class Ellipsoid(Frozen):
         distance = np.linalg.norm(whiten(self.estimate - values, self.root))
         if np.isnan(distance):
             raise LinmodError("The region is not defined: it is not estimable, or its covariance is singular.")
-        return bool(distance <= self.radius * (1 + 1e-9))
+        return bool(distance <= self.radius * (1 + ON_BOUNDARY))
 
     @public
     def boundary(self, points: int = 200) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from linmod.fit import Fit, divide, estimable, multiplicity, shifted
 from linmod.fit.covariance import Covariance
 from linmod.fit.dependencies import independent
 from linmod.frozen import Frozen
+from linmod.solve.triangle import TINY
 
 MAX_COMPARISONS = 2_000_000
 MAX_DUNNETT = 1000
@@ -112,7 +113,7 @@ def _classes(fit: Fit, functions: np.ndarray) -> np.ndarray:
 def _dunnett(covariance: Covariance, images: np.ndarray) -> multiplicity.Inflation:
     if len(images) > MAX_DUNNETT:
         raise DataError(f"Dunnett's test is limited to {MAX_DUNNETT:,} comparisons. Use adjust='holm'.")
-    scaled = images / np.maximum(covariance.std_errors(images), 1e-300)[:, None]
+    scaled = images / np.maximum(covariance.std_errors(images), TINY)[:, None]
     correlation = covariance.matrix(scaled).clip(-1, 1)
     np.fill_diagonal(correlation, 1.0)
     return multiplicity.dunnett(correlation)
@@ -132,7 +133,9 @@ def group_letters(pairs: Differences, alpha: float) -> LetterGroups:
     alike, values = ~(pairs.p_matrix() < alpha), pairs.means.rows["mean"].to_numpy()
     orders, letters = [], []
     for group in pairs.means.groups:
-        orders.append(group[np.argsort(values[group], kind="stable")])
+        means = values[group]
+        order = means.argsort(kind="stable")
+        orders.append(group[order])
         known = orders[-1][~np.isnan(values[orders[-1]])]
         member = _cliques(alike[np.ix_(known, known)])
         symbols = np.array([string.ascii_letters[i % 52] + str(i // 52 or "") for i in range(len(member))])

@@ -41,7 +41,7 @@ class ReferenceGrid(Frozen):
         return list(dict.fromkeys([*names, *(parent for name in names for parent in self.parents.get(name, []))]))
 
     def cells(self, names: list[str]) -> tuple[dict[str, np.ndarray], int]:
-        """The position of each variable of every combination, the first variable fastest; and how many there are."""
+        """For each variable, its position in every combination, the first fastest; and how many there are."""
         sizes = [len(self.variables.varying[name].values) for name in names]
         if (count := math.prod(sizes)) > MAX_CELLS:
             raise DataError(f"{':'.join(names)} has {count:,} combinations; the limit is {MAX_CELLS:,}. Ask for fewer.")
@@ -88,7 +88,7 @@ class ReferenceGrid(Frozen):
         columns = {name: np.full(count, value) for name, value in self.variables.fixed.items() if name in read}
         columns |= {name: self.variables.varying[name].column(cells[name]) for name in cells if name in read}
         source = Source(pd.DataFrame(columns, index=pd.RangeIndex(count)))
-        return Evaluator(source, self.fit.blueprint.memory, self.fit.blueprint.spec.env)
+        return Evaluator(source, self.fit.blueprint.learned, self.fit.blueprint.spec.env)
 
     def _columns(
         self, layouts: list[Layout], columns: list[int], cells: dict[str, np.ndarray], count: int

@@ -11,7 +11,7 @@ import pandas as pd
 from linmod.errors import DataError, LinmodError, as_list, listing, suggestion
 from linmod.fit import Fit, Sample
 from linmod.formula.evaluate import MAKES_FACTOR, Evaluator
-from linmod.formula.memory import Levels, Moments
+from linmod.formula.learned import Levels, Moments
 from linmod.formula.syntax import Node
 from linmod.formula.values import numbers
 from linmod.frames.columns import read_column, read_factor
@@ -19,6 +19,7 @@ from linmod.frames.factor import Factor, level_text
 from linmod.frozen import Frozen
 
 NUMERIC = ("numbers", "dates", "durations")
+SAME_VARIANCE = 1e-10  # allows for rounding in the merged moments of a variable that has two values
 
 
 class Values(NamedTuple):
@@ -162,14 +163,14 @@ def _summaries(names: list[str], sample: Sample) -> list[Any]:
 def _offset(sample: Sample) -> Moments:
     spec, frame = sample.blueprint.spec, sample.frame
     assert spec.offset is not None
-    values = Evaluator(frame.source, sample.blueprint.memory, spec.env).argument(spec.offset)
+    values = Evaluator(frame.source, sample.blueprint.learned, spec.env).argument(spec.offset)
     return Moments.of(numbers(values)[frame.kept])
 
 
 def _two_values(name: str, moments: Moments) -> list[float]:
     """Only a variable that takes two values reaches the largest variance that its mean and range allow."""
     largest = moments.count * (moments.mean - moments.low) * (moments.high - moments.mean)
-    if moments.squares < largest * (1 - 1e-10):
+    if moments.squares < largest * (1 - SAME_VARIANCE):
         raise LinmodError(
             f"{name} is numeric, so it has no levels. Choose values with at={{{name!r}: [...]}}, "
             f"or fit the model with factor({name})."

@@ -51,7 +51,7 @@ def read_variable(sample: Sample, x: Any, *, as_factor: bool = False) -> Variabl
     blueprint, used = sample.blueprint, sample.problem.used
     node, source = argument("x", x, sample.frame.source)
     assert node is not None
-    evaluator = Evaluator(source, blueprint.memory, blueprint.spec.env)
+    evaluator = Evaluator(source, blueprint.learned, blueprint.spec.env)
     value = evaluator.variable(node)
     name = x if isinstance(x, str) else str(getattr(x, "name", None) or "x")
     if not as_factor and not isinstance(value, Factor):

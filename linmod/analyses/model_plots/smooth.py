@@ -3,6 +3,8 @@
 import numpy as np
 
 MOST_ROWS, MOST_PLACES, PASSES = 4000, 60, 3
+EXACT = 1e-7  # misses below this share of |y| leave nothing to be robust against
+NO_SPREAD = 1e-3  # the share of the range of x below which a neighbourhood cannot support a slope
 
 
 def lowess(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -22,7 +24,7 @@ def lowess(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     curve = _local_lines(gaps, y, near)
     for _ in range(PASSES):
         misses = abs(y - np.interp(x, places, curve))
-        if (limit := 6 * np.median(misses)) <= 1e-7 * abs(y).mean():
+        if (limit := 6 * np.median(misses)) <= EXACT * abs(y).mean():
             break
         weights = near * (1 - np.minimum(misses / limit, 1) ** 2) ** 2
         curve = _local_lines(gaps, y, np.where(weights.any(axis=1, keepdims=True), weights, near))
@@ -35,5 +37,5 @@ def _local_lines(gaps: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.nda
     centre = (weights * gaps).sum(axis=1)
     apart = gaps - centre[:, None]
     variance = (weights * apart**2).sum(axis=1)
-    variance[variance <= (1e-3 * np.ptp(gaps[0])) ** 2] = np.inf
+    variance[variance <= (NO_SPREAD * np.ptp(gaps[0])) ** 2] = np.inf
     return weights @ y - centre * ((weights * apart) @ y) / variance

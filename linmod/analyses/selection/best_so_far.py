@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from linmod.analyses.selection.sweep import TOLERANCE
+from linmod.analyses.selection.sweep import TIE, TOLERANCE
 
 
 class BestBySize:
@@ -73,4 +73,4 @@ class BestByWidth(BestBySize):
 
 def _below(rss: float) -> float:
     """A tie must not pass, as an exact fit ties with every one of its supersets."""
-    return rss * (1 - 1e-12) - TOLERANCE**2
+    return rss * (1 - TIE) - TOLERANCE**2

@@ -13,12 +13,17 @@ from linmod.errors import LinmodError, as_list, listing, suggestion, warn
 from linmod.fit import Fit, Fitted
 from linmod.fit.core import Search
 from linmod.fit.criteria import Candidates
+from linmod.fit.linear import PERFECT
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
 from linmod.frozen import Frozen
 from linmod.solve.solution import Solution
+from linmod.solve.triangle import TINY
 
 type Scope = str | Sequence[str] | Fitted | None  # a formula, a term, a list of terms, or a model
+
+IN_DEPENDENCY = 1e-3  # the length given to such a column, so that a remainder of 1e-8 of it counts as none
+SWEEP_NOISE = 1e-26  # the share of the total sum of squares that a search's rounding can reach
 
 
 class ModelSpace(Frozen):
@@ -36,7 +41,7 @@ class ModelSpace(Frozen):
         lent = _lend_margins(largest.blueprint, table, columns) if recode else []
         if lent:
             table = np.hstack([table[:, :-1], *lent, table[:, -1:]])
-            lengths = np.full(table.shape[1] - 1, 1e-3)
+            lengths = np.full(table.shape[1] - 1, IN_DEPENDENCY)
         norms = np.linalg.norm(table[:, :-1], axis=0)
         table[:, :-1] *= lengths / np.where(norms > 0, norms, 1.0)
         return cls(largest, table, columns)
@@ -61,7 +66,7 @@ class ModelSpace(Frozen):
     def noise(self) -> float:
         """The size of a sum of squares that is only rounding."""
         triangle = self.largest.triangle
-        return 1e-26 * self.total + 1e-30 * triangle.y_sum**2 / triangle.weight_sum + 1e-300
+        return SWEEP_NOISE * self.total + PERFECT * triangle.y_sum**2 / triangle.weight_sum + TINY
 
     def submodel(self, members: Iterable[int]) -> Submodel:
         intercept = [0] * self.largest.terms.intercept
@@ -195,7 +200,7 @@ def _exact_table(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
         weights[abs(weights) * norms[kept, None] <= noise[aliased].T + noise[kept].T @ abs(weights)] = 0
         table[:-1, :-1][:, aliased] = solution.r[:, kept] @ weights
         involved[kept] = weights.any(axis=1)
-    return table, np.where(involved, 1e-3, 1e3)
+    return table, np.where(involved, IN_DEPENDENCY, 1 / IN_DEPENDENCY)
 
 
 def _lend_margins(blueprint: Blueprint, table: np.ndarray, columns: list[list[int]]) -> list[np.ndarray]:

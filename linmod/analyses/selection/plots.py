@@ -1,4 +1,4 @@
-"""The plots of subset searches, stepwise best and cross-validation."""
+"""The plots of subset searches and stepwise searches."""
 
 from functools import partial
 

@@ -9,6 +9,7 @@ from linmod.analyses.selection.model_space import ModelSpace, Scope, offered, re
 from linmod.analyses.selection.moves import Moves, moves, partial_tests
 from linmod.analyses.selection.neighbours import press_around
 from linmod.analyses.selection.submodel import Submodel
+from linmod.analyses.selection.sweep import TIE
 from linmod.errors import LinmodError, check_choice, check_number, warn
 from linmod.fit import Fit
 from linmod.fit.criteria import CRITERIA
@@ -116,8 +117,8 @@ def step(fit: Fit, rule: Rule) -> tuple[Fit, StepSearch]:
     forced = space.forced(rule.keep)
     start = [] if rule.scope is None and rule.direction == "forward" else space.positions(fit.terms.terms)
     start += [t for t in np.flatnonzero(forced).tolist() if t not in start]
-    record = StepSearch(fit, rule, space, _walk(fit, space, rule, start, forced))
-    return space.fit(record.terms_at(record.stages[-1]), record), record
+    search = StepSearch(fit, rule, space, _walk(fit, space, rule, start, forced))
+    return space.fit(search.terms_at(search.stages[-1]), search), search
 
 
 def _walk(origin: Fit, space: ModelSpace, rule: Rule, members: list[int], forced: np.ndarray) -> list[Stage]:
@@ -210,4 +211,4 @@ def _by_f(entering: np.ndarray, f: np.ndarray, p: np.ndarray, rule: Rule) -> int
 def _first_least(values: np.ndarray) -> int:
     """Ties within rounding go to the first, so that equal terms are chosen alike on every machine."""
     least = values.min()
-    return int(np.argmax(values <= least + 1e-12 * abs(least)))
+    return int(np.argmax(values <= least + TIE * abs(least)))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from linmod.analyses.selection.sweep import TOLERANCE, gather, term_gains, unit_rows
+from linmod.analyses.selection.sweep import CANCELLED, TOLERANCE, gather, term_gains, unit_rows
 from linmod.frozen import Frozen
 from linmod.solve.triangle import invert
 
@@ -66,7 +66,7 @@ class Submodel(Frozen):
         gains = term_gains(vectors, edges)[0]
         df, rss = np.diff(edges), self.rss - gains
         # The subtraction loses its digits when a term explains nearly everything.
-        doubtful = rss < 1e-6 * self.rss
+        doubtful = rss < CANCELLED * self.rss
         if not independent:
             doubtful |= (df > 1) | (gains == 0)
         for t in np.flatnonzero(doubtful):

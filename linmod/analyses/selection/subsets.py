@@ -81,7 +81,8 @@ class SubsetSearch(Frozen):
             raise LinmodError(
                 f"{criterion} needs a residual variance, and the model has none. Use fewer terms, or 'bic'."
             )
-        terms = list(itertools.compress(models.space.terms, models.members[order[0]]))
+        inside = models.members[int(order[0])].tolist()
+        terms = list(itertools.compress(models.space.terms, inside))
         chosen = SubsetSearch(
             self.models, self.keep, self.max_size, self.limit, self.nbest, self.sort, (criterion, size)
         )

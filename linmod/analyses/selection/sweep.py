@@ -8,7 +8,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-TOLERANCE = 1e-11
+TOLERANCE = 1e-11  # the length below which a vector is dependent
+TIE = 1e-12  # scores this close, relatively, are equal, so that every machine chooses alike
+CANCELLED = 1e-6  # a difference below this share of its terms has too few digits left
+SLACK = 1e-13  # keeps a bound a bound, despite rounding
+PARALLEL = 1e-30  # stands in for the zero sine of two parallel vectors
 
 
 def sweep(tables: np.ndarray, vectors: Iterable[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +52,7 @@ def term_remainders(tables: np.ndarray, edges: np.ndarray) -> np.ndarray:
     total = np.square(tables[..., -1, :]).sum(axis=-1, keepdims=True)
     left = total - term_gains(tables, edges)[0]
     # The subtraction loses its digits when a term explains nearly everything.
-    if (lost := left < 1e-6 * total).any():
+    if (lost := left < CANCELLED * total).any():
         for t in set(lost.nonzero()[-1].tolist()):
             swept, _ = sweep(tables[..., [*range(edges[t], edges[t + 1]), -1], :], range(edges[t + 1] - edges[t]))
             left[..., t] = np.square(swept[..., -1, :]).sum(axis=-1)
@@ -60,9 +64,9 @@ def pair_remainder(tables: np.ndarray) -> np.ndarray:
     products = tables @ tables.swapaxes(1, 2)
     scale = _divisor(products.diagonal(0, 1, 2)[:, :-1]) ** -0.5
     alone, cosines = products[:, -1, :-1] * scale, products[:, :-1, :-1] * scale[:, None] * scale[:, :, None]
-    second = np.square(alone[:, None] - cosines * alone[:, :, None]) / np.maximum(1 - 1e-13 - cosines**2, 1e-30)
+    second = np.square(alone[:, None] - cosines * alone[:, :, None]) / np.maximum(1 - SLACK - cosines**2, PARALLEL)
     np.einsum("nvv->nv", second)[:] = 0
-    return products[:, -1, -1] * (1 - 1e-13) - (second.max(axis=2) + alone**2).max(axis=1)
+    return products[:, -1, -1] * (1 - SLACK) - (second.max(axis=2) + alone**2).max(axis=1)
 
 
 def gather(terms: Sequence[Sequence[int]]) -> tuple[list[int], np.ndarray]:

@@ -1,4 +1,4 @@
-"""The layouts of single-term tables, stepwise records and best subsets."""
+"""The layouts of single-term tables, stepwise searches and best subsets."""
 
 import numpy as np
 import pandas as pd

@@ -81,7 +81,7 @@ def component_labels(prefix: str, count: int) -> list[str]:
 
 
 def row_scores(sample: Sample, standardiser: Standardiser, directions: np.ndarray) -> np.ndarray:
-    """Each row's coordinates, from columns whose standard deviations divide_where by n − 1, as in R."""
+    """Each row's coordinates, from columns whose standard deviations divide by n − 1, as in R."""
     n = standardiser.problem.nobs
     sample.frame.source.check_unchanged()
     scores = standardiser.combine(sample.design, directions * standardiser.whole.inverse_sd * np.sqrt((n - 1) / n))

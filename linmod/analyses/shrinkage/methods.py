@@ -16,9 +16,11 @@ from linmod.analyses.shrinkage.solvers.elastic_net import elastic_net_at
 from linmod.analyses.shrinkage.solvers.lasso import lasso_at, lasso_knots
 from linmod.analyses.shrinkage.solvers.pls import factors
 from linmod.analyses.shrinkage.training_sets import TrainingSets
-from linmod.solve.triangle import upper
+from linmod.solve.triangle import FACTORISATION_NOISE, upper
 
 GRID_LENGTH = 100
+LEAST_K = 1e-12  # a smaller k is lost in the rounding of a correlation
+LEAST_ALPHA = 1e-3  # glmnet's, without which ridge's grid would start at infinity
 
 
 class Method(ABC):
@@ -45,7 +47,7 @@ class Ridge(Method):
         """From a k that shrinks no component by more than 0.01%, to one that leaves none more than 1%."""
         values = spectrum(whole).values
         least, most = (values[-1], values[0]) if len(values) else (1.0, 1.0)
-        return np.geomspace(max(1e-4 * least, 1e-12), 100 * most, GRID_LENGTH)
+        return np.geomspace(max(1e-4 * least, LEAST_K), 100 * most, GRID_LENGTH)
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
         return (spectrum(one).ridge(grid) for one in sets)
@@ -62,7 +64,7 @@ class Lasso(Method):
     def default_grid(self, whole: TrainingSets, nobs: int) -> np.ndarray:
         """glmnet's: down from the penalty at which the first column enters."""
         gradients = np.abs(whole.correlate(whole.y[:, None]))
-        top = (gradients.max() or 1.0) / max(self.alpha, 1e-3)
+        top = (gradients.max() or 1.0) / max(self.alpha, LEAST_ALPHA)
         return top * np.geomspace(1, 0.01 if nobs < gradients.size else 1e-4, GRID_LENGTH)
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
@@ -82,7 +84,7 @@ class ElasticNet(Lasso):
             if seen is None or (on != seen).any():
                 active, seen = z[on], on
                 values = np.linalg.eigvalsh(active @ active.T if len(active) < z.shape[1] else active.T @ active)
-                values = values[values > 1e-13 * values.max(initial=0)]
+                values = values[values > FACTORISATION_NOISE * values.max(initial=0)]
             df[i] = (values / (values + ridges[i])).sum()
         return df
 

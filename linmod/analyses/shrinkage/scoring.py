@@ -14,12 +14,13 @@ from linmod.analyses.shrinkage.standardiser import WHOLE
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError
 from linmod.fit import Sample
-from linmod.fit.folds import Folds, Lonely, Score, report_unpredicted
+from linmod.fit.folds import Folds, LoneLevels, Score, report_unpredicted
 from linmod.fit.leverage import UPDATED_ROUNDING, press
 from linmod.fit.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.source import Source
 from linmod.solve.design import Rows, block_length, slices
+from linmod.solve.triangle import EPS
 
 type RowErrors = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
@@ -28,11 +29,11 @@ def cross_validation(trace: Trace, folds: Folds) -> Score:
     """By the rule of `lm`. Where the folds share the design of the whole, they are read from it."""
     sample, used = trace.sample, trace.standardiser.problem.used
     sample.frame.source.check_unchanged()
-    lonely, single = folds.lonely(sample), folds.count == trace.nobs
-    if learns_from_rows(sample.blueprint, penalised=True) or (lonely.levels and not single):
-        return _relearned(trace, folds, lonely)
-    report_unpredicted(sample.frame.source.index[lonely.rows], trace.nobs, lonely.levels)
-    codes, counted = folds.codes[used], ~lonely.rows[used]
+    lone, single = folds.lone_levels(sample), folds.count == trace.nobs
+    if learns_from_rows(sample.blueprint, penalised=True) or (lone.levels and not single):
+        return _relearned(trace, folds, lone)
+    report_unpredicted(sample.frame.source.index[lone.rows], trace.nobs, lone.levels)
+    codes, counted = folds.codes[used], ~lone.rows[used]
     if single and (errors_of := _closed_form(trace)):
         return _ridge_leave_one_out(trace, errors_of, counted)
     weights = np.bincount(codes, trace.standardiser.weights * counted)
@@ -40,7 +41,7 @@ def cross_validation(trace: Trace, folds: Folds) -> Score:
     return Score.of(_refit(trace, codes, scored), weights[scored])
 
 
-def _relearned(trace: Trace, folds: Folds, lonely: Lonely) -> Score:
+def _relearned(trace: Trace, folds: Folds, lone: LoneLevels) -> Score:
     source = trace.sample.frame.source
 
     def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
@@ -49,7 +50,7 @@ def _relearned(trace: Trace, folds: Folds, lonely: Lonely) -> Score:
         return sample.blueprint, lambda held: trained.predict(sample.blueprint.new_rows(source.take(held)))
 
     sums, totals = np.zeros((folds.count, len(trace.grid))), np.zeros(folds.count)
-    for number, fold in enumerate(refitted(folds, train, source, lonely)):
+    for number, fold in enumerate(refitted(folds, train, source, lone)):
         weights = fold.weights[fold.predicted]
         sums[number], totals[number] = np.square(fold.errors) @ weights, weights.sum()
     return Score.of(sums, totals)
@@ -97,7 +98,7 @@ def _ridge_losses(trace: Trace, errors_of: RowErrors) -> Iterator[tuple[Rows, np
     """Some rows and their squared errors, as (k, rows). A row that must be refitted is 0 until it comes again."""
     standardiser, weights, total = trace.standardiser, trace.standardiser.weights, trace.standardiser.weights.sum()
     # Leaving a row out also moves the means, which makes it count for more.
-    growth = total / np.maximum(total - weights * trace.intercept, total * 1e-16)
+    growth = total / np.maximum(total - weights * trace.intercept, total * EPS)
     refit = np.empty(trace.nobs, dtype=bool)
     for part in slices(trace.nobs, 1024):
         errors, refit[part] = errors_of(*standardiser.standardised(part, np.sqrt(growth[part] / total)))

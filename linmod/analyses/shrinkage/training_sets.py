@@ -13,6 +13,11 @@ import numpy as np
 
 from linmod.frozen import Frozen
 from linmod.solve.solution import check_squarable
+from linmod.solve.triangle import FACTORISATION_NOISE
+
+ROUNDING = 1e-15  # a few units in the last place of a float64
+CANCELLED = 1e-3  # a variance below this share of the mean square has lost digits
+CONSTANT = 1e-10  # a column whose spread is below this share of its mean does not vary
 
 
 class TrainingSets(Frozen):
@@ -97,17 +102,17 @@ def standardise(
     if intercept or about_mean:
         variance = squares - mean**2
         # The difference cancels where a column is nearly constant in a set, so take those again in two passes.
-        f, j = np.nonzero(variance < 1e-3 * squares)
+        f, j = np.nonzero(variance < CANCELLED * squares)
         source = f % len(blocks)
         variance[f, j] = (share[f] * (values[source, j] - mean[f, j, None] * one[source]) ** 2).sum(axis=1)
     sd = np.sqrt(variance)
-    varies = sd > 1e-10 * np.abs(mean) + 1e-15 * np.abs(shift)
+    varies = sd > CONSTANT * np.abs(mean) + ROUNDING * np.abs(shift)
     centre, keep = mean * intercept, np.sqrt(share)
     y = (values[:, -1] - centre[:, -1:] * one) * keep
     if intercept:
         y *= varies[:, -1:]
     inverse_sd = divide_where(1.0, sd, varies)[:, :-1]
-    noise = 1e-13 + 1e-15 * np.abs(mean + shift)[:, :-1] * inverse_sd
+    noise = FACTORISATION_NOISE + ROUNDING * np.abs(mean + shift)[:, :-1] * inverse_sd
     max_rank = np.minimum(counts - intercept, varies[:, :-1].sum(axis=1))
     return TrainingSets(blocks, keep, centre, inverse_sd, noise, y, max_rank)
 

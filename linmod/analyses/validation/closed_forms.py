@@ -17,6 +17,7 @@ from linmod.solve.solution import solve
 
 CHUNK = 2**22  # numbers gathered at once
 DOUBTFUL = 1e-5  # an eigenvalue below which the formula would lose printed digits
+NO_RESIDUAL = 1e-12  # in units of σ: what rounding leaves in a row that the model fits by force
 
 
 def held_out_errors(fit: Fit, sample: Sample, folds: list[np.ndarray]) -> np.ndarray:
@@ -32,7 +33,7 @@ def leave_one_out_errors(fit: Fit, sample: Sample) -> np.ndarray:
     hat = leverage(fit, sample)
     errors = left_out(fit.residuals, hat, DOUBTFUL)
     # A leverage of 1 may be one that only rounds to 1, and the row then still has a residual.
-    for row in np.flatnonzero((1 - hat <= DOUBTFUL) & ((hat < 1) | (abs(fit.residuals) > 1e-12 * fit.sigma))):
+    for row in np.flatnonzero((1 - hat <= DOUBTFUL) & ((hat < 1) | (abs(fit.residuals) > NO_RESIDUAL * fit.sigma))):
         errors[row] = _by_refit(sample, np.array([row]))[0]
     return errors
 

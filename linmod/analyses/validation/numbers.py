@@ -12,7 +12,7 @@ import pandas as pd
 from linmod.analyses.validation.closed_forms import held_out_errors, leave_one_out_errors
 from linmod.errors import check_choice
 from linmod.fit import Fit, over_design, ratio
-from linmod.fit.folds import Folds, Lonely, Score, report_unpredicted
+from linmod.fit.folds import Folds, LoneLevels, Score, report_unpredicted
 from linmod.fit.relearning import Predict, Train, fit_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.lazy import require_order
@@ -101,29 +101,29 @@ def validate_fit(fit: Fit, given: Any, seed: int, repeat_search: bool) -> HeldOu
     sample = fit.sample("cross_validate")
     source, problem = sample.frame.source, sample.problem
     folds = Folds.of(sample, given, seed)
-    lonely = folds.lonely(sample)
+    lone = folds.lone_levels(sample)
     if repeat_search and fit.search is not None:
         # A fold may choose a model without the factor, and then predicts its lone levels too.
-        named = Lonely(np.zeros(source.n, bool), lonely.levels)
+        named = LoneLevels(np.zeros(source.n, bool), lone.levels)
         return validate_procedure(_training(fit, source, True), source, folds, named)
     if learns_from_rows(fit.blueprint):
-        return replace(validate_procedure(_training(fit, source, False), source, folds, lonely), formulas=None)
+        return replace(validate_procedure(_training(fit, source, False), source, folds, lone), formulas=None)
     if folds.count == problem.nobs:
         errors = leave_one_out_errors(fit, sample)
     else:
-        worth_it = [rows for rows in folds.held_out if not (lonely.levels and lonely.rows[rows].all())]
+        worth_it = [rows for rows in folds.held_out if not (lone.levels and lone.rows[rows].all())]
         errors = held_out_errors(fit, sample, worth_it)
-    errors[lonely.rows] = np.nan
-    report_unpredicted(source.index[np.isnan(errors) & problem.used], problem.nobs, lonely.levels)
+    errors[lone.rows] = np.nan
+    report_unpredicted(source.index[np.isnan(errors) & problem.used], problem.nobs, lone.levels)
     # The report outlives this call, so it must not share the user's columns.
     response, weights = sample.response.copy(), copy.copy(problem.weights)
     return HeldOut(source.index, source.ordered, folds.codes, response, errors, weights)
 
 
-def validate_procedure(train: Train, source: Source, folds: Folds, lonely: Lonely | None = None) -> HeldOut:
+def validate_procedure(train: Train, source: Source, folds: Folds, lone: LoneLevels | None = None) -> HeldOut:
     response, errors, weights = np.full(source.n, np.nan), np.full(source.n, np.nan), np.ones(source.n)
     formulas = []
-    for fold in refitted(folds, train, source, lonely):
+    for fold in refitted(folds, train, source, lone):
         response[fold.rows], weights[fold.rows] = fold.held.response, fold.weights
         errors[fold.rows[fold.predicted]] = fold.errors
         formulas.append(fold.held.blueprint.terms.text)

@@ -8,6 +8,7 @@ from linmod.analyses.shrinkage.training_sets import TrainingSets
 
 TIE = 1e-10  # eigenvalues this close, relatively, are equal
 ILL_CONDITIONED = 1e-6  # a ratio of eigenvalues below which cross-products would lose printed digits
+SAME_ENTRY = 1e-8  # entries of an eigenvector this close are as large, so that its sign is not left to rounding
 
 
 class Spectrum(NamedTuple):
@@ -46,7 +47,7 @@ def eigenvectors(one: TrainingSets) -> Spectrum:
 
 
 def _break_ties(values: np.ndarray, vectors: np.ndarray, effects: np.ndarray) -> None:
-    """Equal eigenvalues, as in a balanced design, leave their vectors to rounding. Turn them to the early columns."""
+    """Equal eigenvalues, as in a balanced design, leave their vectors to rounding. They then favour early columns."""
     distinct = values[1:] < values[:-1] * (1 - TIE)
     if distinct.all():
         return
@@ -70,5 +71,5 @@ def _nonzero_spectrum(one: TrainingSets) -> Spectrum:
 def orient(vectors: np.ndarray) -> np.ndarray:
     """The sign rule: the largest entry of each eigenvector is positive, the first of them if several are as large."""
     sizes = np.abs(vectors)
-    largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-8)).argmax(axis=1)
+    largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - SAME_ENTRY)).argmax(axis=1)
     return np.sign(vectors[np.arange(len(vectors)), largest])[:, None]

@@ -11,8 +11,11 @@ import numpy as np
 from linmod.analyses.shrinkage.solvers.eigen import spectrum
 from linmod.analyses.shrinkage.training_sets import TrainingSets
 from linmod.errors import DataError
+from linmod.solve.triangle import FACTORISATION_NOISE
 
 BOLD_TRIES = 4
+LEAST_RIDGE = 1e-13  # keeps the system regular for duplicate columns, and moves no printed digit
+SAFE_RIDGE = 1e-3  # a λ₂ by which one can divide without losing printed digits
 
 
 def elastic_net_at(sets: TrainingSets, penalties: np.ndarray, alpha: float) -> np.ndarray:
@@ -27,8 +30,7 @@ def elastic_net_at(sets: TrainingSets, penalties: np.ndarray, alpha: float) -> n
     systems = [System(one.matrix(), one.y[0]) for one in sets]
     previous = pull = trend = np.zeros_like(coefs[:, 0])
     for i in np.argsort(-penalties)[: np.count_nonzero(~smooth)]:
-        # The floor keeps the system regular for duplicate columns, and moves no printed digit.
-        l1, l2 = float(alpha * penalties[i]), np.maximum(ridges[:, i], 1e-13)
+        l1, l2 = float(alpha * penalties[i]), np.maximum(ridges[:, i], LEAST_RIDGE)
         gradients, unsettled = _exchange(sets, systems, _signs(pull + trend, 1), l1, l2, coefs[:, i])
         for f in unsettled:
             coefs[f, i], gradients[f] = systems[f].descend(previous[f], l1, l2[f])
@@ -42,7 +44,7 @@ class System:
 
     def __init__(self, z: np.ndarray, y: np.ndarray) -> None:
         self.z, self.y, self.targets = z, y, z @ y
-        self.noise = 1e-13 * np.linalg.norm(y)
+        self.noise = FACTORISATION_NOISE * np.linalg.norm(y)
         self.wide = len(z) > len(y)
         # Tall: Z'Z. Wide: ZZ' over the columns marked in `counted`, kept up to date as they come and go.
         self.products = np.zeros((len(y), len(y))) if self.wide else z @ z.T
@@ -54,7 +56,7 @@ class System:
         (on,) = active.nonzero()
         z, pull = self.z.take(on, 0), l1 * signs[on]
         # Solving for the residual is quicker with many columns, but divides by λ₂, so it waits if that is small.
-        if self.wide and len(on) > (0.7 * len(self.y) if l2 > 1e-3 else len(self.y) + 500):
+        if self.wide and len(on) > (0.7 * len(self.y) if l2 > SAFE_RIDGE else len(self.y) + 500):
             (changed,) = (active != self.counted).nonzero()
             moved = self.z[changed]
             self.products += (moved.T * np.where(active[changed], 1.0, -1.0)) @ moved

@@ -12,8 +12,10 @@ import numpy as np
 from linmod.analyses.shrinkage.solvers.lasso_segments import NOISE, TIE, Start, careful_step, sweep
 from linmod.analyses.shrinkage.training_sets import TrainingSets
 from linmod.errors import DataError
+from linmod.solve.triangle import FACTORISATION_NOISE, TINY
 
 STEPS, CANDIDATES = 36, 96  # for a round on wide data
+SINGLE_ERROR = 2e-5  # bounds the error of a gradient in single precision
 
 
 class Stretch(NamedTuple):
@@ -49,7 +51,7 @@ def _follow(sets: TrainingSets, grid: np.ndarray | None = None) -> list[list[Str
     paths: list[list[Stretch]] = [[] for _ in range(len(sets))]
     priority = np.abs(sets.correlate(sets.y[:, None])[:, 0])
     # A hair below the first knot, so that rounding lets nothing in at the top of the default grid.
-    level = priority.max(axis=1) * (1 - 1e-13)
+    level = priority.max(axis=1) * (1 - FACTORISATION_NOISE)
     signs, fragile = np.zeros_like(priority), np.zeros(len(sets), bool)
     p, rows = priority.shape[1], sets.y.shape[1]
     floor, noise = 0.0 if grid is None else grid[-1], NOISE * np.linalg.norm(sets.y, axis=1, keepdims=True)
@@ -104,10 +106,10 @@ class Screen:
 
     def __init__(self, sets: TrainingSets) -> None:
         x = sets.blocks[0, 1:-1]
-        units = np.maximum(x.max(axis=1), -x.min(axis=1)) + 1e-300
+        units = np.maximum(x.max(axis=1), -x.min(axis=1)) + TINY
         self.sets, self.x = sets, (x / units[:, None]).astype(np.float32)
         self.scales = (sets.inverse_sd * units).astype(np.float32)
-        self.errors = 2e-5 * (1 + np.abs(sets.centre[:, :-1]) * sets.inverse_sd)
+        self.errors = SINGLE_ERROR * (1 + np.abs(sets.centre[:, :-1]) * sets.inverse_sd)
 
     def __call__(
         self, live: np.ndarray, start: Start, points: np.ndarray, coefs: np.ndarray, moved: np.ndarray

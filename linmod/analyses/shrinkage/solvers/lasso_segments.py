@@ -14,10 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.analyses.shrinkage.training_sets import divide_where
+from linmod.solve.triangle import TINY
 
 TIE = 1e-10  # knots this close, relatively, are one knot
 NOISE = 1e-12  # a gradient below this, relative to the response, is rounding error
 FRAGILE = 1e6  # a variance inflation
+DEPENDENT = 1e-14  # R's tolerance for what is left of a column, squared
 
 
 class Start(NamedTuple):
@@ -97,7 +99,7 @@ def careful_step(start: Start) -> Segments:
         inverse, along = np.linalg.inv(r), z @ q
         rest = z - along @ q.T
         lengths = (rest**2).sum(axis=1)
-        independent, push = lengths > 1e-14, signs[on] @ inverse
+        independent, push = lengths > DEPENDENT, signs[on] @ inverse
         u[f], v[f], inflation[f] = rest @ y * independent, -along @ push, divide_where(1.0, lengths, independent)
         u[f, on], v[f, on], inflation[f, on] = inverse @ (y @ q), inverse @ push, (inverse**2).sum(axis=1)
     knot, j, new = _next_knot(start, u, v, start.signs, start.level)
@@ -115,7 +117,7 @@ def _next_knot(
     full = signs.shape[1] - free.sum(axis=1) >= start.max_rank
     moves = (size > start.noise) & (side != signs) & ~(free & full[:, None])
     # A column that rounding has put past its bound moves at once.
-    knots = size * moves / np.maximum(side * v + free, size / np.maximum(level[:, None], start.noise) + 1e-300)
+    knots = size * moves / np.maximum(side * v + free, size / np.maximum(level[:, None], start.noise) + TINY)
     knot = knots.max(axis=1)
     # Of tied columns the first moves, which keeps the first of two duplicates and rules out cycles.
     j = np.where(knots >= knot[:, None] * (1 - TIE), start.columns, np.inf).argmin(axis=1)

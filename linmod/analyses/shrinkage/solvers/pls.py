@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.analyses.shrinkage.training_sets import TrainingSets, divide_where
+from linmod.analyses.shrinkage.training_sets import ROUNDING, TrainingSets, divide_where
 
 
 class Factors(NamedTuple):
@@ -23,7 +23,7 @@ def factors(sets: TrainingSets, count: int) -> Factors:
     weights, rotations = np.zeros((2, len(sets), count, sets.inverse_sd.shape[1]))
     scores, effects = np.zeros((len(sets), count, sets.y.shape[1])), np.zeros((len(sets), count, 1))
     residual = sets.y[:, None]
-    noise = 1e-15 * _length(residual)
+    noise = ROUNDING * _length(residual)
     for a in range(count):
         weight = sets.correlate(residual)
         weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]

@@ -15,6 +15,7 @@ On wide data M is too large. The same error is then a ratio of two forms in Z(I 
 import numpy as np
 
 from linmod.analyses.shrinkage.solvers.eigen import Spectrum
+from linmod.solve.triangle import TINY
 
 TOLERANCE = 1e-7  # bounds the neglected terms for the worst row; the mean squared error is closer by far
 LARGEST_SHARE = 0.25  # of a column's variance, for a row that is not refitted
@@ -81,7 +82,7 @@ def _skeleton(values: np.ndarray, k: np.ndarray, tolerance: float) -> tuple[list
     """A few positions in k, and the matrix that interpolates from them any mix of the curves k/(μ + k)²."""
     poles = np.geomspace(values[-1], values[0] / (1 - LARGEST_SHARE), 200)
     curves = k[:, None] * poles / (poles + k[:, None]) ** 2
-    sizes = np.linalg.norm(curves, axis=1, keepdims=True) + 1e-300
+    sizes = np.linalg.norm(curves, axis=1, keepdims=True) + TINY
     curves /= sizes
     nodes, rest = [], curves.copy()
     for _ in k:

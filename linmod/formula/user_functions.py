@@ -20,7 +20,7 @@ PART = 1000  # rows in one trial
 FEW = 3
 
 
-def own_env(env: Mapping[str, Any], used: Collection[str]) -> dict[str, Any]:
+def held_env(env: Mapping[str, Any], used: Collection[str]) -> dict[str, Any]:
     """`env` may be all of `globals()`. What the formula does not use waits for `update`, and is copied if small."""
     held = {}
     for name, value in env.items():

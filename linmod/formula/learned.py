@@ -24,13 +24,13 @@ class Learn(Protocol):
 
 
 @dataclass(eq=False)
-class Memory:
-    facts: dict[Key, Any] = field(default_factory=dict)
+class Learned:
+    summaries: dict[Key, Any] = field(default_factory=dict)
 
     def recall[T](self, key: Key, summarise: Callable[[], T]) -> T:
-        if key not in self.facts:
-            self.facts[key] = summarise()
-        return self.facts[key]
+        if key not in self.summaries:
+            self.summaries[key] = summarise()
+        return self.summaries[key]
 
 
 class Levels(Frozen):

@@ -15,8 +15,8 @@ from linmod.errors import DataError, LinmodError, listing
 from linmod.formula.blueprint import question
 from linmod.formula.evaluate import COMPATIBLE, Evaluator
 from linmod.formula.frame import Shape, is_missing, model_frame
+from linmod.formula.learned import Key, Learned
 from linmod.formula.limits import check_width
-from linmod.formula.memory import Key, Memory
 from linmod.formula.spec import Spec
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
@@ -33,12 +33,12 @@ class _Pending(Exception):
 
 
 @dataclass(eq=False)
-class _Survey(Memory):
+class _OnePass(Learned):
     found: dict[Key, Any] = field(default_factory=dict)
 
     def recall[T](self, key: Key, summarise: Callable[[], T]) -> T:
-        if key in self.facts:
-            return self.facts[key]
+        if key in self.summaries:
+            return self.summaries[key]
         self.found[key] = summarise()
         if not hasattr(self.found[key], "merge"):
             raise NotMergeable(
@@ -49,9 +49,9 @@ class _Survey(Memory):
 
 
 class Findings(NamedTuple):
-    """What a pass learned: more facts, or, once there are none left to learn, the variables' shapes."""
+    """What a pass learned: more summaries, or, once there are none left to learn, the variables' shapes."""
 
-    facts: dict[Key, Any]
+    summaries: dict[Key, Any]
     shapes: dict[str, Shape]
     types: dict[str, ColumnType]
     stored: dict[str, ColumnType]  # also of what only `factor()` reads, where "01" and 1 would be two levels
@@ -68,7 +68,9 @@ class Findings(NamedTuple):
                     "If these are categories, read every chunk with dtype=str."
                 )
         types = {name: stored[name] for name in self.types | other.types}
-        return Findings(_merged(self.facts, other.facts), _merged(self.shapes, other.shapes), types, stored, texts)
+        return Findings(
+            _merged(self.summaries, other.summaries), _merged(self.shapes, other.shapes), types, stored, texts
+        )
 
 
 def _entries(text: Text | None) -> str:
@@ -83,16 +85,16 @@ def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
     return other | one | both
 
 
-def _survey(spec: Spec, memory: Memory, source: Source) -> Findings:
-    survey = _Survey(memory.facts)
-    evaluator = Evaluator(source, survey, spec.env)
+def _one_pass(spec: Spec, learned: Learned, source: Source) -> Findings:
+    partial = _OnePass(learned.summaries)
+    evaluator = Evaluator(source, partial, spec.env)
     for node in spec.expressions:
         if node.kind != "name":
             with contextlib.suppress(_Pending):
                 evaluator.argument(node)
-    if survey.found:
-        return Findings(survey.found, {}, {}, {}, {})
-    frame = model_frame(spec, source, memory)
+    if partial.found:
+        return Findings(partial.found, {}, {}, {}, {})
+    frame = model_frame(spec, source, learned)
     if source.n and not frame.kept.any():  # a blank column would give its variable the shape of a number
         return Findings({}, {}, {}, {}, {})
     stored = {name: _stored(source, name) for name in spec.names if name in source}
@@ -110,15 +112,15 @@ def _stored(source: Source, name: str) -> ColumnType:
 
 def learn_in_passes(
     spec: Spec, run: Callable[[Callable[[Source], Findings]], Iterable[Findings]]
-) -> tuple[Memory, Findings]:
-    memory = Memory()
+) -> tuple[Learned, Findings]:
+    learned = Learned()
     while True:
-        for found in itertools.accumulate(run(functools.partial(_survey, spec, memory)), Findings.merge):
+        for found in itertools.accumulate(run(functools.partial(_one_pass, spec, learned)), Findings.merge):
             try:
                 check_width(spec.terms, found.shapes)  # now, or an identifier would gather a level for every row
             except DataError:
                 question(spec, found.shapes)  # numbers left as text are the likelier cause
                 raise
-        if not found.facts:
-            return memory, found
-        memory = Memory(memory.facts | found.facts)
+        if not found.summaries:
+            return learned, found
+        learned = Learned(learned.summaries | found.summaries)
