@@ -39,10 +39,8 @@ from linmod.analyses.summary.report import Summary
 from linmod.analyses.validation.numbers import validate_fit
 from linmod.analyses.validation.report import CrossValidation
 from linmod.errors import check_choice, public
-from linmod.fit import Fit, Fitted, fit_sample, prepare
+from linmod.fit import SEED, Fit, Fitted, Simultaneous, fit_sample, prepare
 from linmod.fit.chunks import fit_chunks
-from linmod.fit.distributions import Simultaneous
-from linmod.fit.folds import SEED
 from linmod.fit.leverage import press_of
 from linmod.fit.sample import describe
 from linmod.fit.sandwich import SandwichType, robust

@@ -9,9 +9,8 @@ import pandas as pd
 
 from linmod.analyses import notes
 from linmod.errors import LinmodError, public
-from linmod.fit import Fit, Fitted, fits_of
+from linmod.fit import Candidates, Fit, Fitted, fits_of
 from linmod.fit.comparable import check_same_rows
-from linmod.fit.criteria import Candidates
 from linmod.fit.leverage import press_of
 from linmod.output import (
     Column,

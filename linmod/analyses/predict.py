@@ -7,10 +7,8 @@ import pandas as pd
 
 from linmod.analyses import notes
 from linmod.errors import DataError, LinmodError, check_choice, listing, warn
-from linmod.fit import Fit, multiplier, over_design
-from linmod.fit.distributions import Simultaneous
+from linmod.fit import Fit, Simultaneous, multiplier, over_design
 from linmod.formula.blueprint import NewRows
-from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
 from linmod.output import Column, Document, Language, Report, View, kinds, sas, table
@@ -91,7 +89,7 @@ def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:
         if blueprint.spec.weights:
             warn("The fit is weighted, and these prediction intervals assume a weight of 1. Pass weights= to say.")
         return mse
-    values = numeric("The weights", node, Evaluator(source, blueprint.learned, blueprint.spec.env).argument(node))
+    values = numeric("The weights", node, blueprint.evaluator(source).argument(node))
     if ((values < 0) & rows.complete).any():
         raise DataError("Some weights of the predictions are negative. They must be 0 or more.")
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -145,7 +143,7 @@ def sas_listing(fit: Fit, newdata: Any, asked: Prediction, view: View) -> Listin
         sample = fit.rows.sample("predict")
         observed, unused, chosen = sample.response, ~sample.problem.used, sample.frame.chosen
     elif all(name in source for name in response.names() if name in fit.blueprint.types):
-        evaluator = Evaluator(source, fit.blueprint.learned, fit.blueprint.spec.env, fit.blueprint.types)
+        evaluator = fit.blueprint.evaluator(source, same_types=True)
         observed = numeric("The response", response, evaluator.variable(response))
         unused = np.isnan(observed)
     frame.insert(0, "observed", observed)

@@ -4,6 +4,8 @@ An analysis takes the commonest of them from here.
 """
 
 from linmod.fit.core import Fit, Fitted, fit_sample, fits_of
-from linmod.fit.distributions import divide, f_tail, multiplier, ratio, t_tails
-from linmod.fit.linear import estimable, estimate, is_perfect, over_design, shifted, warn_if_perfect, whiten
+from linmod.fit.criteria import CRITERIA, Candidates
+from linmod.fit.distributions import Simultaneous, divide, f_tail, multiplier, ratio, t_tails
+from linmod.fit.folds import SEED, Folds, Score
+from linmod.fit.linear import estimable, estimate, estimates_frame, over_design, shifted, warn_if_perfect, whiten
 from linmod.fit.sample import Sample, learn, prepare

@@ -1,8 +1,9 @@
 """The one engine for Lβ: estimates, standard errors and estimability."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from linmod.errors import warn
 from linmod.fit.core import Fit
@@ -97,3 +98,11 @@ def is_perfect(fit: Fit) -> bool:
 def warn_if_perfect(fit: Fit) -> None:
     if fit.df_residual and is_perfect(fit):
         warn("The fit is essentially perfect, so its standard errors and tests reflect only rounding.")
+
+
+def estimates_frame(
+    index: Any, name: str, value: np.ndarray, errors: np.ndarray, half: Any, **tests: Any
+) -> pd.DataFrame:
+    """Estimates under a `name`, with limits that lie `half` standard errors away."""
+    limits = {"lwr": value - half * errors, "upr": value + half * errors}
+    return pd.DataFrame({name: value, "std_error": errors, **tests, **limits}, index)

@@ -19,7 +19,7 @@ from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.leverage import FULL_LEVERAGE
 from linmod.fit.sample import Sample
-from linmod.frames.factor import Factor
+from linmod.frames.factor import Factor, cells_of
 from linmod.frozen import Frozen
 from linmod.solve.design import Rows
 
@@ -172,13 +172,9 @@ def _sums_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFrame
 
 def _cells(groups: list[Factor]) -> tuple[np.ndarray, pd.Index]:
     """Each row's cell, and the cells' labels. A row that has no cluster is not used, so any cell will do."""
-    codes = np.maximum(groups[0].codes, 0, dtype=np.intp)
     if len(groups) == 1:
-        return codes, pd.Index(groups[0].levels, dtype=object)
-    for group in groups[1:]:
-        codes, cells = pd.factorize(codes * len(group.levels) + np.maximum(group.codes, 0))
-    some_row = np.empty(len(cells), dtype=np.intp)
-    some_row[codes] = np.arange(len(codes))
+        return np.maximum(groups[0].codes, 0, dtype=np.intp), pd.Index(groups[0].levels, dtype=object)
+    codes, some_row = cells_of((group.codes.clip(0) for group in groups), len(groups[0]))
     levels: Any = [pd.Index([*group.levels, ""], dtype=object) for group in groups]
     own_codes: Any = [group.codes[some_row].clip(0) for group in groups]
     return codes, pd.MultiIndex(levels, own_codes)

@@ -92,6 +92,10 @@ class Blueprint(Frozen):
             found += term_origins(nodes, suffixes, self.codings, self.types)
         return found
 
+    def evaluator(self, source: Source, *, same_types: bool = False) -> Evaluator:
+        """For expressions on any rows, with what the fit has learned."""
+        return Evaluator(source, self.learned, self.spec.env, self.types if same_types else None)
+
     def _new_source(self, data: Any) -> Source:
         """A Series is one row if its index names the variables, as after `iloc`, and else one column."""
         if not hasattr(data, "to_frame") or hasattr(data, "columns"):
@@ -105,7 +109,7 @@ class Blueprint(Frozen):
     def new_rows(self, data: Any) -> NewRows:
         """The design of other rows, with everything replayed from the fit."""
         source = data if isinstance(data, Source) else self._new_source(data)
-        evaluator = Evaluator(source, self.learned, self.spec.env, self.types)
+        evaluator = self.evaluator(source, same_types=True)
         evaluator.known = self.spec.columns
         source.preload(self.terms.predictors)
         values = {label: evaluator.variable(self.terms.variables[label]) for label in self.terms.predictors}

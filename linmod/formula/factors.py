@@ -22,7 +22,7 @@ from linmod.formula.values import (
     strings,
     whole,
 )
-from linmod.frames.factor import Factor, Kind, from_labels
+from linmod.frames.factor import Factor, Kind, cells_of, from_labels
 
 MAX_CELLS = 1_000_000
 
@@ -125,13 +125,10 @@ def paste(*parts: Value, sep: Value | None = None) -> Factor:
     if not parts:
         raise Misuse("it needs at least one value")
     glue, n = " " if sep is None else _as_typed(sep), common_length(*parts)
-    result, *others = (categories(stretched(part, n)) for part in parts)
-    for other in others:
-        known, count = (result.codes >= 0) & (other.codes >= 0), len(other.levels)
-        codes = np.full(n, -1)
-        codes[known], cells = pd.factorize((result.codes.astype(np.intp) * count + other.codes)[known])
-        labels = [result.levels[cell // count] + glue + other.levels[cell % count] for cell in cells.tolist()]
-        result = from_labels(codes, labels, "text", "text")
+    factors = [categories(stretched(part, n)) for part in parts]
+    codes, some_row = cells_of((factor.codes for factor in factors), n)
+    pieces = zip(*(np.array([*factor.levels, None])[factor.codes[some_row]] for factor in factors))
+    result = from_labels(codes, ["" if None in cell else glue.join(cell) for cell in pieces], "text", "text")
     return Factor(result.codes, result.levels, "text", "text")
 
 

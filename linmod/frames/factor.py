@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Literal
@@ -129,3 +129,16 @@ def _value(level: str) -> tuple[float, ...]:
     if ends := INTERVAL.fullmatch(level):
         return _value(ends[1]) + _value(ends[2])
     return (pd.Timedelta(level).total_seconds() if " days " in level else float(level),)
+
+
+def cells_of(codes: Iterable[np.ndarray], n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cell among the combinations of values that occur, and some row of each cell."""
+    cells, count = np.zeros(n, dtype=np.intp), min(n, 1)
+    for values in codes:
+        if count < n:  # else every row already has a cell of its own
+            own, distinct = pd.factorize(values)
+            cells, occurring = pd.factorize(cells * len(distinct) + own) if count > 1 else (own, distinct)
+            count = len(occurring)
+    some_row = np.empty(count, dtype=np.intp)
+    some_row[cells] = np.arange(n)
+    return cells, some_row

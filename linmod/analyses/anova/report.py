@@ -1,5 +1,6 @@
 """The reports of `anova`, and the call that compares models."""
 
+from abc import abstractmethod
 from typing import Any, Unpack, overload
 
 import numpy as np
@@ -13,10 +14,21 @@ from linmod.fit import Fitted, fits_of
 from linmod.output import Display, Language, Report, make_view
 
 
-class AnovaTable(TermTests, Report):
+class _Explained(Report):
+    @public
+    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
+        """H0 and H1 for each row, and the error that its F uses."""
+        return Hypotheses.of(make_view({"lang": lang, "digits": digits}, self.view), self._model_pairs())
+
+    @abstractmethod
+    def _model_pairs(self) -> ModelPairs: ...
+
+
+class AnovaTable(TermTests, _Explained):
     """Sums of squares by term, unrounded. Under a robust covariance they are NaN, and F is Wald's."""
 
     _layout = tables.by_term
+    _model_pairs = between_terms
 
     def to_frame(self) -> pd.DataFrame:
         error_ss, error_ms = self.fit.covariance.error_term
@@ -29,27 +41,18 @@ class AnovaTable(TermTests, Report):
         }
         return pd.DataFrame(columns, index=[*self.terms, "Residuals"])
 
-    @public
-    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
-        """H0 and H1 for each row, and the error that its F uses."""
-        return Hypotheses.of(make_view({"lang": lang, "digits": digits}, self.view), between_terms(self))
 
-
-class NestedAnova(NestedTests, Report):
+class NestedAnova(NestedTests, _Explained):
     """Each model against the one before it, all on the error of the largest."""
 
     _layout = tables.nested
+    _model_pairs = between_models
 
     def to_frame(self) -> pd.DataFrame:
         columns: dict[str, Any] = {"res_df": [fit.df_residual for fit in self.fits]}
         columns["rss"] = [fit.rss if self.by_sums else np.nan for fit in self.fits]
         columns |= {"df": self.df, "sum_sq": self.sum_sq, "f": self.f, "p": self.p}
         return pd.DataFrame(columns, index=pd.RangeIndex(1, len(self.fits) + 1))
-
-    @public
-    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
-        """H0 and H1 for each row, and the error that its F uses."""
-        return Hypotheses.of(make_view({"lang": lang, "digits": digits}, self.view), between_models(self))
 
 
 class Hypotheses(ModelPairs, Report):

@@ -10,7 +10,8 @@ from linmod.analyses.check.assumptions import Verdict
 from linmod.analyses.diagnostics.influence import measures
 from linmod.analyses.diagnostics.vif import inflation_by_term
 from linmod.errors import check_probability, warn
-from linmod.fit import Fit, Sample, is_perfect
+from linmod.fit import Fit, Sample
+from linmod.fit.linear import is_perfect
 from linmod.frozen import Frozen
 
 TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")

@@ -10,7 +10,7 @@ from linmod.errors import LinmodError, warn
 from linmod.fit import Fit, Fitted, Sample, divide, f_tail, fits_of
 from linmod.fit.comparable import check_nested, check_same_rows
 from linmod.formula.values import Matrix
-from linmod.frames.factor import Factor
+from linmod.frames.factor import Factor, cells_of
 from linmod.output import Column, Document, Heading, Phrase, Report, Verbatim, View, kinds, r, table
 
 
@@ -93,14 +93,9 @@ def _pooled(
     keys: np.ndarray, weights: np.ndarray, values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """The distinct columns of `keys`, the weight and mean of each group, and the sum of squares within groups."""
-    groups, count = np.zeros(len(values), dtype=np.intp), min(len(values), 1)
-    for key in keys:
-        if count < len(values):
-            codes, distinct = pd.factorize(key)
-            groups, distinct = pd.factorize(groups * len(distinct) + codes)
-            count = len(distinct)
-    totals, member = np.bincount(groups, weights), np.empty(count, dtype=np.intp)
-    means, member[groups] = np.bincount(groups, weights * values) / totals, np.arange(len(values))
+    groups, member = cells_of(keys, len(values))
+    totals = np.bincount(groups, weights)
+    means = np.bincount(groups, weights * values) / totals
     deviations = values - means[groups]
     squares = np.square(deviations)
     return keys[:, member], totals, means, float(weights @ squares)

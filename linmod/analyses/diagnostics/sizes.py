@@ -8,7 +8,7 @@ import pandas as pd
 from linmod.analyses import layouts, notes
 from linmod.analyses.anova.numbers import SumsType, by_term
 from linmod.errors import warn
-from linmod.fit import Fit, divide, multiplier
+from linmod.fit import Fit, divide, estimates_frame, multiplier
 from linmod.output import Column, Document, Phrase, Report, View, grid, heading, kinds
 
 
@@ -41,9 +41,8 @@ def standardized(fit: Fit, level: float, view: View) -> Standardized:
         warn("The response is constant, so standardised coefficients are NaN.")
         scale[:] = np.nan
     beta, errors = fit.solution.coef[skip:] * scale, fit.std_errors[skip:] * scale
-    half = multiplier(level, fit.covariance.df) * errors
-    columns = {"beta": beta, "std_error": errors, "lwr": beta - half, "upr": beta + half}
-    return Standardized(fit, pd.DataFrame(columns, fit.blueprint.names[skip:]), level, view=view)
+    rows = estimates_frame(fit.blueprint.names[skip:], "beta", beta, errors, multiplier(level, fit.covariance.df))
+    return Standardized(fit, rows, level, view=view)
 
 
 def _shares(result: EffectSizes, view: View) -> Document:

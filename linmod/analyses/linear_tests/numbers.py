@@ -10,9 +10,8 @@ from scipy import special
 
 from linmod.analyses.linear_tests.equations import Equations, read_equations
 from linmod.errors import LinmodError, as_floats, check_choice, check_count, check_probability, listing, public, warn
-from linmod.fit import Fit, divide, estimate, multiplier, warn_if_perfect, whiten
+from linmod.fit import Fit, Simultaneous, divide, estimate, estimates_frame, multiplier, warn_if_perfect, whiten
 from linmod.fit.dependencies import independent
-from linmod.fit.distributions import Simultaneous
 from linmod.fit.f_tests import of_estimates
 from linmod.fit.linear import Estimates
 from linmod.fit.multiplicity import simultaneous
@@ -53,13 +52,14 @@ def test(
     t = divide(gap, errors)
     if alternative == "two-sided":
         p, half = simultaneous(t, df, level, adjust or "none", len(distinct))
-        below, above = half * errors, half * errors
     else:
         p = special.stdtr(df or np.nan, t if alternative == "less" else -t)
-        margin, endless = special.stdtrit(df or np.nan, level) * errors, np.full(len(t), np.inf)
-        below, above = (endless, margin) if alternative == "less" else (margin, endless)
-    columns = {"estimate": found.value, "std_error": errors, "t": t, "p": p}
-    rows = pd.DataFrame(columns | {"lwr": found.value - below, "upr": found.value + above}, equations.labels)
+        half = special.stdtrit(df or np.nan, level)
+    rows = estimates_frame(equations.labels, "estimate", found.value, errors, half, t=t, p=p)
+    if alternative == "less":
+        rows["lwr"] = found.value - np.inf
+    elif alternative == "greater":
+        rows["upr"] = found.value + np.inf
     overall: tuple[float, Any, float] = float(t[0]), df, float(p[0])
     if several:
         f, f_p = of_estimates(fit, gap[distinct], found.images[distinct]) if found.estimable.all() else (np.nan, np.nan)
@@ -132,9 +132,7 @@ class Ellipsoid(Frozen):
         return self._intervals(self.radius)
 
     def _intervals(self, half: float) -> pd.DataFrame:
-        errors = np.linalg.norm(self.root, axis=1)
-        limits = {"lwr": self.estimate - half * errors, "upr": self.estimate + half * errors}
-        return pd.DataFrame({"estimate": self.estimate, "std_error": errors, **limits}, self.names)
+        return estimates_frame(self.names, "estimate", self.estimate, np.linalg.norm(self.root, axis=1), half)
 
 
 def confidence_region(fit: Fit, which: Any, level: float) -> Ellipsoid:

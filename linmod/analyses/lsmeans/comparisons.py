@@ -8,7 +8,7 @@ import pandas as pd
 
 from linmod.analyses.lsmeans.means import Means
 from linmod.errors import DataError, LinmodError, check_choice, check_probability, listing
-from linmod.fit import Fit, divide, estimable, multiplicity, shifted
+from linmod.fit import Fit, divide, estimable, estimates_frame, multiplicity, shifted
 from linmod.fit.covariance import Covariance
 from linmod.fit.dependencies import independent
 from linmod.frozen import Frozen
@@ -56,8 +56,7 @@ def compare(means: Means, control: str | None, adjust: str | None, level: float 
     index = pd.Index([f"{names[i]} - {names[j]}" for i, j in zip(first.tolist(), second.tolist())], name="contrast")
     if means.by:
         index = pd.MultiIndex.from_arrays([index, *(means.rows.index.get_level_values(by)[first] for by in means.by)])
-    columns = {"estimate": value, "std_error": errors, "df": means.fit.covariance.df, "t": t, "p": p}
-    rows = pd.DataFrame(columns | {"lwr": value - half, "upr": value + half}, index)
+    rows = estimates_frame(index, "estimate", value, errors, half, df=means.fit.covariance.df, t=t, p=p)
     return Differences(means, first, second, rows, control, adjust, level)
 
 
@@ -78,7 +77,7 @@ def _family(
     adjust: str,
     level: float,
 ) -> tuple[np.ndarray, ...]:
-    """Estimates, standard errors, t, p and half-widths, from the means' covariance rather than a row for each pair."""
+    """Estimates, standard errors, t, p and multipliers, from the means' covariance rather than a row for each pair."""
     classes = _classes(fit, functions)
     # What the means have in common goes first, so that it costs their differences no digits.
     moved = shifted(fit.solution, np.nan_to_num(functions - functions[classes]))
@@ -98,7 +97,7 @@ def _family(
     else:
         differences = images[first[tested]] - images[second[tested]]
         p, half = multiplicity.largest_t(t, df, level, _dunnett(covariance, differences))
-    return value, errors, t, p, half * errors
+    return value, errors, t, p, np.full(len(t), half)
 
 
 def _classes(fit: Fit, functions: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 from linmod.analyses.lsmeans.reference_grid import ReferenceGrid, make_grid
 from linmod.analyses.lsmeans.variables import Predictors
 from linmod.errors import DataError, LinmodError, listing, warn
-from linmod.fit import Fit, estimate, multiplier, warn_if_perfect
+from linmod.fit import Fit, estimate, estimates_frame, multiplier, warn_if_perfect
 from linmod.frames.factor import level_text
 from linmod.frozen import Frozen
 
@@ -81,14 +81,13 @@ def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float) -> Means:
     }
     warn_if_perfect(fit)
     found = estimate(fit, functions)
-    mean, errors = found.value + offset, found.std_error
+    mean = found.value + offset
     if lost := index[np.isnan(mean)].tolist():
         warn(
             f"The means of {listing(lost, 5)} are not estimable, so they are NaN: they need an empty "
             "cell, or effects that the data cannot tell apart. See alias(), or fit fewer interactions."
         )
-    columns = {"mean": mean, "std_error": errors, "df": fit.covariance.df}
-    rows = pd.DataFrame(columns | {"lwr": mean - half * errors, "upr": mean + half * errors}, index)
+    rows = estimates_frame(index, "mean", mean, found.std_error, half, df=fit.covariance.df)
     hidden = {name: own for name, own in varying.items() if name not in cells}
     averaged = [name for name, own in hidden.items() if len(own.values) > 1]
     at = grid.variables.fixed | {name: own.values[0] for name, own in hidden.items() if name not in averaged}

@@ -88,7 +88,7 @@ class ReferenceGrid(Frozen):
         columns = {name: np.full(count, value) for name, value in self.variables.fixed.items() if name in read}
         columns |= {name: self.variables.varying[name].column(cells[name]) for name in cells if name in read}
         source = Source(pd.DataFrame(columns, index=pd.RangeIndex(count)))
-        return Evaluator(source, self.fit.blueprint.learned, self.fit.blueprint.spec.env)
+        return self.fit.blueprint.evaluator(source)
 
     def _columns(
         self, layouts: list[Layout], columns: list[int], cells: dict[str, np.ndarray], count: int

@@ -10,7 +10,7 @@ import pandas as pd
 
 from linmod.errors import DataError, LinmodError, as_list, listing, suggestion
 from linmod.fit import Fit, Sample
-from linmod.formula.evaluate import MAKES_FACTOR, Evaluator
+from linmod.formula.evaluate import MAKES_FACTOR
 from linmod.formula.learned import Levels, Moments
 from linmod.formula.syntax import Node
 from linmod.formula.values import numbers
@@ -163,7 +163,7 @@ def _summaries(names: list[str], sample: Sample) -> list[Any]:
 def _offset(sample: Sample) -> Moments:
     spec, frame = sample.blueprint.spec, sample.frame
     assert spec.offset is not None
-    values = Evaluator(frame.source, sample.blueprint.learned, spec.env).argument(spec.offset)
+    values = sample.blueprint.evaluator(frame.source).argument(spec.offset)
     return Moments.of(numbers(values)[frame.kept])
 
 

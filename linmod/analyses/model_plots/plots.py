@@ -11,7 +11,7 @@ from linmod.analyses.model_plots.points import Points
 from linmod.analyses.model_plots.profile import Variable, along_one_column, read_variable
 from linmod.analyses.model_plots.smooth import lowess
 from linmod.errors import as_list, check_count
-from linmod.fit.distributions import Simultaneous
+from linmod.fit import Simultaneous
 from linmod.output import Plots, View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
@@ -87,14 +87,14 @@ def qq(points: Points, canvas: Canvas, *, level: float = 0.95, labels: int = 3) 
     ax, view = canvas.one(), canvas.view
     ax.fill_between(places, lower, upper, color=GREY, alpha=0.2, linewidth=0)
     ax.plot(places[[0, -1]], places[[0, -1]], color=RED, linewidth=1.2)
-    marks.cloud(ax, normal, points.standardized)
+    marks.cloud(ax, normal, points.measures.standardized)
     title = view("Normal Q-Q, with a {level}% envelope", level=f"{100 * level:g}")
     marks.describe(ax, title, view("Normal quantile"), view("Standardised residual"))
-    _notable(ax, points, normal, points.standardized, labels)
+    _notable(ax, points, normal, points.measures.standardized, labels)
 
 
 def scale_location(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
-    ax, view, spread = canvas.one(), canvas.view, np.sqrt(abs(points.standardized))
+    ax, view, spread = canvas.one(), canvas.view, np.sqrt(abs(points.measures.standardized))
     _smoothed(ax, points.fitted, spread)
     ax.set_ylim(0, 1.08 * np.nanmax(spread))
     marks.describe(ax, view("Scale–location"), view("Fitted value"), view("√|Standardised residual|"))
@@ -103,10 +103,10 @@ def scale_location(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
 
 def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view = canvas.one(), canvas.view
-    marks.cloud(ax, points.hat, points.standardized)
+    marks.cloud(ax, points.measures.hat, points.measures.standardized)
     marks.guide(ax, y=0)
-    right = 1.08 * float(points.hat[points.hat < 1].max()) or 1.0
-    top = 1.15 * max(float(np.nanmax(abs(points.standardized))), 2)
+    right = 1.08 * float(points.measures.hat[points.measures.hat < 1].max()) or 1.0
+    top = 1.15 * max(float(np.nanmax(abs(points.measures.standardized))), 2)
     ax.set(xlim=(0, right), ylim=(-top, top))
     hat = np.linspace(0, min(right, 1), 201)[1:]
     for distance, dashes in ((0.5, "--"), (1, "-")):
@@ -115,20 +115,20 @@ def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
         ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
     if points.cooks_contour(0.5, hat)[-1] < top:
         marks.legend_above(ax)
-    title, alone = view("Residuals against leverage"), int(np.count_nonzero(points.hat == 1))
+    title, alone = view("Residuals against leverage"), int(np.count_nonzero(points.measures.hat == 1))
     x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")
     marks.describe(ax, title, x, view("Standardised residual"))
-    _notable(ax, points, points.hat, points.standardized, labels, points.cooks)
+    _notable(ax, points, points.measures.hat, points.measures.standardized, labels, points.measures.cooks_d)
 
 
 def cooks(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
-    ax, view, order = canvas.one(), canvas.view, np.arange(1.0, len(points.cooks) + 1)
+    ax, view, order = canvas.one(), canvas.view, np.arange(1.0, len(points.measures.cooks_d) + 1)
     if len(order) <= 200:
-        ax.vlines(order, 0, points.cooks, BLUE, linewidth=1)
-    marks.cloud(ax, order, points.cooks)
+        ax.vlines(order, 0, points.measures.cooks_d, BLUE, linewidth=1)
+    marks.cloud(ax, order, points.measures.cooks_d)
     marks.whole_numbers(ax)
     marks.describe(ax, view("Influence of each row"), view("Order in the fit"), view("Cook's distance"))
-    _notable(ax, points, order, points.cooks, labels)
+    _notable(ax, points, order, points.measures.cooks_d, labels)
 
 
 def observed(points: Points, canvas: Canvas, *, labels: int = 3) -> None:

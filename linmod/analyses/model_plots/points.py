@@ -11,8 +11,7 @@ from linmod.analyses.diagnostics.influence import Measures, measures
 from linmod.analyses.linear_tests.numbers import confint
 from linmod.analyses.model_plots.profile import data_columns
 from linmod.errors import check_choice, check_probability
-from linmod.fit import Fit, Sample
-from linmod.fit.distributions import Simultaneous
+from linmod.fit import Fit, Sample, Simultaneous
 from linmod.frames.lazy import require_order
 from linmod.frozen import Frozen
 
@@ -57,8 +56,7 @@ class Points(Frozen):
         return np.append(np.nan, self.residuals[:-1])
 
     def _weigh(self, values: np.ndarray) -> np.ndarray:
-        weights = self.sample.problem.weights
-        return values[self._rows] if weights is None else values[self._rows] * np.sqrt(weights[self._rows])
+        return self.sample.problem.weigh(self._rows, values[self._rows])
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -74,20 +72,8 @@ class Points(Frozen):
         return self._weigh(self.fit.residuals)
 
     @cached_property
-    def _measures(self) -> Measures:
-        return measures(self.fit, "This plot")
-
-    @cached_property
-    def hat(self) -> np.ndarray:
-        return self._measures.hat[self._rows]
-
-    @cached_property
-    def standardized(self) -> np.ndarray:
-        return self._measures.standardized[self._rows]
-
-    @cached_property
-    def cooks(self) -> np.ndarray:
-        return self._measures.cooks_d[self._rows]
+    def measures(self) -> Measures:
+        return Measures(*(column[self.sample.problem.used_rows] for column in measures(self.fit, "This plot")))
 
     def cooks_contour(self, distance: float, hat: np.ndarray) -> np.ndarray:
         """The standardised residual that has this Cook's distance at each leverage."""
@@ -96,11 +82,11 @@ class Points(Frozen):
     def quantiles(self, level: float) -> Quantiles:
         """The i-th of n normal values is Φ⁻¹ of a Beta(i, n − i + 1), which gives a pointwise envelope."""
         check_probability("level", level)
-        n = int(np.count_nonzero(~np.isnan(self.standardized)))
+        n = int(np.count_nonzero(~np.isnan(self.measures.standardized)))
         shift = 3 / 8 if n <= 10 else 1 / 2  # R's ppoints
         places = special.ndtri((np.arange(1, n + 1) - shift) / (n + 1 - 2 * shift))
         normal = np.full(len(self._rows), np.nan)
-        normal[np.argsort(self.standardized)[:n]] = places
+        normal[np.argsort(self.measures.standardized)[:n]] = places
         i = np.arange(n)
         if n > ENVELOPE_POINTS:
             i = np.unique(places.searchsorted(np.linspace(places[0], places[-1], ENVELOPE_POINTS)))

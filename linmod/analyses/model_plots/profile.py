@@ -10,7 +10,6 @@ from linmod.analyses.predict import Prediction, predict
 from linmod.errors import DataError, LinmodError, check_choice
 from linmod.fit import Fit, Sample, over_design
 from linmod.fit.covariance import NoErrorTerm
-from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
 from linmod.formula.syntax import Node
@@ -51,7 +50,7 @@ def read_variable(sample: Sample, x: Any, *, as_factor: bool = False) -> Variabl
     blueprint, used = sample.blueprint, sample.problem.used
     node, source = argument("x", x, sample.frame.source)
     assert node is not None
-    evaluator = Evaluator(source, blueprint.learned, blueprint.spec.env)
+    evaluator = blueprint.evaluator(source)
     value = evaluator.variable(node)
     name = x if isinstance(x, str) else str(getattr(x, "name", None) or "x")
     if not as_factor and not isinstance(value, Factor):

@@ -10,9 +10,8 @@ import numpy as np
 
 from linmod.analyses.selection.submodel import Submodel
 from linmod.errors import LinmodError, as_list, listing, suggestion, warn
-from linmod.fit import Fit, Fitted
+from linmod.fit import Candidates, Fit, Fitted
 from linmod.fit.core import Search
-from linmod.fit.criteria import Candidates
 from linmod.fit.linear import PERFECT
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms

@@ -9,8 +9,7 @@ import numpy as np
 from linmod.analyses.selection.model_space import ModelSpace, Scope, margins, offered, right_side, widened
 from linmod.analyses.selection.submodel import Submodel
 from linmod.errors import LinmodError
-from linmod.fit import Fit, f_tail, ratio
-from linmod.fit.criteria import Candidates
+from linmod.fit import Candidates, Fit, f_tail, ratio
 from linmod.fit.f_tests import of_terms
 from linmod.formula.terms import Term
 from linmod.frozen import Frozen

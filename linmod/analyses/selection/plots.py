@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from linmod.analyses.selection.stepwise import StepSearch
 from linmod.analyses.selection.subsets import SubsetSearch
 from linmod.errors import check_choice
-from linmod.fit.criteria import CRITERIA
+from linmod.fit import CRITERIA
 from linmod.output import Plots, View, plots_of
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas

@@ -11,8 +11,7 @@ from linmod.analyses.selection.neighbours import press_around
 from linmod.analyses.selection.submodel import Submodel
 from linmod.analyses.selection.sweep import TIE
 from linmod.errors import LinmodError, check_choice, check_number, warn
-from linmod.fit import Fit
-from linmod.fit.criteria import CRITERIA
+from linmod.fit import CRITERIA, Fit
 from linmod.formula.terms import Term
 from linmod.frozen import Frozen
 from linmod.output.progress import progress

@@ -13,8 +13,7 @@ from linmod.analyses.selection.branch_and_bound import search
 from linmod.analyses.selection.model_space import ModelSpace, with_kept
 from linmod.analyses.selection.sweep import gather
 from linmod.errors import LinmodError, check_choice, check_count, choices
-from linmod.fit import Fit
-from linmod.fit.criteria import CRITERIA
+from linmod.fit import CRITERIA, Fit
 from linmod.frozen import Frozen
 
 type SubsetCriterion = Literal["rss", "r_squared", "adj_r_squared", "cp", "aic", "bic", "sawa_bic", "posterior"]

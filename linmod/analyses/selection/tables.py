@@ -8,7 +8,7 @@ from linmod.analyses.selection.moves import TermChanges
 from linmod.analyses.selection.stepwise import Rule, Stage, StepSearch
 from linmod.analyses.selection.subsets import SubsetSearch
 from linmod.digits import format_number
-from linmod.fit.criteria import CRITERIA
+from linmod.fit import CRITERIA
 from linmod.output import Column, Document, Verbatim, View, grid, heading, kinds, r, table, titled
 
 

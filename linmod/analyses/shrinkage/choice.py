@@ -10,7 +10,7 @@ from linmod.analyses.shrinkage import scoring
 from linmod.analyses.shrinkage.methods import Lars, Ridge
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError, LinmodError, check_choice
-from linmod.fit.folds import SEED, Folds
+from linmod.fit import SEED, Folds
 from linmod.frozen import Frozen
 
 type Rule = Literal["cv", "1se", "loo", "gcv", "aic", "bic", "sawa_bic", "cp", "press", "hkb", "validation"]

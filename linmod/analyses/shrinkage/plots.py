@@ -11,7 +11,7 @@ from linmod.analyses.shrinkage.choice import Scores
 from linmod.analyses.shrinkage.components import Components
 from linmod.analyses.shrinkage.methods import Pcr, Pls
 from linmod.analyses.shrinkage.trace import Trace
-from linmod.fit.criteria import CRITERIA
+from linmod.fit import CRITERIA
 from linmod.output import Plots, View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas

@@ -13,8 +13,8 @@ from linmod.analyses.shrinkage.solvers.ridge_leave_one_out import RidgeErrors, w
 from linmod.analyses.shrinkage.standardiser import WHOLE
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError
-from linmod.fit import Sample
-from linmod.fit.folds import Folds, LoneLevels, Score, report_unpredicted
+from linmod.fit import Folds, Sample, Score
+from linmod.fit.folds import LoneLevels, report_unpredicted
 from linmod.fit.leverage import UPDATED_ROUNDING, press
 from linmod.fit.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint

@@ -10,7 +10,7 @@ from linmod.analyses.shrinkage.choice import Scores
 from linmod.analyses.shrinkage.summaries import FitFigures, PathFigures
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.digits import format_number, format_numbers
-from linmod.fit.criteria import CRITERIA
+from linmod.fit import CRITERIA
 from linmod.output import Column, Document, Grid, Heading, Phrase, View, grid, kinds, r, sas, subheading, titled
 
 MOST_COLUMNS, MOST_ROWS = 30, 200  # of coefficients in print

@@ -11,8 +11,7 @@ from linmod.analyses.shrinkage.solvers.eigen import Spectrum, spectrum
 from linmod.analyses.shrinkage.solvers.lasso import lasso_knots
 from linmod.analyses.shrinkage.standardiser import Standardiser
 from linmod.errors import LinmodError
-from linmod.fit import Sample, ratio
-from linmod.fit.criteria import Candidates
+from linmod.fit import Candidates, Sample, ratio
 from linmod.formula.blueprint import NewRows
 from linmod.frozen import Frozen
 

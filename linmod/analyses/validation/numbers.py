@@ -11,8 +11,8 @@ import pandas as pd
 
 from linmod.analyses.validation.closed_forms import held_out_errors, leave_one_out_errors
 from linmod.errors import check_choice
-from linmod.fit import Fit, over_design, ratio
-from linmod.fit.folds import Folds, LoneLevels, Score, report_unpredicted
+from linmod.fit import Fit, Folds, Score, over_design, ratio
+from linmod.fit.folds import LoneLevels, report_unpredicted
 from linmod.fit.relearning import Predict, Train, fit_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.lazy import require_order

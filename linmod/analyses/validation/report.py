@@ -8,7 +8,7 @@ import numpy as np
 from linmod.analyses.validation import tables
 from linmod.analyses.validation.numbers import HeldOut, validate_procedure
 from linmod.errors import LinmodError, public
-from linmod.fit.folds import SEED, Folds
+from linmod.fit import SEED, Folds
 from linmod.fit.relearning import Predict
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.source import Source

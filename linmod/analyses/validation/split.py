@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from linmod.errors import DataError, LinmodError, as_floats, generator, listing, public
-from linmod.fit.folds import SEED
+from linmod.fit import SEED
 from linmod.frames.source import Source
 from linmod.solve.design import rows_by_code
 
