@@ -79,7 +79,9 @@ def correlations(data: Any, columns: Iterable[str] | None = None, **display: Unp
     else:
         present = np.isfinite(values).astype(float)
         np.nan_to_num(values, copy=False)
-        n, sums, raw = present @ present.T, values @ present.T, np.square(values) @ present.T
+        n = present @ present.T
+        sums = values @ present.T
+        raw = np.square(values) @ present.T
         products, squares = values @ values.T - divide(sums * sums.T, n), raw - divide(sums * sums, n)
         squares[~(squares > CANCELLED * raw)] = np.nan
     r = np.clip(divide(products, np.sqrt(squares) * np.sqrt(squares.T)), -1, 1)

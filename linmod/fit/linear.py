@@ -59,7 +59,9 @@ def over_design(
     solution: Solution, design: Design, covariance: Covariance | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each row x of a design, block by block: x'β, its variance (or else zero), and whether it is estimable."""
-    value, squares, possible = np.empty(design.n), np.zeros(design.n), np.ones(design.n, dtype=bool)
+    value = np.empty(design.n)
+    squares = np.zeros(design.n)
+    possible = np.ones(design.n, dtype=bool)
     singular = solution.rank < design.width
     if covariance is None and not singular:
         value = design.dot(solution.beta, solution.shift)

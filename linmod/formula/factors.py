@@ -155,7 +155,9 @@ def cut(
     dig_lab: Value | int = 3,
     ordered_result: Value | bool = False,
 ) -> Value:
-    values, closed_right, whole_range = numbers(x), flag(right, "right"), flag(include_lowest, "include.lowest")
+    values = numbers(x)
+    closed_right = flag(right, "right")
+    whole_range = flag(include_lowest, "include.lowest")
     if len(breaks) == 1:
         edges = _even_breaks(learn(lambda: Moments.of(values)), whole(breaks, "the number of intervals", 2, 20_000))
     else:

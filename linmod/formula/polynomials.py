@@ -15,7 +15,9 @@ MAX_DEGREE = 100
 
 def orthonormal(x: np.ndarray, root_weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first orthonormal polynomials at x, and the a and b of b[k] p[k+1] = (x − a[k]) p[k] − b[k−1] p[k−1]."""
-    basis, a, b = np.empty((size, len(x))), np.empty(size), np.empty(size)
+    basis = np.empty((size, len(x)))
+    a = np.empty(size)
+    b = np.empty(size)
     following = root_weights / np.linalg.norm(root_weights)
     for k in range(size):
         basis[k] = following

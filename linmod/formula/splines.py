@@ -26,7 +26,9 @@ def bs(
     intercept: Value | bool = False,
     boundary_knots: Value | None = None,
 ) -> Value:
-    values, power, first = numbers(x), whole(degree, "the degree", 1, 20), 1 - flag(intercept, "intercept")
+    values = numbers(x)
+    power = whole(degree, "the degree", 1, 20)
+    first = 1 - flag(intercept, "intercept")
     grid = _knots(learn, values, df, knots, boundary_knots, power, power + 1 - first)
     if (values < grid[0]).any() or (values > grid[-1]).any():
         warn("Some values lie beyond the boundary knots of bs(), where the basis is a polynomial extrapolation.")

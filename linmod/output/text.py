@@ -82,7 +82,9 @@ def _sas(table: Grid) -> list[str]:
 
 def _with_flags_attached(table: Grid) -> Grid:
     """A column of marks, such as `B` or `*`, follows its numbers at one space."""
-    headers, columns, align = list(table.headers), list(table.columns), list(table.align)
+    headers = list(table.headers)
+    columns = list(table.columns)
+    align = list(table.align)
     for i in reversed(range(1, len(columns) if any(headers) else 0)):
         if not headers[i] and align[i - 1 : i + 1] == ["r", "l"]:
             width = 1 + max(map(len, columns[i]), default=0)

@@ -73,7 +73,9 @@ def _error(solution: Solution) -> tuple[float, float]:
 def _gradient(problem: Problem, beta: np.ndarray) -> tuple[np.ndarray, float]:
     """X'W(y − Xβ) and the weighted sum of squares of y − Xβ."""
     coef = np.append(-beta, 1.0)
-    total, remainder, squares = np.zeros(len(coef)), np.zeros(len(coef)), 0.0
+    total = np.zeros(len(coef))
+    remainder = np.zeros(len(coef))
+    squares = 0.0
     for rows, block in problem.blocks():
         scales = np.ldexp(1.0, np.frexp(np.maximum(block.max(axis=1), -block.min(axis=1)))[1])
         block /= scales[:, None]

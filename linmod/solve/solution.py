@@ -120,7 +120,9 @@ def _reduce(rule: AliasRule) -> Solution:
     """Take the columns one by one, and fold each aliased column's row into those that follow."""
     triangle = rule.triangle
     r, p = triangle.r.copy(), len(triangle.r) - 1
-    square, inverse, kept = np.zeros((p, p)), np.zeros((p, p)), np.empty(p, dtype=np.intp)
+    square = np.zeros((p, p))
+    inverse = np.zeros((p, p))
+    kept = np.empty(p, dtype=np.intp)
     discarded, k = np.zeros(p), 0
     for j in range(p):
         below = r[k : j + 1, j]
@@ -134,7 +136,9 @@ def _reduce(rule: AliasRule) -> Solution:
             reflector[0] += np.copysign(1.0, reflector[0])
             r[k : j + 1, j:] -= np.outer(reflector / abs(reflector[0]), reflector @ r[k : j + 1, j:])
             below[1:] = 0.0
-        inverse[:k, k], inverse[k, k], kept[k] = -combination / r[k, j], 1 / r[k, j], j
+        inverse[:k, k] = -combination / r[k, j]
+        inverse[k, k] = 1 / r[k, j]
+        kept[k] = j
         square[: k + 1, k] = r[: k + 1, j]
         k += 1
     return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), r[k:, p] @ r[k:, p], discarded)

@@ -59,7 +59,9 @@ def lilliefors_p(distance: float, n: int) -> float:
 
 def breusch_pagan(sample: Sample, residuals: np.ndarray) -> Verdict:
     """Koenker's studentised form: n R² of the squared residuals on the columns and a constant."""
-    problem, n, squares = sample.problem, len(residuals), np.zeros(sample.design.n)
+    problem = sample.problem
+    n = len(residuals)
+    squares = np.zeros(sample.design.n)
     squares[problem.used] = centred = residuals**2 - np.mean(residuals**2)
     design = problem.design if problem.intercept else problem.design.beside(np.ones(problem.design.n))
     solution = solve(triangulate(replace(problem, design=design, y=squares, weights=None)))

@@ -92,11 +92,9 @@ def train_test(
     **display: Unpack[Display],
 ) -> Demo:
     """A polynomial's mean squared error on the responses it was fitted to, and on new ones at the same x."""
-    curve, random, view = (
-        _curve(truth, degrees, n, sigma),
-        start(replications, 2 * n, seed),
-        make_view(display),
-    )
+    curve = _curve(truth, degrees, n, sigma)
+    random = start(replications, 2 * n, seed)
+    view = make_view(display)
     samples = {name: curve.noise(random, replications) for name in ("train", "test")}
     effects, errors = samples["train"] @ curve.basis, {}
     columns: dict[str, Any] = {}
@@ -128,7 +126,9 @@ def collinearity(
     one, other = np.linalg.qr(np.column_stack([np.ones(n), random.standard_normal((n, 2))]))[0].T[1:] * np.sqrt(n)
     designs = [np.column_stack([np.ones(n), one, rho * one + np.sqrt(1 - rho**2) * other]) for rho in r]
     slopes = 1 + random.standard_normal((replications, n)) @ np.linalg.pinv(np.array(designs))[:, 1].T
-    variance, vif, index = slopes.var(axis=0, ddof=1), 1 / (1 - r**2), pd.Index(r, name="correlation")
+    variance = slopes.var(axis=0, ddof=1)
+    vif = 1 / (1 - r**2)
+    index = pd.Index(r, name="correlation")
     table = pd.DataFrame(
         {"variance": variance, "variance_theory": vif / n, "vif": n * variance, "vif_theory": vif}, index
     )

@@ -68,7 +68,9 @@ def ridge(
     fit, view = _truth(model, "prix ~ cyl + puis + lon + lar + poids + vitesse"), make_view(display)
     if not fit.terms.intercept or not fit.df_model:
         raise LinmodError("The ridge demo needs a model with an intercept and at least one predictor.")
-    k, slopes, total = settings_grid("k", k, 0, 1e6), fit.solution.kept[1:], np.sqrt(fit.triangle.total_ss)
+    k = settings_grid("k", k, 0, 1e6)
+    slopes = fit.solution.kept[1:]
+    total = np.sqrt(fit.triangle.total_ss)
     centred = fit.solution.r[1:, slopes]
     lengths = np.linalg.norm(centred, axis=0)
     # On the principal axes of the predictors, ridge multiplies each least-squares estimate by d²/(d² + k).

@@ -22,7 +22,10 @@ def offered(demo: Simulation) -> Plots:
 
 
 def curves(demo: Simulation, canvas: Canvas) -> None:
-    ax, view, table, names = canvas.one((7.2, 4.4)), canvas.view, demo.to_frame(), labels(canvas.view)
+    ax = canvas.one((7.2, 4.4))
+    view = canvas.view
+    table = demo.to_frame()
+    names = labels(canvas.view)
     shown = ["vif"] if demo.name == "collinearity" else table.columns[::2]
     for i, column in enumerate(shown):
         style = marks.series(i)
@@ -48,7 +51,9 @@ def sampling_panel(demo: Simulation, canvas: Canvas, *, x: str | None = None) ->
 
 
 def estimates(demo: Simulation, canvas: Canvas, *, x: str | None = None) -> None:
-    name, ax, view = _coefficient(demo, x), canvas.one(), canvas.view
+    name = _coefficient(demo, x)
+    ax = canvas.one()
+    view = canvas.view
     ax.hist(demo.draws["estimate", name], 50, density=True, color=BLUE, alpha=0.55, label=view("Simulation"))
     ax.plot(*demo._density(name), color=RED, label=view("Theory"))
     marks.legend(ax)
@@ -56,9 +61,13 @@ def estimates(demo: Simulation, canvas: Canvas, *, x: str | None = None) -> None
 
 
 def coverage(demo: Simulation, canvas: Canvas, *, x: str | None = None) -> None:
-    name, ax, view = _coefficient(demo, x), canvas.one(), canvas.view
+    name = _coefficient(demo, x)
+    ax = canvas.one()
+    view = canvas.view
     row, first = demo.to_frame().T[name], demo.draws.head(INTERVALS)
-    lower, upper, order = first["lwr", name], first["upr", name], first.index + 1
+    lower = first["lwr", name]
+    upper = first["upr", name]
+    order = first.index + 1
     holds = (lower <= row["mean_theory"]) & (row["mean_theory"] <= upper)
     ax.vlines(order[holds], lower[holds], upper[holds], BLUE, linewidth=0.8)
     ax.vlines(order[~holds], lower[~holds], upper[~holds], RED, linewidth=2)
@@ -94,7 +103,9 @@ def p_values(demo: Simulation, canvas: Canvas) -> None:
 def _histograms(
     demo: Simulation, canvas: Canvas, column: str, bins: np.ndarray, theory: tuple[np.ndarray, np.ndarray], x: str
 ) -> None:
-    ax, view, names = canvas.one(), canvas.view, labels(canvas.view)
+    ax = canvas.one()
+    view = canvas.view
+    names = labels(canvas.view)
     for model, colour, hatch in (("fixed", BLUE, None), ("selected", RED, "//")):
         values = demo.draws[model, column]
         ax.hist(values, bins.tolist(), density=True, color=colour, alpha=0.5, hatch=hatch, label=names[model])

@@ -73,7 +73,9 @@ def influence(fit: Fit, sigma: float | None) -> pd.DataFrame:
 
 def dfbetas(fit: Fit) -> pd.DataFrame:
     """A row of leverage 1 leaves some coefficients undefined, and does not move the others."""
-    sample, found, kept = fit.rows.sample("dfbetas()"), _explained_measures(fit, "dfbetas()"), fit.solution.kept
+    sample = fit.rows.sample("dfbetas()")
+    found = _explained_measures(fit, "dfbetas()")
+    kept = fit.solution.kept
     root = fit.solution.to_user(fit.solution.root)[kept]
     root /= np.linalg.norm(root, axis=1)[:, None]
     alone = found.hat == 1
@@ -82,7 +84,9 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     with np.errstate(invalid="ignore", over="ignore"):
         size, mixing = sample.problem.weigh(slice(None), size), root @ fit.solution.root.T
         for rows, block in sample.design.blocks(fit.solution.shift):
-            moves, sizes, out = mixing @ block, size[rows], changes[:, rows]
+            moves = mixing @ block
+            sizes = size[rows]
+            out = changes[:, rows]
             np.multiply(moves, sizes, out=out)
     changes[:, alone] = np.where(abs(changes[:, alone]) < UNMOVED, 0.0, np.nan)
     return pd.DataFrame(changes.T, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)

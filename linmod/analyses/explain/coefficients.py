@@ -170,7 +170,9 @@ def _dual(coding: Coding) -> np.ndarray:
 
 def _part(factor: str, coding: Coding, weights: np.ndarray, number: int) -> Part:
     """Known by its weights, so that a user's matrix gets plain words too when it can."""
-    k, high, low = len(weights), int(weights.argmax()), int(weights.argmin())
+    k = len(weights)
+    high = int(weights.argmax())
+    low = int(weights.argmin())
     level, others = coding.levels[high], weights - unit(k, high)
     if abs(others).max() < SAME_WEIGHT:
         return Part(factor, "level", [(1.0, level)], number)

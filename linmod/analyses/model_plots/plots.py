@@ -94,7 +94,9 @@ def qq(points: Points, canvas: Canvas, *, level: float = 0.95, labels: int = 3) 
 
 
 def scale_location(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
-    ax, view, spread = canvas.one(), canvas.view, np.sqrt(abs(points.measures.standardized))
+    ax = canvas.one()
+    view = canvas.view
+    spread = np.sqrt(abs(points.measures.standardized))
     _smoothed(ax, points.fitted, spread)
     ax.set_ylim(0, 1.08 * np.nanmax(spread))
     marks.describe(ax, view("Scale–location"), view("Fitted value"), view("√|Standardised residual|"))
@@ -122,7 +124,9 @@ def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
 
 
 def cooks(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
-    ax, view, order = canvas.one(), canvas.view, np.arange(1.0, len(points.measures.cooks_d) + 1)
+    ax = canvas.one()
+    view = canvas.view
+    order = np.arange(1.0, len(points.measures.cooks_d) + 1)
     if len(order) <= 200:
         ax.vlines(order, 0, points.measures.cooks_d, BLUE, linewidth=1)
     marks.cloud(ax, order, points.measures.cooks_d)
@@ -150,7 +154,9 @@ def fit(
     labels: int = 3,
 ) -> None:
     profile = along_one_column(points.fit, x, by, level)
-    ax, view, count = canvas.one((7.6, 4.4)), canvas.view, len(profile.bands)
+    ax = canvas.one((7.6, 4.4))
+    view = canvas.view
+    count = len(profile.bands)
     group = profile.by.values if profile.by else np.zeros(len(profile.y))
     nudges = (np.arange(count) - (count - 1) / 2) * (0.7 / count if profile.x.levels else 0)
     place = profile.x.values + (nudges[group.astype(int)] + _jitter(len(group)) / count if profile.x.levels else 0)

@@ -29,7 +29,9 @@ def panel(result: PrincipalComponents, canvas: Canvas, *, components: Sequence[i
 
 
 def scree(result: PrincipalComponents, canvas: Canvas) -> None:
-    ax, view, table = canvas.one(), canvas.view, result.to_frame().head(MOST_BARS)
+    ax = canvas.one()
+    view = canvas.view
+    table = result.to_frame().head(MOST_BARS)
     bars = ax.bar(np.arange(1, len(table) + 1), table["eigenvalue"], color=BLUE)
     if len(table) <= 10:
         ax.bar_label(bars, [f"{percent:.0f}%" for percent in table["percent"]], fontsize=marks.SMALL, padding=1)
@@ -42,7 +44,9 @@ def circle(
     result: PrincipalComponents, canvas: Canvas, *, components: Sequence[int] = (1, 2), labels: int = 25
 ) -> None:
     columns, titles = _plane(result, components)
-    ax, view, table = canvas.one((6, 5)), canvas.view, result.correlations[columns]
+    ax = canvas.one((6, 5))
+    view = canvas.view
+    table = result.correlations[columns]
     x, y = table.to_numpy().T
     extra = np.arange(len(table)) >= len(table) - len(result.supplementary)
     ax.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linewidth=0.8))

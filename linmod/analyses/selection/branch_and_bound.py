@@ -75,7 +75,9 @@ def _select_forward(
     table: np.ndarray, edges: np.ndarray, needs: np.ndarray, best: BestBySize
 ) -> tuple[np.ndarray, bool]:
     """Set the first models to beat. Returns the order of entry, and whether any column was aliased."""
-    kept, terms, widths = np.zeros((1, len(needs)), bool), np.arange(len(needs)), np.diff(edges)
+    kept = np.zeros((1, len(needs)), bool)
+    terms = np.arange(len(needs))
+    widths = np.diff(edges)
     order, singular, missing = [], False, needs.sum(axis=1)
     for size in terms[:, None] + 1:
         rss = term_remainders(table, edges)
@@ -170,7 +172,9 @@ class Tree:
 
     def score(self, level: int, nodes: Nodes) -> np.ndarray:
         """Offer the neighbours of both ends, and say which nodes may still hold a winner."""
-        best, terms, edges = self.best, self.order[level:], self.edges[level:] - self.edges[level]
+        best = self.best
+        terms = self.order[level:]
+        edges = self.edges[level:] - self.edges[level]
         least, most = nodes.kept.sum(axis=1, keepdims=True), nodes.pool.sum(axis=1, keepdims=True)
         added = term_remainders(nodes.adding, edges)
         if self.nested:
@@ -188,7 +192,9 @@ class Tree:
 
     def largest_hope(self, level: int, nodes: Nodes, most: np.ndarray) -> np.ndarray:
         """Offer the neighbours of each pool, and give the largest size below those at which it may hold a winner."""
-        best, terms, widths = self.best, self.order[level:], self.widths[level:]
+        best = self.best
+        terms = self.order[level:]
+        widths = self.widths[level:]
         costs, squares = term_gains(nodes.dropping, self.edges[level:] - self.edges[level])
         dropped = nodes.rss[:, None] + costs
         if self.nested:

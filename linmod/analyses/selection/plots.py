@@ -27,7 +27,9 @@ def of_subsets(result: SubsetSearch) -> Plots:
 
 def subsets(name: str, result: SubsetSearch, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view, models = canvas.one((7.8, 4.4)), canvas.view, result.models
-    p, values, order = models.rank, models.column(name), models.ranked(name)
+    p = models.rank
+    values = models.column(name)
+    order = models.ranked(name)
     marks.cloud(ax, p, values)
     best = order[np.unique(p[order], return_index=True)[1]]
     ax.plot(p[best], values[best], color=BLUE, linewidth=1, label=view("Best of each size"))
@@ -72,7 +74,9 @@ def of_steps(result: StepSearch) -> Plots:
 
 
 def steps(name: str, result: StepSearch, canvas: Canvas) -> None:
-    ax, view, table = canvas.one(), canvas.view, result.history()
+    ax = canvas.one()
+    view = canvas.view
+    table = result.history()
     values = table["score" if name == "press" else name]
     ax.plot(table.index, values, "o-", color=BLUE)
     marks.ring(ax, table.index[-1], values.iloc[-1], view("Chosen"))

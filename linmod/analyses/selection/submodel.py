@@ -35,7 +35,9 @@ class Submodel(Frozen):
         return invert(self.table[: self.rank, list(self.basis)])
 
     def add(self, columns: Iterable[int]) -> Submodel:
-        table, basis, aliased = self.table.copy(), list(self.basis), list(self.aliased)
+        table = self.table.copy()
+        basis = list(self.basis)
+        aliased = list(self.aliased)
         for j in columns:
             rest = table[len(basis) :]
             if rest[:, j] @ rest[:, j] > TOLERANCE**2:

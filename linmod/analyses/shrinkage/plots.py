@@ -29,7 +29,9 @@ def offered(trace: Trace, choice: Scores | None, tuning: float | None = None, co
 
 def path(trace: Trace, tuning: float | None, canvas: Canvas, *, labels: int = 10) -> None:
     """The `labels` largest slopes are named, and the others are grey."""
-    ax, view, order = canvas.one((7.4, 4.4)), canvas.view, np.argsort(trace.grid)
+    ax = canvas.one((7.4, 4.4))
+    view = canvas.view
+    order = np.argsort(trace.grid)
     x, slopes = trace.grid[order], trace.standardized[order].T
     sizes = abs(slopes).max(axis=1)
     named = np.sort(marks.largest(sizes, labels))
@@ -48,7 +50,9 @@ def path(trace: Trace, tuning: float | None, canvas: Canvas, *, labels: int = 10
 
 
 def validation(choice: Scores, canvas: Canvas) -> None:
-    ax, view, table = canvas.one(), canvas.view, choice.to_frame().sort_index()
+    ax = canvas.one()
+    view = canvas.view
+    table = choice.to_frame().sort_index()
     x, score = table.index.to_numpy(), table["score"].to_numpy()
     if "std_error" in table:
         error = table["std_error"].to_numpy()
@@ -65,7 +69,9 @@ def validation(choice: Scores, canvas: Canvas) -> None:
 
 
 def variation(trace: Trace, count: int, canvas: Canvas) -> None:
-    ax, view, table = canvas.one(), canvas.view, Components.of(trace, count).variation()
+    ax = canvas.one()
+    view = canvas.view
+    table = Components.of(trace, count).variation()
     for i, (column, label) in enumerate({"x_total": view("Predictors"), "y_total": view("Response")}.items()):
         ax.plot(np.arange(1, len(table) + 1), table[column], marker=marks.marker(i), label=label, **marks.series(i))
     ax.set_ylim(0, 104)

@@ -83,7 +83,9 @@ def _closed_form(trace: Trace) -> RowErrors | None:
 
 def _ridge_leave_one_out(trace: Trace, errors_of: RowErrors, counted: np.ndarray) -> Score:
     """As `Score.of`, from running sums: a row's errors for every k would outweigh the data."""
-    n, weights, unit = np.count_nonzero(counted), trace.standardiser.weights * counted, trace.y_sd**2
+    n = np.count_nonzero(counted)
+    weights = trace.standardiser.weights * counted
+    unit = trace.y_sd**2
     weighted, plain, squared = np.zeros((3, len(trace.grid)))
     for rows, loss in _ridge_losses(trace, errors_of):
         loss *= counted[rows] / unit

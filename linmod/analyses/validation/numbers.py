@@ -121,7 +121,9 @@ def validate_fit(fit: Fit, given: Any, seed: int, repeat_search: bool) -> HeldOu
 
 
 def validate_procedure(train: Train, source: Source, folds: Folds, lone: LoneLevels | None = None) -> HeldOut:
-    response, errors, weights = np.full(source.n, np.nan), np.full(source.n, np.nan), np.ones(source.n)
+    response = np.full(source.n, np.nan)
+    errors = np.full(source.n, np.nan)
+    weights = np.ones(source.n)
     formulas = []
     for fold in refitted(folds, train, source, lone):
         response[fold.rows], weights[fold.rows] = fold.held.response, fold.weights

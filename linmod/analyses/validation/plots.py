@@ -20,7 +20,9 @@ def predictions(result: HeldOut, canvas: Canvas, *, labels: int = 3) -> None:
 
 
 def folds(result: HeldOut, canvas: Canvas) -> None:
-    ax, view, errors = canvas.one(), canvas.view, result.to_frame()["mse"]
+    ax = canvas.one()
+    view = canvas.view
+    errors = result.to_frame()["mse"]
     marks.cloud(ax, np.arange(len(errors)), errors.to_numpy())
     ax.axhline(result.mse, color=RED, linewidth=1.2, label=view("All rows"))
     marks.categories(ax, list(errors.index))

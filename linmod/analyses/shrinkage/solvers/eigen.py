@@ -29,7 +29,9 @@ class Spectrum(NamedTuple):
 
 def eigenvectors(one: TrainingSets) -> Spectrum:
     """The spectrum of a single set, with an exact zero too for each dependent column."""
-    z, y, rank = one.matrix(), one.y[0], one.max_rank[0]
+    z = one.matrix()
+    y = one.y[0]
+    rank = one.max_rank[0]
     wide = len(z) > z.shape[1]
     values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
     values, vectors = values[::-1][:rank], vectors.T[::-1][:rank]

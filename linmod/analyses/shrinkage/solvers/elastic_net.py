@@ -35,7 +35,8 @@ def elastic_net_at(sets: TrainingSets, penalties: np.ndarray, alpha: float) -> n
         for f in unsettled:
             coefs[f, i], gradients[f] = systems[f].descend(previous[f], l1, l2[f])
         gradients /= l1
-        previous, pull, trend = coefs[:, i], gradients, (gradients - pull) * pull.any()
+        trend = (gradients - pull) * pull.any()
+        previous, pull = coefs[:, i], gradients
     return coefs
 
 

@@ -100,8 +100,12 @@ def careful_step(start: Start) -> Segments:
         rest = z - along @ q.T
         lengths = (rest**2).sum(axis=1)
         independent, push = lengths > DEPENDENT, signs[on] @ inverse
-        u[f], v[f], inflation[f] = rest @ y * independent, -along @ push, divide_where(1.0, lengths, independent)
-        u[f, on], v[f, on], inflation[f, on] = inverse @ (y @ q), inverse @ push, (inverse**2).sum(axis=1)
+        u[f] = rest @ y * independent
+        v[f] = -along @ push
+        inflation[f] = divide_where(1.0, lengths, independent)
+        u[f, on] = inverse @ (y @ q)
+        v[f, on] = inverse @ push
+        inflation[f, on] = (inverse**2).sum(axis=1)
     knot, j, new = _next_knot(start, u, v, start.signs, start.level)
     signs = np.stack([start.signs, start.signs], axis=1)
     signs[np.arange(len(j)), 1, j] = new
@@ -113,7 +117,10 @@ def _next_knot(
     start: Start, u: np.ndarray, v: np.ndarray, signs: np.ndarray, level: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where each set's segment ends, the column that moves there, and its new sign."""
-    sets, free, side, size = np.arange(len(u)), signs == 0, np.sign(u), np.abs(u)
+    sets = np.arange(len(u))
+    free = signs == 0
+    side = np.sign(u)
+    size = np.abs(u)
     full = signs.shape[1] - free.sum(axis=1) >= start.max_rank
     moves = (size > start.noise) & (side != signs) & ~(free & full[:, None])
     # A column that rounding has put past its bound moves at once.

@@ -36,7 +36,9 @@ def factors(sets: TrainingSets, count: int) -> Factors:
         length = _length(score)
         scale = divide_where(1.0, length, length > np.abs(rotation) @ sets.noise[..., None])
         score, this = score * scale, slice(a, a + 1)
-        weights[:, this], rotations[:, this], scores[:, this] = weight * (scale > 0), rotation * scale, score
+        weights[:, this] = weight * (scale > 0)
+        rotations[:, this] = rotation * scale
+        scores[:, this] = score
         effects[:, this] = residual @ score.swapaxes(1, 2)
         residual = residual - effects[:, this] * score
     return Factors(weights, rotations, effects[..., 0])

@@ -55,9 +55,12 @@ class RidgeErrors:
         for i, (k, inverse, coefs) in enumerate(zip(self.k.tolist(), self.inverses, self.node_coefs)):
             first = inverse @ z
             push = squares * first
-            rows, term, bound = np.arange(len(share)), push, share * share
+            rows = np.arange(len(share))
+            term = push
+            bound = share * share
             while (more := bound > self.tolerance).any():
-                rows, term, bound = rows[more], term[:, more], bound[more] * share[rows[more]]
+                rows, term = rows[more], term[:, more]
+                bound = bound[more] * share[rows]
                 term = squares[:, rows] * ((k * inverse + self.null) @ term)
                 push[:, rows] += term
             corrections[:, i] = coefs.astype(z.dtype) @ push, np.einsum("jm,jm->m", first, push)
