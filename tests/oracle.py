@@ -3,7 +3,7 @@
 A test writes its R code beside its Python code, through the `r` fixture. To record, with R and the packages that the
 tests name installed:
 
-    RSCRIPT=Rscript pytest tests/test_fit.py --record
+    RSCRIPT=Rscript pytest tests/fit/test_fit.py --record
 """
 
 import functools

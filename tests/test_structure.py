@@ -1,7 +1,9 @@
-"""Imports point one way, and heavy libraries load only when used."""
+"""Imports point one way, each thing is decided in one place, and heavy libraries load only when used."""
 
 import ast
+import graphlib
 import inspect
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -10,36 +12,87 @@ import pytest
 
 import linmod
 
-PACKAGE = Path(linmod.__file__).parent
-# Each part may import only those before it. Layouts and plots see the types of results only under TYPE_CHECKING.
-ORDER = """errors frozen digits data output solve frames formula fit
-analyses model demos __init__""".split()  # noqa: SIM905
+PACKAGE, TESTS = Path(linmod.__file__).parent, Path(__file__).parent
+# Each part may import only those before it, and some not even all of those.
+ORDER = "errors frozen digits data output solve frames formula fit analyses model demos __init__".split()  # noqa: SIM905
 NEVER = {"solve": {"output"}, "frames": {"output", "solve"}, "formula": {"output"}}
+# A wheel carries the data, with the script that simulated some.
+FILES = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py") if path.parent.name != "datasets"]
+TREES = {".".join(path.with_suffix("").parts): ast.parse((PACKAGE / path).read_text("utf-8")) for path in FILES}
 
 
-def imported(node):
-    if isinstance(node, ast.ImportFrom):
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
-    elif isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imported(child)
+def imported(tree):
+    """The modules of the package that some code imports, in any way and at any depth."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), "imports are absolute"
+            start = [node.module] if isinstance(node, ast.ImportFrom) else []
+            for alias in node.names:
+                top, *parts = ".".join([*start, alias.name]).split(".")
+                nearest = [".".join([*stem, *end]) for stem in (parts, parts[:-1]) for end in ([], ["__init__"])]
+                yield from [next(filter(TREES.__contains__, nearest))] if top == "linmod" else []
 
 
-@pytest.mark.parametrize("part", ORDER)
-def test_imports_point_one_way(part):
-    allowed = set(ORDER[: ORDER.index(part) + 1])
-    if part in NEVER:
-        allowed -= NEVER[part]
-    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
-        names = [name.split(".") for name in imported(ast.parse(path.read_text(encoding="utf-8")))]
-        assert {name[1] for name in names if name[0] == "linmod"} <= allowed, path.name
+IMPORTS = {name: set(imported(tree)) for name, tree in TREES.items()}
 
 
-def test_every_part_has_its_place():
-    parts = {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")}
-    assert parts - {"datasets"} == set(ORDER)  # a wheel carries the data, with the script that simulated some
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if TYPE_CHECKING:\n    from linmod.model import Model",
+        "lazy from linmod.model import Model",
+        "def later():\n    from linmod import model",
+        "class Later:\n    import linmod.model as model",
+    ],
+)
+def test_every_way_to_import_counts(code):
+    assert list(imported(ast.parse(code))) == ["model"]
+
+
+def test_no_files_import_each_other_in_a_circle():
+    assert set(graphlib.TopologicalSorter(IMPORTS).static_order()) == set(TREES)  # a circle raises, and is listed
+
+
+def test_no_analyses_import_each_other_in_a_circle():
+    folders = {}
+    for name, others in IMPORTS.items():
+        if name.startswith("analyses."):
+            own = name.split(".")[1]
+            folders.setdefault(own, set()).update(
+                {x.split(".")[1] for x in others if x.startswith("analyses.")} - {own}
+            )
+    assert set(graphlib.TopologicalSorter(folders).static_order()) == set(folders)
+
+
+def test_imports_point_one_way():
+    assert {name.split(".")[0] for name in TREES} == set(ORDER)
+    for name, others in IMPORTS.items():
+        part = name.split(".")[0]
+        allowed = set(ORDER[: ORDER.index(part) + 1]) - NEVER.get(part, set())
+        assert {other.split(".")[0] for other in others} <= allowed, name
+
+
+def test_the_folders_of_the_tests_are_those_of_the_package():
+    folders = {path.parent.relative_to(TESTS) for path in TESTS.rglob("test_*.py")}
+    assert {path.parent for path in FILES if len(path.parts) < 3} <= folders <= {path.parent for path in FILES}
+
+
+def test_no_analysis_asks_for_the_kind_of_covariance():
+    for name, tree in TREES.items():
+        if name.startswith("analyses.") and name != "analyses.notes":  # which words the note under a table
+            read = [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+            assert not [text for text in read if text.endswith(("covariance.name", ".error_ss", ".recipe"))], name
+
+
+def test_a_tolerance_has_a_name():
+    for name, tree in TREES.items():
+        inside = (node for top in ast.walk(tree) if isinstance(top, ast.FunctionDef) for node in ast.walk(top))
+        numbers = [node for node in inside if isinstance(node, ast.Constant) and isinstance(node.value, float)]
+        assert not [node.lineno for node in numbers if 0 < node.value < 1e-5], name
+
+
+def test_the_script_whose_types_are_checked_runs():
+    assert isinstance(runpy.run_path(str(TESTS / "user_script.py"))["fit"], linmod.Model)
 
 
 def test_public_signatures_can_be_read():
@@ -47,6 +100,11 @@ def test_public_signatures_can_be_read():
     calls = [getattr(linmod, name) for name in linmod.__all__ if inspect.isfunction(getattr(linmod, name))]
     calls += [method for name, method in inspect.getmembers(linmod.Model, inspect.isfunction) if name[0] != "_"]
     assert all(inspect.signature(call).return_annotation is not inspect.Signature.empty for call in calls)
+
+
+def test_help_spells_out_shared_keywords():
+    assert list(inspect.signature(linmod.Model.summary).parameters) == ["self", "style", "lang", "digits"]
+    assert inspect.signature(linmod.ridge).parameters["na_action"].default == "omit"
 
 
 def test_a_warning_points_at_the_users_line(cars):

@@ -54,7 +54,7 @@ def test(
         p, half = simultaneous(t, df, level, adjust or "none", len(distinct))
     else:
         p = special.stdtr(df or np.nan, t if alternative == "less" else -t)
-        half = special.stdtrit(df or np.nan, level)
+        half = float(special.stdtrit(df or np.nan, level))
     rows = estimates_frame(equations.labels, "estimate", found.value, errors, half, t=t, p=p)
     if alternative == "less":
         rows["lwr"] = found.value - np.inf

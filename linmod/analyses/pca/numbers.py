@@ -12,6 +12,7 @@ from linmod.analyses.shrinkage.standardiser import Standardiser
 from linmod.errors import DataError
 from linmod.fit import Sample, ratio
 from linmod.frozen import Frozen
+from linmod.output import Floats
 
 
 class PrincipalComponents(Frozen):
@@ -31,7 +32,7 @@ class PrincipalComponents(Frozen):
         return list(self._extra.columns)
 
     @property
-    def eigenvalues(self) -> pd.Series:
+    def eigenvalues(self) -> Floats:
         """The variance of each component, largest first."""
         return pd.Series(self._values, self._labels, name="eigenvalue", copy=True)
 

@@ -18,6 +18,7 @@ from linmod.formula.blueprint import Blueprint
 from linmod.frames.lazy import require_order
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
+from linmod.output import Floats
 
 
 class HeldOut(Frozen):
@@ -76,16 +77,16 @@ class HeldOut(Frozen):
         return self.response - self.errors
 
     @property
-    def predictions(self) -> pd.Series:
+    def predictions(self) -> Floats:
         """Of each row by the model that did not see it, under the data's index."""
         return pd.Series(self.predicted, self._labels, name="prediction")
 
     @property
-    def residuals(self) -> pd.Series:
+    def residuals(self) -> Floats:
         return pd.Series(self.errors, self._labels, name="residuals", copy=True)
 
     @property
-    def folds(self) -> pd.Series:
+    def folds(self) -> Floats:
         """Each row's fold, numbered from 1."""
         return pd.Series(np.where(self.codes < 0, np.nan, self.codes + 1), self._labels, name="fold")
 

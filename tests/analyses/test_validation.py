@@ -316,3 +316,19 @@ def test_rows_outside_the_training_range_are_not_dropped_in_silence():
 def test_a_procedure_with_an_array_for_offset_is_refused(d):
     with pytest.raises(LinmodError, match="offset is an array"):
         linmod.cross_validate(lambda rows: lm("y ~ x", rows, offset=rows.z), d)
+
+
+def test_a_fold_repeats_a_search_with_its_robust_tests():
+    random = np.random.default_rng(3)
+    rows = pd.DataFrame(random.normal(size=(120, 6)), columns=list("abcdef")).assign(g=np.arange(120) % 12)
+    rows["y"] = random.normal(size=120) * rows.a**2 * rows.b**2
+
+    def search(fit):
+        return fit.step(criterion="f")
+
+    def start(part):
+        return lm("y ~ . - g", part).robust(cluster=part.g.to_numpy())
+
+    expected = linmod.cross_validate(lambda part: search(start(part)), rows, folds=5)
+    assert search(start(rows)).cross_validate(5).formulas == expected.formulas
+    assert search(lm("y ~ . - g", rows)).cross_validate(5).formulas != expected.formulas

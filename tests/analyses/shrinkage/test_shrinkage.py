@@ -102,7 +102,7 @@ def test_pca_is_prcomp(r, d):
 
 
 def conversions():
-    page = (Path(__file__).parents[1] / "docs" / "shrinkage.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "shrinkage.md").read_text(encoding="utf-8")
     rows = [line for line in page.split("## The same penalty")[1].split("##")[0].splitlines() if line.startswith("| `")]
     return [[cell.strip(" `") for cell in row.split("|")[1:-1]] for row in rows]
 
