@@ -152,7 +152,8 @@ class Model(Frozen, Displayable):
     @public
     def update(self, formula: str) -> Model:
         """Fit another formula with the same data, options and covariance. `.` is this model's side: `". ~ . - x"`."""
-        return replace(self, _fit=self._fit.update(formula))
+        fit = self._fit.update(formula)
+        return Model(fit, self._selection if fit.search else None)
 
     @public
     def summary(self, **display: Unpack[Display]) -> Summary:
@@ -351,7 +352,7 @@ class Model(Frozen, Displayable):
     @property
     def selection(self) -> Steps | Subsets[Model] | None:
         """The report of the search that chose this model, or None."""
-        return self._selection if self._fit.search else None
+        return self._selection
 
     @public
     def drop1(self, scope: Scope = None, *, test: Literal["F"] = "F", **display: Unpack[Display]) -> SingleTerms:
