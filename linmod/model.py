@@ -26,7 +26,7 @@ from linmod.analyses.linear_tests.report import ConfidenceRegion, Hypothesis
 from linmod.analyses.lsmeans.means import lsmeans
 from linmod.analyses.lsmeans.report import LSMeans
 from linmod.analyses.model_plots.points import ModelPlot, Points
-from linmod.analyses.predict import Interval, Listing, Prediction, PredictOptions, predict, rows_to_predict, sas_listing
+from linmod.analyses.predict import Interval, Listing, PredictOptions, Request, predict, rows_to_predict, sas_listing
 from linmod.analyses.selection.model_space import Scope, right_side
 from linmod.analyses.selection.moves import add1, drop1
 from linmod.analyses.selection.report import SingleTerms, Steps, Subsets
@@ -232,7 +232,7 @@ class Model(Frozen, Displayable):
         `interval` is "confidence" or "prediction"; `weights` are those of the new observations; `adjust`
         ("bonferroni" or "scheffe") makes the intervals hold together. `style="sas"` gives SAS's CLM or CLI listing.
         """
-        asked = Prediction(interval, level, se_fit, weights, adjust)
+        asked = Request(interval, level, se_fit, weights, adjust)
         view = make_view(display, make_view()._replace(style="r"))  # a default style must not turn data into a report
         if view.is_sas:
             return sas_listing(self._fit, newdata, asked, view)

@@ -26,7 +26,7 @@ class PredictOptions(TypedDict, total=False):
     digits: int | None
 
 
-class Prediction(NamedTuple):
+class Request(NamedTuple):
     """What is asked for."""
 
     interval: Interval = None
@@ -42,7 +42,7 @@ def rows_to_predict(fit: Fit, newdata: Any, *, without_response: bool = False) -
     return fit.blueprint.new_rows(newdata)
 
 
-def predict(fit: Fit, rows: NewRows, asked: Prediction) -> pd.Series | pd.DataFrame:
+def predict(fit: Fit, rows: NewRows, asked: Request) -> pd.Series | pd.DataFrame:
     interval, level, se_fit, weights, adjust = asked
     check_choice("interval", interval, Interval)
     check_choice("se_fit", se_fit, (False, True))
@@ -127,12 +127,12 @@ class Listing(Report):
     rows: pd.DataFrame
     unused: np.ndarray  # the rows that are starred
     numbered: bool  # the data has pandas' default index
-    asked: Prediction
+    asked: Request
 
     _layout = _table
 
 
-def sas_listing(fit: Fit, newdata: Any, asked: Prediction, view: View) -> Listing:
+def sas_listing(fit: Fit, newdata: Any, asked: Request, view: View) -> Listing:
     """A row of the data that lacks only its response is predicted too."""
     rows = rows_to_predict(fit, newdata, without_response=True)
     frame = pd.DataFrame(predict(fit, rows, asked))

@@ -35,7 +35,7 @@ def _on_sample[T](spec: Spec, blueprint: Blueprint, function: Callable[[Sample],
     return function(Sample(blueprint, frame))
 
 
-class _Part(NamedTuple):
+class _Totals(NamedTuple):
     """What the fit keeps of some chunks."""
 
     triangle: Triangle
@@ -43,12 +43,12 @@ class _Part(NamedTuple):
     sums: Sums
 
     @classmethod
-    def of(cls, summed: Sequence[str], sample: Sample) -> _Part:
+    def of(cls, summed: Sequence[str], sample: Sample) -> _Totals:
         gaps = Gaps.of(sample.blueprint.spec, sample.frame)
         return cls(triangulate(sample.problem, to_merge=True), gaps, _sums(summed, sample))
 
-    def merge(self, later: _Part) -> _Part:
-        return _Part(self.triangle.merge(later.triangle), self.gaps.merge(later.gaps), self.sums.merge(later.sums))
+    def merge(self, later: _Totals) -> _Totals:
+        return _Totals(self.triangle.merge(later.triangle), self.gaps.merge(later.gaps), self.sums.merge(later.sums))
 
 
 def _sums(names: Sequence[str], sample: Sample) -> Sums:
@@ -126,7 +126,7 @@ class Chunks(Frozen):
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
         blueprint = plan(spec, learned, found.types, found.shapes, first=first)
         numeric = numeric_columns(spec, found.types)
-        whole = functools.reduce(_Part.merge, self.map(blueprint, functools.partial(_Part.of, numeric[:1])))
+        whole = functools.reduce(_Totals.merge, self.map(blueprint, functools.partial(_Totals.of, numeric[:1])))
         if not whole.triangle.nobs:
             raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
         if first:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -60,7 +61,10 @@ def read_ways(fit: Fit, cluster: Any) -> tuple[Fit, tuple[Way, ...]]:
     """The ways, and the fit with any labels that they need among its rows."""
     table = source = fit.rows.head()
     ways = []
-    for given in map(as_name, _items(fit, cluster)):
+    # The labels of an earlier call go, unless a search that has to be repeated in folds used them.
+    if not fit.search and (earlier := list(itertools.takewhile(table.__contains__, _column_names()))):
+        source = table.with_arguments({}, without=earlier)
+    for given in map(as_name, [] if cluster is None else _items(fit, cluster)):
         if not fit.rows.in_memory:
             check_for_chunks("cluster", given)
         if isinstance(given, str):
@@ -74,6 +78,10 @@ def read_ways(fit: Fit, cluster: Any) -> tuple[Fit, tuple[Way, ...]]:
         frame = replace(fit.rows.sample("robust()").frame, source=source)
         fit = replace(fit, rows=InMemory(Sample(fit.blueprint, frame)))
     return fit, tuple(ways)
+
+
+def _column_names() -> Iterator[str]:
+    return (f"(cluster {number})" for number in itertools.count())
 
 
 def _items(fit: Fit, cluster: Any) -> list[Any]:
@@ -110,9 +118,8 @@ def _from_values(values: Any, source: Source) -> tuple[Way, Source]:
         columns = set(re.findall(r"col\((.+?)\)", label))
         if len(columns) > 1 and values.values.dtype.kind in "fiu":
             raise LinmodError(ARITHMETIC_ON_CODES)
-    # The record of a search may still need the labels of an earlier call.
-    name = next(name for i in itertools.count() if (name := f"(cluster {i})") not in source)
-    return Way(label, Node("name", name, label)), source.with_column(name, source.align("cluster", values))
+    name = next(name for name in _column_names() if name not in source)
+    return Way(label, Node("name", name, label)), source.with_arguments({name: source.align("cluster", values)})
 
 
 def _checked(node: Node, source: Source) -> Node:

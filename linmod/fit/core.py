@@ -56,7 +56,7 @@ class Search(Protocol):
 
 
 class Fit(Frozen):
-    """All but `rows` is plain data, whose size does not grow with the number of rows."""
+    """Apart from `rows`, here and in the fits that its search started from, it is plain data, with nothing by row."""
 
     blueprint: Blueprint
     solution: Solution

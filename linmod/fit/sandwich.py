@@ -45,7 +45,7 @@ def robust(fit: Fit, kind: SandwichType | None, cluster: Any) -> Fit:
     default = "HC3" if cluster is None else "HC1"
     name = default if kind is None else kind.upper() if isinstance(kind, str) else kind
     check_choice("type", name, SandwichType if cluster is None else ("HC0", "HC1"))
-    fit, ways = (fit, ()) if cluster is None else read_ways(fit, cluster)
+    fit, ways = read_ways(fit, cluster)
     return replace(fit, chosen_covariance=Sandwich(name, ways)(fit))
 
 

@@ -227,7 +227,7 @@ def plan(
     """Lay the columns out. `first` is false for a model derived from another, whose input was already questioned."""
     factors = {label: shape for label in spec.terms.predictors if isinstance(shape := shapes[label], Levels)}
     if first:
-        question(spec, shapes)
+        check_factors(spec, shapes)
     for label, levels in factors.items():
         if levels.count < 2:
             raise DataError(
@@ -258,7 +258,7 @@ def lay_out(
     return list(map(Layout, terms.terms, indicators, runs, strict=True)), edges[-1]
 
 
-def question(spec: Spec, shapes: dict[str, Shape]) -> None:
+def check_factors(spec: Spec, shapes: dict[str, Shape]) -> None:
     """Look for slips in the user's factors and contrasts."""
     factors = {label: shape for label in spec.terms.predictors if isinstance(shape := shapes[label], Levels)}
     requested(spec.contrasts, list(factors), strict=not spec.updated)

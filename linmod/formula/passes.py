@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from linmod.errors import DataError, LinmodError, listing
-from linmod.formula.blueprint import question
+from linmod.formula.blueprint import check_factors
 from linmod.formula.evaluate import COMPATIBLE, Evaluator
 from linmod.formula.frame import Shape, is_missing, model_frame
 from linmod.formula.learned import Key, Learned
@@ -119,7 +119,7 @@ def learn_in_passes(
             try:
                 check_width(spec.terms, found.shapes)  # now, or an identifier would gather a level for every row
             except DataError:
-                question(spec, found.shapes)  # numbers left as text are the likelier cause
+                check_factors(spec, found.shapes)  # numbers left as text are the likelier cause
                 raise
         if not found.summaries:
             return learned, found

@@ -88,7 +88,13 @@ def _degree(more: tuple[Value, ...], degree: Value | int) -> tuple[int, tuple[Va
 
 def poly_size(more: tuple[Value, ...] = (), degree: Value | int = 1, **_: Value) -> int:
     top, more = _degree(more, degree)
-    return math.comb(top + 1 + len(more), top) - 1
+    return _size(top, 1 + len(more))
+
+
+def _size(degree: int, variables: int) -> int:
+    if (degree + 1) ** variables > 100_000:
+        raise Misuse("it has too many columns; lower the degree")
+    return math.comb(degree + variables, degree) - 1
 
 
 def poly(learn: Learn, x: Value, *more: Value, degree: Value | int = 1, raw: Value | bool = False) -> Value:
@@ -100,10 +106,8 @@ def poly(learn: Learn, x: Value, *more: Value, degree: Value | int = 1, raw: Val
     bases = [_powers(learn, numbers(value), top, flag(raw, "raw")) for value in (x, *more)]
     if not more:
         return numbered(bases[0])
-    if (top + 1) ** len(bases) > 100_000:
-        raise Misuse("it has too many columns; lower the degree")
+    columns = np.ones((_size(top, len(bases)), common_length(x, *more)))
     powers = [p[::-1] for p in itertools.product(range(top + 1), repeat=len(bases)) if 0 < sum(p) <= top]
-    columns = np.ones((poly_size(more, top), common_length(x, *more)))
     for column, degrees in zip(columns, powers):
         for basis, k in zip(bases, degrees):
             column *= basis[k - 1] if k else 1.0

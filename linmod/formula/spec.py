@@ -120,7 +120,7 @@ def argument(name: str, given: Any, source: Source) -> tuple[Node | None, Source
     if isinstance(given, str):
         return (Node("name", given, given) if given in source else parse_expression(given)), source
     label = given.label if isinstance(given, Computed) else name
-    return Node("name", f"({name})", label), source.with_column(f"({name})", source.align(name, given))
+    return Node("name", f"({name})", label), source.with_arguments({f"({name})": source.align(name, given)})
 
 
 def _dot_columns(source: Source, reserved: Collection[str]) -> tuple[str, ...]:

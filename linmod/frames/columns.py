@@ -16,22 +16,22 @@ NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 DATES = {"datetime64", "datetime", "date", "period"}
 
 
-class Column(NamedTuple):
+class TypedColumn(NamedTuple):
     values: np.ndarray | Factor
     type: ColumnType
 
 
-def read_column(series: pd.Series, name: str) -> Column:
+def read_column(series: pd.Series, name: str) -> TypedColumn:
     """Plain NumPy numbers come back as they are, in their own type, so that a large frame is not copied."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
-        return Column(series.to_numpy(), "numbers")
+        return TypedColumn(series.to_numpy(), "numbers")
     if series.attrs.get("unsorted") == "text":
-        return Column(read_factor(series, name, "text"), "text")
+        return TypedColumn(read_factor(series, name, "text"), "text")
     if isinstance(dtype, pd.CategoricalDtype):
-        return Column(read_factor(series, name), "categories")
+        return TypedColumn(read_factor(series, name), "categories")
     if dtype.kind in "fiu":
-        return Column(series.to_numpy(float, na_value=np.nan), "numbers")
+        return TypedColumn(series.to_numpy(float, na_value=np.nan), "numbers")
     content = {"b": "boolean", "M": "datetime", "m": "timedelta"}.get(dtype.kind)
     if isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype.num_fields:
         content = "compound"  # pandas cannot look into every kind of list
@@ -44,19 +44,21 @@ def read_column(series: pd.Series, name: str) -> Column:
     if content == "complex":
         raise DataError(f"Column {name!r} holds complex numbers. Use their real part or their modulus.")
     if content == "empty" or (content == "floating" and series.isna().all()):
-        return Column(np.full(len(series), np.nan), "nothing")
+        return TypedColumn(np.full(len(series), np.nan), "nothing")
     if content in NUMBERS:
         try:
-            return Column(series.to_numpy(object, na_value=np.nan).astype(float), "numbers")
+            return TypedColumn(series.to_numpy(object, na_value=np.nan).astype(float), "numbers")
         except OverflowError:
             raise DataError(f"Column {name!r} holds numbers too large for a float. Change their unit.") from None
     if content == "boolean":
-        return Column(logical(series.to_numpy(bool, na_value=False), series.isna().to_numpy()), "logicals")
+        return TypedColumn(logical(series.to_numpy(bool, na_value=False), series.isna().to_numpy()), "logicals")
     if content in DATES:
-        return Column(days(pd.Series(pd.PeriodIndex(series).start_time) if content == "period" else series), "dates")
+        return TypedColumn(
+            days(pd.Series(pd.PeriodIndex(series).start_time) if content == "period" else series), "dates"
+        )
     if content in ("timedelta", "timedelta64"):
-        return Column(pd.TimedeltaIndex(series).to_numpy() / np.timedelta64(1, "D"), "durations")
-    return Column(read_factor(series, name, "text"), "text")
+        return TypedColumn(pd.TimedeltaIndex(series).to_numpy() / np.timedelta64(1, "D"), "durations")
+    return TypedColumn(read_factor(series, name, "text"), "text")
 
 
 def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:

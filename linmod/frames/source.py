@@ -12,7 +12,7 @@ import pandas as pd
 from pandas.api.typing import Expression
 
 from linmod.errors import DataError
-from linmod.frames.columns import Column, read_column
+from linmod.frames.columns import TypedColumn, read_column
 from linmod.frames.deferred import Computed, compute
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import check_not_shifted, no_such_column
@@ -36,8 +36,8 @@ class Source:
         self._position = dict(zip(self.names, range(len(self.names))))
         repeats = Counter(self.names) if len(self._position) < len(self.names) else {}
         self._repeated = {name for name, count in repeats.items() if count > 1}
-        self._series: dict[str, pd.Series] = {}  # also holds the arguments that `with_column` adds
-        self._columns: dict[str, Column] = {}
+        self._series: dict[str, pd.Series] = {}  # also holds the arguments that `with_arguments` adds
+        self._columns: dict[str, TypedColumn] = {}
         self._unpickled_without: frozenset[str] = frozenset()
         self._watched: dict[str, Watched] = {}
         is_small = self.n * len(self.names) <= COPIED
@@ -80,21 +80,21 @@ class Source:
             self._series[name] = series
         return self._series[name]
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> TypedColumn:
         if name not in self._columns:
             self._columns[name] = self._read(name)
         return self._columns[name]
 
-    def _read(self, name: str) -> Column:
+    def _read(self, name: str) -> TypedColumn:
         table = self._table
         numbers = (
             table.numbers(self._place(name)) if isinstance(table, PandasTable) and name not in self._series else None
         )
         if numbers is not None:
-            return Column(self._watch(name, numbers), "numbers")
+            return TypedColumn(self._watch(name, numbers), "numbers")
         column = read_column(self.series(name), name)
         is_watched = column.type == "numbers" and name in self._watched
-        return Column(self._watched[name].values, "numbers") if is_watched else column
+        return TypedColumn(self._watched[name].values, "numbers") if is_watched else column
 
     def _place(self, name: str) -> int:
         if name not in self._position:
@@ -116,7 +116,7 @@ class Source:
         floats = (frame.dtypes.to_numpy() == np.dtype(float)).tolist()
         names = [n for n in names if n in self._position and floats[self._position[n]] and n not in self._columns]
         block = np.array(frame.take([self._position[name] for name in names], axis=1).to_numpy().T, order="C")
-        self._columns.update({name: Column(row, "numbers") for name, row in zip(names, block)})
+        self._columns.update({name: TypedColumn(row, "numbers") for name, row in zip(names, block)})
 
     def lacks(self, name: str, formula: str = "", used: Collection[str] = ()) -> DataError:
         """Why a name of a formula is not a column. Those that are already `used` cannot be what was meant."""
@@ -138,16 +138,24 @@ class Source:
         """The rows at some positions, in the user's kind of frame; in pandas for a dict."""
         return self._table.take(rows)
 
-    def take(self, rows: np.ndarray) -> Source:
-        """The rows at some positions: a group, or a fold."""
-        return _Part(self, rows)
+    def take(self, rows: np.ndarray, *, held: bool = False) -> Source:
+        """The rows at some positions: a group, or a fold. If they are `held`, they no longer depend on this table."""
+        part = _SomeRows(self, rows)
+        if not held:
+            return part
+        own = Source(self.native_rows(rows))
+        own.index, own.ordered = part.index, self.ordered
+        own._series = {name: part.series(name) for name in self._series.copy()}
+        own._columns = {name: part.column(name) for name in self._columns.copy()}
+        return own
 
-    def with_column(self, name: str, values: pd.Series) -> Source:
-        """This table with an argument such as `weights` as one more column, which `.` in a formula leaves out."""
+    def with_arguments(self, columns: dict[str, pd.Series], without: Collection[str] = ()) -> Source:
+        """This table with arguments such as `weights` as more columns, which `.` in a formula leaves out."""
         wider = object.__new__(type(self))
         wider.__dict__.update(self.__dict__)
-        wider._series = self._series | {name: values}
-        wider._columns = {key: column for key, column in list(self._columns.items()) if key != name}
+        gone = {*columns, *without}
+        wider._series = {name: series for name, series in self._series.copy().items() if name not in gone} | columns
+        wider._columns = {name: column for name, column in self._columns.copy().items() if name not in gone}
         return wider
 
     def resolve(self, what: str, given: Any) -> Any:
@@ -189,7 +197,7 @@ class Source:
         return Source, (frame,), {"_series": special, "_unpickled_without": lost, "ordered": self.ordered}
 
 
-class _Part(Source):
+class _SomeRows(Source):
     """Its columns are cut from those of the whole, already converted. To cut the table itself costs a small fit."""
 
     def __init__(self, whole: Source, rows: np.ndarray) -> None:
@@ -205,23 +213,16 @@ class _Part(Source):
     def __contains__(self, name: str) -> bool:
         return name in self._whole or name in self._series
 
-    def check_unchanged(self) -> None:
-        """What was cut is a copy. A column that is first cut later is checked as it is read."""
-        self._whole._read_again = True
-
     def series(self, name: str) -> pd.Series:
         if name not in self._series:
-            whole, cut = self._whole.series(name), self._columns.get(name)
-            # Numbers that are already cut must stay as they were, even if the user has since edited their buffer.
-            is_cut = cut is not None and getattr(cut.values, "dtype", None) == whole.dtype
-            self._series[name] = pd.Series(cut.values) if cut and is_cut else whole.take(self._rows)
+            self._series[name] = self._whole.series(name).take(self._rows)
         return self._series[name]
 
-    def _read(self, name: str) -> Column:
+    def _read(self, name: str) -> TypedColumn:
         if name in self._series and name.startswith("("):  # an argument, which may stand in for one of the whole
             return read_column(self._series[name], name)
         values, found = self._whole.column(name)
-        return Column(values.take(self._rows), found)
+        return TypedColumn(values.take(self._rows), found)
 
     def preload(self, names: Sequence[str]) -> None:
         self._whole.preload(names)

@@ -14,7 +14,7 @@ DELICATE = 1e-6  # ten times R's tolerance for aliasing, so that no doubtful col
 SAFE_SIZE = 1e-140  # whose square, and that of its inverse, are well within float64
 
 
-class Batch(NamedTuple):
+class GroupSolutions(NamedTuple):
     """One row for each group. Where `plain` is false it is singular, tiny, large or delicate, and left out."""
 
     coef: np.ndarray
@@ -23,12 +23,14 @@ class Batch(NamedTuple):
     plain: np.ndarray
 
 
-def solve_groups(problem: Problem, groups: np.ndarray, count: int) -> Batch:
+def solve_groups(problem: Problem, groups: np.ndarray, count: int) -> GroupSolutions:
     """`groups` gives each row a number below `count`."""
     p = problem.design.width
     rows, edges = sort_by_code(np.where(problem.used, groups, -1), count)
     starts, sizes = edges[:-1], np.diff(edges)
-    batch = Batch(np.full((count, p), np.nan), np.full((count, p), np.nan), sizes - p, np.zeros(count, dtype=bool))
+    batch = GroupSolutions(
+        np.full((count, p), np.nan), np.full((count, p), np.nan), sizes - p, np.zeros(count, dtype=bool)
+    )
     eligible = np.flatnonzero((sizes > p) & (sizes * (p + 1) <= MAX_SIZE) & (p > 0))
     # Groups of similar size share a stack, so that padding wastes at most a quarter of it.
     classes = (np.log(sizes[eligible]) / np.log(1.25)).astype(int)

@@ -1,5 +1,7 @@
 """Sandwich covariances, and the results that use them."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -212,3 +214,10 @@ def test_chunks(d, options):
 def test_bad_requests(d, options, message):
     with pytest.raises(LinmodError, match=message):
         lm("y ~ x", d).robust(**options)
+
+
+def test_labels_that_are_no_longer_used_stay_out_of_a_pickle(d):
+    fit = lm("y ~ x", d).robust(cluster=[f"patient {i % 8}" for i in range(len(d))])
+    assert b"patient" in pickle.dumps(fit)
+    assert b"patient" not in pickle.dumps(fit.robust())
+    assert b"patient" not in pickle.dumps(fit.robust(cluster=d.k.to_numpy()))

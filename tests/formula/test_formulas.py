@@ -265,3 +265,10 @@ def test_pasted_numbers_are_read_in_new_rows_too(d):
     assert lm("y ~ as.numeric(paste(k))", d).predict({"k": 10})[0] == pytest.approx(
         lm("y ~ k", d).predict({"k": 10})[0]
     )
+
+
+def test_the_size_of_a_polynomial_in_several_variables(d):
+    fit = lm("y ~ poly(x, z, degree = 2)", d)
+    assert fit.predict(d[:1]).item() == pytest.approx(fit.fitted[0])
+    with pytest.raises(LinmodError, match="too many columns"):
+        lm(f"y ~ poly({'x, ' * 16}degree = 20)", d)

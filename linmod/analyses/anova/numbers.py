@@ -28,7 +28,7 @@ def by_term(fit: Fit, kind: SumsType) -> TermTests:
     check_choice("type", kind, SumsType)
     warn_if_perfect(fit)
     if kind != 1:
-        found = partial(fit, overparametrise(fit), int(kind))
+        found = adjusted(fit, overparametrise(fit), int(kind))
         if untestable := list(itertools.compress(found.terms, found.df == 0)):
             names = listing(untestable)
             warn(f"Nothing about {names} is estimable apart from the other terms, so F is NaN. See alias().")
@@ -46,7 +46,7 @@ def sequential(fit: Fit) -> TermTests | None:
     return found and TermTests.of_parent(found[0], fit=fit, type=1, terms=found[1])
 
 
-def partial(fit: Fit, full: Overparametrised, kind: int) -> TermTests:
+def adjusted(fit: Fit, full: Overparametrised, kind: int) -> TermTests:
     """Types II and III. Type II tests a term net of those that contain it, and type III on its own."""
     hypotheses = (full.hypothesis(position, kind) for position in range(len(fit.terms.terms)))
     return TermTests.of_parent(

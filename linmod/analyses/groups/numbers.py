@@ -12,7 +12,7 @@ import pandas as pd
 from linmod.errors import DataError, LinmodError, as_list, gathered_warnings, listing, warn
 from linmod.fit import Fit, Sample, divide, fit_sample, learn, t_tails
 from linmod.fit.sample import complete_frame, require_response
-from linmod.formula.blueprint import plan, question
+from linmod.formula.blueprint import check_factors, plan
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.spec import FitOptions, Spec, specify
 from linmod.formula.terms import check_is_text
@@ -25,7 +25,7 @@ from linmod.solve.batched import solve_groups
 from linmod.solve.design import rows_by_code
 
 
-class _Part(NamedTuple):
+class _Results(NamedTuple):
     """The results of some groups that have the same coefficients."""
 
     groups: np.ndarray
@@ -39,14 +39,14 @@ class Groups(Frozen):
     spec: Spec
     source: Source
     keys: pd.Index
-    numbers: np.ndarray  # each row's position in `keys`, or -1
+    codes: np.ndarray  # each row's position in `keys`, or -1
 
     @cached_property
     def _rows(self) -> list[np.ndarray]:
-        return rows_by_code(self.numbers, len(self.keys))
+        return rows_by_code(self.codes, len(self.keys))
 
-    def fit(self, number: int) -> Fit:
-        return fit_sample(learn(self.spec, self.source.take(self._rows[number]), first=False))
+    def fit(self, number: int, *, held: bool = False) -> Fit:
+        return fit_sample(learn(self.spec, self.source.take(self._rows[number], held=held), first=False))
 
     def table(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The coefficients of all the groups, and where those of each start."""
@@ -70,32 +70,34 @@ class Groups(Frozen):
         table = pd.DataFrame({"estimate": coef, "std_error": errors, "t": t, "p": t_tails(t, df)}, index=index)
         return table, np.append(0, np.bincount(group).cumsum())
 
-    def _batched(self) -> Iterator[_Part]:
+    def _batched(self) -> Iterator[_Results]:
         """Groups that have the same levels share a design, unless the formula learns from its rows."""
         frame, learned = complete_frame(self.spec, self.source)
         labels = self.spec.terms.predictors
-        question(self.spec, frame.shapes(labels))
+        check_factors(self.spec, frame.shapes(labels))
         warn_of_gaps(self.spec, frame)
         if learned.summaries:
             return
-        kept = frame.kept & (self.numbers >= 0)
+        kept = frame.kept & (self.codes >= 0)
         patterns = self._patterns([frame.values[label] for label in labels], kept)
         # A pattern costs a pass over all the rows, which a few groups do not repay.
         for pattern in np.flatnonzero(np.bincount(patterns) > 1 + self.source.n / 20_000):
-            own = replace(frame, kept=kept & (patterns == pattern)[self.numbers])
+            own = replace(frame, kept=kept & (patterns == pattern)[self.codes])
             try:
                 sample = Sample(plan(self.spec, learned, frame.types, own.shapes(labels), first=False), own)
             except LinmodError:
                 continue
-            batch = solve_groups(sample.problem, self.numbers, len(self.keys))
+            batch = solve_groups(sample.problem, self.codes, len(self.keys))
             done = np.flatnonzero(batch.plain)
-            yield _Part(done, sample.blueprint.names, batch.coef[done], batch.std_error[done], batch.df_residual[done])
+            yield _Results(
+                done, sample.blueprint.names, batch.coef[done], batch.std_error[done], batch.df_residual[done]
+            )
 
     def _patterns(self, values: list[Value], kept: np.ndarray) -> np.ndarray:
         """A number for each group, shared by those that have the same levels of every factor."""
         patterns = np.zeros(len(self.keys), dtype=np.intp)
         for factor in (value for value in values if isinstance(value, Factor) and value.levels):
-            pairs = np.unique(self.numbers[kept] * len(factor.levels) + factor.codes[kept])
+            pairs = np.unique(self.codes[kept] * len(factor.levels) + factor.codes[kept])
             group, level = np.divmod(pairs, len(factor.levels))
             ends = itertools.pairwise(np.searchsorted(group, np.arange(len(self.keys) + 1)).tolist())
             seen: dict[tuple[int, bytes], int] = {}
@@ -103,7 +105,7 @@ class Groups(Frozen):
             patterns = np.array([seen.setdefault(key, len(seen)) for key in keys])
         return patterns
 
-    def _one_by_one(self, numbers: np.ndarray, done: list[_Part]) -> list[_Part]:
+    def _one_by_one(self, numbers: np.ndarray, done: list[_Results]) -> list[_Results]:
         parts, failures = [], {}
         for number in numbers.tolist():
             try:
@@ -113,7 +115,7 @@ class Groups(Frozen):
                 failures[number] = error
                 continue
             df = np.array([fit.df_residual])
-            parts.append(_Part(np.array([number]), fit.blueprint.names, fit.solution.coef, fit.std_errors, df))
+            parts.append(_Results(np.array([number]), fit.blueprint.names, fit.solution.coef, fit.std_errors, df))
         if not failures:
             return parts
         groups, reason = listing(self.keys[list(failures)].tolist(), 5), next(iter(failures.values()))
@@ -122,7 +124,7 @@ class Groups(Frozen):
         warn(f"These groups cannot be fitted, so their rows are NaN: {groups}. In the first: {reason}")
         names = max(done + parts, key=lambda part: len(part.groups)).names
         blank = np.full((len(failures), len(names)), np.nan)
-        return [*parts, _Part(np.array(list(failures)), names, blank, blank, np.zeros(len(failures)))]
+        return [*parts, _Results(np.array(list(failures)), names, blank, blank, np.zeros(len(failures)))]
 
 
 def grouped(formula: str, data: Any, by: Any, options: FitOptions) -> Groups:
@@ -132,10 +134,10 @@ def grouped(formula: str, data: Any, by: Any, options: FitOptions) -> Groups:
         raise LinmodError(f"by must name a column, or be a list of names; got {type(by).__name__}.")
     names = list(dict.fromkeys(map(str, names)))
     source = Source(data, held=True)
-    keys, numbers = _number_groups(source, names)
+    keys, codes = _number_groups(source, names)
     spec, source = specify(formula, source, reserved=names, **options)
     require_response(spec)
-    return Groups(spec, source, keys, numbers)
+    return Groups(spec, source, keys, codes)
 
 
 def _tidy(series: pd.Series, name: str) -> pd.Series:

@@ -34,7 +34,7 @@ class GroupedModels[M](Mapping[Any, M], Displayable):
             raise KeyError(f"There is no group {key!r}. Groups: {listing(self)}.")
         groups, number = self._groups, self._numbers[_comparable(key)]
         try:
-            fit = groups.fit(number)
+            fit = groups.fit(number, held=True)
         except LinmodError as error:
             groups.source.check_unchanged()
             raise type(error)(f"In group {key!r}: {error}") from None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.analyses.predict import Prediction, predict
+from linmod.analyses.predict import Request, predict
 from linmod.errors import DataError, LinmodError, check_choice
 from linmod.fit import Fit, Sample, over_design
 from linmod.fit.covariance import NoErrorTerm
@@ -151,7 +151,7 @@ def _predicted(fit: Fit, columns: dict[str, pd.Series], **options: Any) -> Any:
     rows = fit.blueprint.new_rows(Source(pd.DataFrame(frame, copy=False)))
     if fit.rank < fit.blueprint.width:
         rows = rows._replace(complete=rows.complete & over_design(fit.solution, rows.design, None)[2])
-    return predict(fit, rows, Prediction(**options))
+    return predict(fit, rows, Request(**options))
 
 
 def _bands(fit: Fit, columns: dict[str, pd.Series], level: float, weight: float | None) -> pd.DataFrame:

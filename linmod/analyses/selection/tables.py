@@ -18,7 +18,7 @@ def single_terms(result: TermChanges, view: View) -> Document:
     columns = [
         Column(layouts.SOURCE, ["<none>", *result.terms]),
         *_changes(found["df"], found["sum_sq"], found["rss"]),
-        Column("AIC", found["aic"], kinds.CRITERION),
+        Column(CRITERIA["aic"].label, found["aic"], kinds.CRITERION),
         *layouts.f_test(r.cells(found["f"]), r.cells(found["p"])),
     ]
     opening = [
@@ -96,7 +96,7 @@ def _sas_steps(moves: pd.DataFrame, rule: Rule, view: View) -> Document:
         Column(view("Number\nVars In"), moves["size"], kinds.TEXT),
         Column(view("Partial\nR-Square"), moves["partial_r_squared"], kinds.SHARE),
         Column(view("Model\nR-Square"), moves["r_squared"], kinds.SHARE),
-        Column("C(p)", moves["cp"], kinds.CRITERION),
+        *_criteria(moves, kinds.CRITERION, "cp"),
         *layouts.f_test(moves["f"], moves["p"]),
     ]
     if rule.criterion not in ("f", "cp"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.analyses.anova.numbers import TermTests, partial, sequential
+from linmod.analyses.anova.numbers import TermTests, adjusted, sequential
 from linmod.fit import Fit, divide, estimate, t_tails
 from linmod.fit.overparametrised import overparametrise
 from linmod.formula.blueprint import Blueprint
@@ -30,7 +30,7 @@ class Glm(NamedTuple):
 
 def glm(fit: Fit) -> Glm:
     full = overparametrise(fit)
-    tables = list(filter(None, [sequential(fit), partial(fit, full, 3)]))
+    tables = list(filter(None, [sequential(fit), adjusted(fit, full, 3)]))
     found = estimate(fit, full.rows, check=False)
     errors, biased = np.full(len(full.rows), np.nan), np.ones(len(full.rows), dtype=bool)
     errors[full.pivots], biased[full.pivots] = found.std_error[full.pivots], np.count_nonzero(full.form, axis=1) > 1

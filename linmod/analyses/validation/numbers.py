@@ -1,4 +1,4 @@
-"""Cross-validation of a fit or of any procedure, and splits of the rows."""
+"""Cross-validation of a fit or of any procedure."""
 
 import copy
 import functools

@@ -119,3 +119,12 @@ def test_a_groups_model_holds_its_own_rows_alone():
     assert b"patient b" in stored
     assert b"patient c" not in stored
     pd.testing.assert_series_equal(pickle.loads(stored).residuals, before)
+
+
+def test_a_groups_model_is_out_of_reach_of_later_edits():
+    rows = dict(zip("yxz", np.random.default_rng(0).normal(size=(3, 30_000))), g=np.arange(30_000) % 3)
+    fits = lm_by("y ~ x", rows, by="g")
+    first = fits[0]
+    expected = fits[0].update(". ~ . + z").coef
+    rows["z"][:] = 1.0
+    pd.testing.assert_series_equal(first.update(". ~ . + z").coef, expected)

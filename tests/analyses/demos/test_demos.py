@@ -120,7 +120,7 @@ def test_simulate(d):
 
 
 def test_simulated_data_sets_come_from_their_script():
-    for name, make in runpy.run_path(Path(__file__).parents[2] / "datasets" / "simulate.py")["SETS"].items():
+    for name, make in runpy.run_path(Path(__file__).parents[3] / "datasets" / "simulate.py")["SETS"].items():
         made = pd.read_csv(io.StringIO(make().to_csv(index=False)))
         pd.testing.assert_frame_equal(linmod.dataset(name), made)
 
