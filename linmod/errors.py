@@ -151,7 +151,8 @@ def public[**P, T](function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        check_keywords(f"{function.__name__}()", kwargs, valid)
+        if kwargs:
+            check_keywords(f"{function.__name__}()", kwargs, valid)
         return function(*args, **kwargs)
 
     vars(checked)["__signature__"] = spelled_out

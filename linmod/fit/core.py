@@ -113,13 +113,14 @@ class Fit(Frozen):
 
     @property
     def r_squared(self) -> float:
-        return float(divide(self.model_ss, self.model_ss + self.rss)) if self.df_model else 0.0
+        explained = self.model_ss
+        return explained / (explained + self.rss or math.nan) if self.df_model else 0.0
 
     @property
     def adj_r_squared(self) -> float:
         if not self.df_model:
             return 0.0
-        return 1 - float(divide((1 - self.r_squared) * (self.nobs - self.terms.intercept), self.df_residual))
+        return 1 - (1 - self.r_squared) * (self.nobs - self.terms.intercept) / (self.df_residual or math.nan)
 
     @property
     def loglik(self) -> float:

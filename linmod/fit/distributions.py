@@ -10,10 +10,10 @@ from linmod.errors import check_choice, check_probability
 type Simultaneous = Literal[None, "none", "bonferroni", "scheffe"]
 
 
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def divide(top: Any, bottom: Any) -> np.ndarray:
     """A statistic whose denominator may be zero, as in a perfect fit."""
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        return np.divide(top, bottom)
+    return np.divide(top, bottom)
 
 
 def t_tails(t: Any, df: Any) -> np.ndarray:

@@ -37,7 +37,8 @@ def make_view(display: Display | None = None, base: View | None = None) -> View:
     if "style" in asked:
         asked["style"] = asked["style"].lower() if isinstance(asked["style"], str) else asked["style"]
         check_choice("style", asked["style"], Style)
-    check_choice("lang", asked.get("lang", "en"), Language)
+    if "lang" in asked:
+        check_choice("lang", asked["lang"], Language)
     if "digits" in asked:
         check_count("digits", asked["digits"], 1, 15)
     return View(**(_defaults() if base is None else base._asdict()) | asked)

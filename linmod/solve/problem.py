@@ -32,7 +32,7 @@ class Problem(Frozen):
     @cached_property
     def augmented(self) -> Design:
         """[X y]."""
-        return self.design.beside(*np.atleast_2d(self.y))
+        return self.design.beside(*([self.y] if self.y.ndim == 1 else self.y))
 
     @cached_property
     def shift(self) -> np.ndarray:

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
+
 from linmod.errors import LinmodError, check_choice, listing, warn
 from linmod.fit import Fit, f_tests, warn_if_perfect
 from linmod.fit.comparable import check_nested, check_same_rows
@@ -21,6 +23,8 @@ class TermTests(FTests):
 
 class NestedTests(FTests):
     fits: Sequence[Fit]
+    res_df: np.ndarray
+    rss: np.ndarray  # NaN beside Wald's tests
     errors: list[Fit]  # for each model after the first, the one whose error its test uses
 
 
@@ -60,4 +64,6 @@ def nested(fits: Sequence[Fit]) -> NestedTests:
     for one, other in [*itertools.pairwise(fits), *((fit, largest) for fit in fits[:-1] if len(fits) > 2)]:
         check_nested(one, other)
     tests, errors = f_tests.between(fits)
-    return NestedTests.of_parent(tests, fits=fits, errors=errors)
+    res_df = np.array([fit.df_residual for fit in fits])
+    rss = np.array([fit.rss if tests.by_sums else np.nan for fit in fits])
+    return NestedTests.of_parent(tests, fits=fits, res_df=res_df, rss=rss, errors=errors)

@@ -1,7 +1,7 @@
 """The reports of `anova`, and the call that compares models."""
 
 from abc import abstractmethod
-from typing import Any, Unpack, overload
+from typing import Unpack, overload
 
 import numpy as np
 import pandas as pd
@@ -49,9 +49,7 @@ class NestedAnova(NestedTests, _Explained):
     _model_pairs = between_models
 
     def to_frame(self) -> pd.DataFrame:
-        columns: dict[str, Any] = {"res_df": [fit.df_residual for fit in self.fits]}
-        columns["rss"] = [fit.rss if self.by_sums else np.nan for fit in self.fits]
-        columns |= {"df": self.df, "sum_sq": self.sum_sq, "f": self.f, "p": self.p}
+        columns = {name: getattr(self, name) for name in ("res_df", "rss", "df", "sum_sq", "f", "p")}
         return pd.DataFrame(columns, index=pd.RangeIndex(1, len(self.fits) + 1))
 
 

@@ -69,11 +69,11 @@ def nested(result: NestedTests, view: View) -> Document:
         )
     columns = [
         Column(Phrase("", "Model"), numbers),
-        Column(Phrase("Res.Df", "Error DF"), [fit.df_residual for fit in fits], kinds.DF),
+        Column(Phrase("Res.Df", "Error DF"), result.res_df, kinds.DF),
         Column(layouts.DF, r.cells(result.df), kinds.DF),
     ]
     if result.by_sums:
-        columns.insert(2, Column(Phrase("RSS", "Error SS"), [fit.rss for fit in fits], kinds.SUM_SQ))
+        columns.insert(2, Column(Phrase("RSS", "Error SS"), result.rss, kinds.SUM_SQ))
         columns.append(Column(layouts.SUM_OF_SQ, r.cells(result.sum_sq), kinds.SUM_SQ))
     columns += layouts.f_test(r.cells(result.f), r.cells(result.p), Phrase("F", "F Value"))
     return [*document, *[""] * view.is_sas, *table(view, *columns)]

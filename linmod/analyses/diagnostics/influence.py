@@ -93,7 +93,7 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
 
 
 def _table(result: Outliers, view: View) -> Document:
-    rows = result.rows[:MOST_OUTLIERS]
+    rows = result.to_frame()[:MOST_OUTLIERS]
     document = table(
         view,
         Column(Phrase("", "Observation"), list(rows.index)),
@@ -104,8 +104,8 @@ def _table(result: Outliers, view: View) -> Document:
     if not (rows["bonferroni"] < result.alpha).any():
         none = view("No Studentized residuals with Bonferroni p < {alpha}", alpha=result.alpha)
         document = [none, view("Largest |rstudent|:"), *document]
-    if len(result.rows) > len(rows):
-        document.append(view("These are the largest of {count} outliers. to_frame() has all.", count=len(result.rows)))
+    if len(result.p) > len(rows):
+        document.append(view("These are the largest of {count} outliers. to_frame() has all.", count=len(result.p)))
     return document + notes.covariance_unused(result.fit, view)
 
 
@@ -113,10 +113,16 @@ class Outliers(Report):
     """The rows whose Bonferroni p-value is below `alpha`, or else the most extreme one."""
 
     fit: Fit
-    rows: pd.DataFrame
+    labels: pd.Index
+    studentized: np.ndarray
+    p: np.ndarray
+    bonferroni: np.ndarray
     alpha: float
 
     _layout = _table
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"studentized": self.studentized, "p": self.p, "bonferroni": self.bonferroni}, self.labels)
 
 
 def outliers(fit: Fit, alpha: float, view: View) -> Outliers:
@@ -128,5 +134,4 @@ def outliers(fit: Fit, alpha: float, view: View) -> Outliers:
     rows = rows[np.argsort(-sizes[rows], kind="stable")] if len(rows) or not count else sizes.argmax(keepdims=True)
     p = t_tails(t[rows], df)
     labels = fit.rows.sample("outliers()").index[rows]
-    frame = pd.DataFrame({"studentized": t[rows], "p": p, "bonferroni": np.minimum(count * p, 1)}, labels)
-    return Outliers(fit, frame, alpha, view=view)
+    return Outliers(fit, labels, t[rows], p, np.minimum(count * p, 1), alpha, view=view)
