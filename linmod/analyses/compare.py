@@ -1,7 +1,7 @@
 """Models side by side."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Unpack
 
 import numpy as np
@@ -78,16 +78,30 @@ class Comparison(Report):
 
     fits: dict[str, Fit]
     columns: dict[str, np.ndarray]
-    p: pd.DataFrame
+    _p: list[np.ndarray]  # of each model's coefficients
 
     @property
     def coefs(self) -> pd.DataFrame:
         """Coefficients × models; NaN where a model lacks a coefficient or has it aliased."""
-        return _by_coefficient(self.fits, lambda fit: fit.solution.coef)
+        return self._by_coefficient(fit.solution.coef for fit in self.fits.values())
 
     @property
     def std_errors(self) -> pd.DataFrame:
-        return _by_coefficient(self.fits, lambda fit: fit.std_errors)
+        return self._by_coefficient(fit.std_errors for fit in self.fits.values())
+
+    @property
+    def p(self) -> pd.DataFrame:
+        return self._by_coefficient(self._p)
+
+    def _by_coefficient(self, values: Iterable[np.ndarray]) -> pd.DataFrame:
+        # A name can occur twice in a model, as x1 does when the factor x has a level 1.
+        columns = {}
+        for (name, fit), own in zip(self.fits.items(), values):
+            names = pd.Series(fit.blueprint.names, dtype=object)
+            columns[name] = dict(zip(zip(names, names.groupby(names).cumcount()), own))
+        keys = list(dict.fromkeys(key for column in columns.values() for key in column))
+        table = {name: [column.get(key, np.nan) for key in keys] for name, column in columns.items()}
+        return pd.DataFrame(table, [name for name, _ in keys], dtype=float)
 
     def to_frame(self) -> pd.DataFrame:
         formulas = [fit.terms.text for fit in self.fits.values()]
@@ -112,16 +126,4 @@ def compare(*models: Fitted, names: Sequence[str] | None = None, **display: Unpa
     columns["extract_aic"] = candidates.score("aic")
     columns |= {name: candidates.score(name) for name in ("sawa_bic", "cp")}
     columns |= {"press": np.array(list(map(press_of, fits))), "posterior": candidates.score("posterior")}
-    named = dict(zip(map(str, names), fits))
-    return Comparison(named, columns, _by_coefficient(named, lambda fit: fit.t_tests[1]), view=view)
-
-
-def _by_coefficient(fits: dict[str, Fit], values: Callable[[Fit], np.ndarray]) -> pd.DataFrame:
-    # A name can occur twice in a model, as x1 does when the factor x has a level 1.
-    columns = {}
-    for name, fit in fits.items():
-        names = pd.Series(fit.blueprint.names, dtype=object)
-        columns[name] = dict(zip(zip(names, names.groupby(names).cumcount()), values(fit)))
-    keys = list(dict.fromkeys(key for column in columns.values() for key in column))
-    table = {name: [column.get(key, np.nan) for key in keys] for name, column in columns.items()}
-    return pd.DataFrame(table, [name for name, _ in keys], dtype=float)
+    return Comparison(dict(zip(map(str, names), fits)), columns, [fit.t_tests[1] for fit in fits], view=view)

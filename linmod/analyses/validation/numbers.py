@@ -43,11 +43,6 @@ class HeldOut(Frozen):
             return sizes, sizes, total(squares)
         return sizes, total(self.weights[rows]), total(self.weights[rows] * squares)
 
-    @cached_property
-    def _score(self) -> Score:
-        _, weights, sums = self._by_fold
-        return Score.of(sums, weights)
-
     @property
     def _labels(self) -> pd.Index:
         require_order(self.ordered, "This result")
@@ -56,7 +51,8 @@ class HeldOut(Frozen):
     @property
     def mse(self) -> float:
         """The mean squared error over all rows predicted; with weights, their weighted mean."""
-        return float(self._score.mse)
+        _, weights, sums = self._by_fold
+        return float(sums.sum() / weights.sum())
 
     @property
     def rmse(self) -> float:
@@ -65,7 +61,8 @@ class HeldOut(Frozen):
     @property
     def std_error(self) -> float:
         """Of `mse`: sd(fold means)/√K."""
-        return float(self._score.std_error)
+        _, weights, sums = self._by_fold
+        return float(Score.of(sums, weights).std_error)
 
     @property
     def nobs(self) -> int:
