@@ -127,8 +127,11 @@ def paste(*parts: Value, sep: Value | None = None) -> Factor:
     glue, n = " " if sep is None else _as_typed(sep), common_length(*parts)
     factors = [categories(stretched(part, n)) for part in parts]
     codes, some_row = cells_of((factor.codes for factor in factors), n)
-    pieces = zip(*(np.array([*factor.levels, None])[factor.codes[some_row]] for factor in factors))
-    result = from_labels(codes, ["" if None in cell else glue.join(cell) for cell in pieces], "text", "text")
+    pieces = []
+    for factor in factors:
+        own = factor.codes.take(some_row).tolist()
+        pieces.append([factor.levels[code] if code >= 0 else "" for code in own])
+    result = from_labels(codes, [glue.join(cell) if all(cell) else "" for cell in zip(*pieces)], "text", "text")
     return Factor(result.codes, result.levels, "text", "text")
 
 
