@@ -42,9 +42,8 @@ def of_slopes(fit: Fit) -> tuple[float, float]:
     """F and p for the model against the intercept alone."""
     covariance, slopes = fit.covariance, fit.solution.kept[fit.terms.intercept :]
     if covariance.error_ss is None:
-        f = _wald(fit, fit.solution.beta[slopes], covariance.root[slopes])
-    else:
-        f = float(divide(fit.model_ss / (fit.df_model or np.nan), covariance.error_term[1]))
+        return of_estimates(fit, fit.solution.beta[slopes], covariance.root[slopes])
+    f = float(divide(fit.model_ss / (fit.df_model or np.nan), covariance.error_term[1]))
     return f, float(f_tail(f, fit.df_model, covariance.df))
 
 

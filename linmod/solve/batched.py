@@ -59,9 +59,8 @@ def _solve(problem: Problem, rows: np.ndarray, padding: np.ndarray, df: np.ndarr
     norms = np.sqrt(np.square(r).sum(axis=1))
     # Any column that is nearly constant or dependent is left to the one solver that knows what is aliased.
     plain = (abs(r.diagonal(axis1=1, axis2=2)) > DELICATE * (norms + abs(shift.T * r[:, :1, 0]))).all(axis=1)
-    plain &= ((norms > SAFE_SIZE) & (norms < 1 / SAFE_SIZE)).all(
-        axis=1
-    )  # so are values whose squares may leave the floats
+    # So are values whose squares may leave the floats.
+    plain &= ((norms > SAFE_SIZE) & (norms < 1 / SAFE_SIZE)).all(axis=1)
     r[~plain] = np.eye(len(stack))
     inverse = np.linalg.inv(r)
     plain &= np.square(inverse * norms[:, :, None]).sum(axis=(1, 2)) < MAX_INFLATION

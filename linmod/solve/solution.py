@@ -119,7 +119,7 @@ def _all_kept(rule: AliasRule, kept: np.ndarray, inverse: np.ndarray) -> bool:
 def _reduce(rule: AliasRule) -> Solution:
     """Take the columns one by one, and fold each aliased column's row into those that follow."""
     triangle = rule.triangle
-    r, p = triangle.r.copy(), len(triangle.r) - 1
+    r, p = triangle.r.copy(), triangle.width
     square = np.zeros((p, p))
     inverse = np.zeros((p, p))
     kept = np.empty(p, dtype=np.intp)

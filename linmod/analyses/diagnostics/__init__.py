@@ -1,1 +1,1 @@
-"""Whether a fit can be trusted. Each file has one call of the model, with its numbers and its table."""
+"""Whether a fit can be trusted. Each file has one subject, with its numbers and any table."""

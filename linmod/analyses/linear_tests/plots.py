@@ -17,11 +17,9 @@ from linmod.output.plots.marks import BLUE, RED
 def offered(region: Ellipsoid) -> Plots:
     if not np.isfinite(region.radius * region.root).all():
         return {}
-    return (
-        plots_of(region, ellipse=ellipse, intervals=shadows)
-        if len(region.names) > 1
-        else plots_of(region, intervals=shadows)
-    )
+    if len(region.names) > 1:
+        return plots_of(region, ellipse=ellipse, intervals=shadows)
+    return plots_of(region, intervals=shadows)
 
 
 def ellipse(region: Ellipsoid, canvas: Canvas, *, x: str | None = None, y: str | None = None) -> None:

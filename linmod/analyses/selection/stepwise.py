@@ -32,17 +32,17 @@ class Rule(NamedTuple):
 
     @classmethod
     def of(
-        cls, direction: Direction | None, scope: Scope, keep: Scope, criterion: StepCriterion, *levels: float
+        cls, direction: Direction | None, scope: Scope, keep: Scope, criterion: StepCriterion, enter: float, stay: float
     ) -> Rule:
         if direction is None:
             direction = "backward" if scope is None else "both"
         check_choice("direction", direction, Direction)
         check_choice("criterion", criterion, StepCriterion)
-        for name, level in zip(("enter", "stay"), levels):
+        for name, level in (("enter", enter), ("stay", stay)):
             check_number(name, level, 0, 1, "a level from 0 to 1, such as 0.15")
-        if criterion != "f" and set(levels) != {USUAL_LEVEL}:
+        if criterion != "f" and {enter, stay} != {USUAL_LEVEL}:
             raise LinmodError(f"enter and stay are the levels of criterion='f', but the criterion is {criterion!r}.")
-        return cls(direction, right_side("scope", scope), right_side("keep", keep), criterion, *levels)
+        return cls(direction, right_side("scope", scope), right_side("keep", keep), criterion, enter, stay)
 
 
 class Stage(NamedTuple):

@@ -241,10 +241,13 @@ def _glmselect(result: FitFigures, view: View) -> Document:
 
 
 def _glmselect_criteria(result: FitFigures) -> dict[str, str]:
-    found = result.statistics | {"aic": result.statistics["glmselect_aic"]}
-    shown = {name: sas.fixed([value], 5)[0] for name, value in found.items()}
+    found = result.statistics
+
+    def shown(name: str) -> str:
+        return sas.fixed([found[name]], 5)[0]
+
     if result.choice and result.choice.rule == "press":
-        shown["press"] = sas.plain([result.choice.score[result.position]])[0]
-    return {
-        name: shown[name] for name in ["aic", "aicc", *(["press"] if "press" in shown else ["sawa_bic", "cp"]), "bic"]
-    }
+        middle = {"press": sas.plain([result.choice.score[result.position]])[0]}
+    else:
+        middle = {"sawa_bic": shown("sawa_bic"), "cp": shown("cp")}
+    return {"aic": shown("glmselect_aic"), "aicc": shown("aicc"), **middle, "bic": shown("bic")}
