@@ -9,7 +9,7 @@ from linmod.analyses.validation.report import cross_validate
 from linmod.analyses.validation.split import split
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
-from linmod.model.calls import anova, aov, lm, lm_by, model_matrix
+from linmod.model.calls import anova, aov, gls, lm, lm_by, model_matrix, rlm
 from linmod.model.several import MultiModel
 from linmod.model.single import Model
 from linmod.model.strata import StrataModel
@@ -32,6 +32,7 @@ __all__ = [
     "dataset",
     "demos",
     "elastic_net",
+    "gls",
     "lars",
     "lasso",
     "lm",
@@ -42,5 +43,6 @@ __all__ = [
     "pcr",
     "pls",
     "ridge",
+    "rlm",
     "split",
 ]

@@ -1,5 +1,6 @@
 import numpy as np
 from scipy.stats import shapiro
+from statsmodels.formula.api import glsar as autoregressive
 from statsmodels.formula.api import ols, wls
 from statsmodels.stats import api as sms
 from statsmodels.stats import diagnostic
@@ -88,3 +89,11 @@ def checks(frame, formula):
 
 def ten_folds(frame, formula):
     return lambda: refit_ten_times(frame, lambda rows: ols(formula, rows).fit())
+
+
+def newey_west(frame, formula, lags):
+    return lambda: ols(formula, frame).fit(cov_type="HAC", cov_kwds={"maxlags": lags, "use_correction": True}).bse
+
+
+def glsar(frame, formula):
+    return lambda: autoregressive(formula, frame, rho=1).iterative_fit().params

@@ -1,5 +1,6 @@
 """Models side by side."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Unpack
@@ -10,8 +11,9 @@ import pandas as pd
 from linmod.analyses import notes
 from linmod.errors import LinmodError, public
 from linmod.fit import Candidates, Fit, Fitted, fits_of
-from linmod.fit.comparable import check_same_rows
+from linmod.fit.comparable import check_same_rows, have_same_mean
 from linmod.fit.leverage import press_of
+from linmod.fit.likelihood import by_reml, information
 from linmod.output import (
     Column,
     Display,
@@ -56,16 +58,21 @@ def _table(result: Comparison, view: View) -> Document:
             rows[-2].append(gap if math.isnan(coef[i]) else f"{shown[i]} {r.stars(p[i]):3}")
             rows[-1].append("" if math.isnan(coef[i]) else f"({shown[len(coef) + i].strip()})   ")
     rules = (len(rows) - 1,) if rows else ()
+    all_plain = not any(fit.estimator for fit in result.fits.values())
     for key, (label, kind) in CRITERIA_SHOWN.items():
-        rows.append([view(label), *(cell + "    " for cell in kind.cells(result.columns[key], in_r, digits=4))])
+        if all_plain or not np.isnan(result.columns[key]).all():
+            rows.append([view(label), *(cell + "    " for cell in kind.cells(result.columns[key], in_r, digits=4))])
 
     labels, *cells = zip(*rows)
     columns = [Column(f"{name}    ", column, kinds.TEXT) for name, column in zip(result.fits, cells)]
     document = heading(view, view("Comparison of models"))
     document += [Verbatim(f"{name}: {r.wrapped(fit.terms.text)}") for name, fit in result.fits.items()]
     document += ["", grid(in_r, Column("", labels), *columns, rules=rules), *legend(view)]
-    document.append(view("Standard errors in brackets. Cp and Sawa's BIC use the largest model's variance."))
-    document.append(notes.posterior(len(result.fits), view))
+    if all_plain:
+        document.append(view("Standard errors in brackets. Cp and Sawa's BIC use the largest model's variance."))
+        document.append(notes.posterior(len(result.fits), view))
+    else:
+        document.append(view("Standard errors in brackets. A criterion is left out where it cannot rank a model."))
     for name, fit in result.fits.items():
         document += notes.on_model(name, fit, view)
         if fit.search is not None:
@@ -110,6 +117,21 @@ class Comparison(Report):
     _layout = _table
 
 
+def _own_figures(fits: Sequence[Fit]) -> dict[str, np.ndarray]:
+    """NaN where a model has none that can rank it. A REML likelihood ranks only models that have the same terms."""
+    same_reml = all(map(by_reml, fits)) and have_same_mean(fits)
+    rows = []
+    for fit in fits:
+        row: dict[str, float] = {name: getattr(fit, name) for name in ("nobs", "rank", "df_residual", "sigma")}
+        if not fit.estimator:
+            row |= {"rss": fit.rss, "r_squared": fit.r_squared, "adj_r_squared": fit.adj_r_squared}
+        if not fit.estimator or fit.estimator.likelihood == "ml" or same_reml:
+            row |= information(fit)._asdict()
+        rows.append(row)
+    names = ("nobs", "rank", "df_residual", "rss", "sigma", "r_squared", "adj_r_squared", "loglik", "aic", "bic")
+    return {name: np.array([row.get(name, np.nan) for row in rows]) for name in names}
+
+
 @public
 def compare(*models: Fitted, names: Sequence[str] | None = None, **display: Unpack[Display]) -> Comparison:
     """Coefficients and criteria of models side by side. They must share their rows, response and weights."""
@@ -119,11 +141,12 @@ def compare(*models: Fitted, names: Sequence[str] | None = None, **display: Unpa
         raise LinmodError(f"names must be a list of {len(fits)} different names, one for each model; got {names!r}.")
     check_same_rows(fits)
 
-    own = ("nobs", "rank", "df_residual", "rss", "sigma", "r_squared", "adj_r_squared", "loglik", "aic", "bic")
-    columns = {name: np.array([getattr(fit, name) for fit in fits]) for name in own}
-    largest = max(fits, key=lambda fit: (fit.rank, -fit.rss))
+    plain = [fit.estimator is None for fit in fits]
+    columns = _own_figures(fits)
+    largest = max(itertools.compress(fits, plain), key=lambda fit: (fit.rank, -fit.rss), default=fits[0])
     candidates = Candidates(columns["rss"], largest.nobs, columns["rank"], variance=lambda: largest.mse)
     columns["extract_aic"] = candidates.score("aic")
     columns |= {name: candidates.score(name) for name in ("sawa_bic", "cp")}
-    columns |= {"press": np.array(list(map(press_of, fits))), "posterior": candidates.score("posterior")}
+    columns["press"] = np.array([np.nan if fit.estimator else press_of(fit) for fit in fits])
+    columns["posterior"] = candidates.score("posterior") if all(plain) else np.full(len(fits), np.nan)
     return Comparison(dict(zip(map(str, names), fits)), columns, [fit.t_tests[1] for fit in fits], view=view)

@@ -18,6 +18,7 @@ ESTIMATES = {
     "n": Phrase("n", "N"),
     "mean": Phrase("emmean", "LSMEAN"),
     "estimate": Phrase("estimate", "Estimate"),
+    "bias": Phrase("bias", "Bias"),
     "std_error": Phrase("SE", "Standard\nError"),
     "df": Phrase("df", "DF"),
     "t": Phrase("t.ratio", "t Value"),

@@ -6,6 +6,8 @@ from typing import Any
 
 from linmod.digits import format_number
 from linmod.fit import Fit
+from linmod.fit.ar1 import Ar1
+from linmod.fit.given_covariance import GivenCovariance
 from linmod.output import Document, View, few
 
 
@@ -44,6 +46,11 @@ def covariance_used(fit: Fit, view: View) -> Document:
     covariance = fit.covariance
     if not covariance.name:
         return []
+    if isinstance(covariance.recipe, GivenCovariance):
+        df = format_number(covariance.df)
+        return ["", view("Standard errors, tests and intervals use the matrix given as vcov, on {df} df.", df=df)]
+    if fit.estimator:
+        return ["", estimated_by(fit, view)]
     if covariance.strata:
         note = view("Errors come from the strata {name}, with Satterthwaite's df.", name=covariance.name)
         unknown = view("What depends on a stratum without residuals has no error and no test.")
@@ -56,6 +63,13 @@ def covariance_used(fit: Fit, view: View) -> Document:
     if any(map(math.isnan, fit.std_errors[fit.solution.kept])):
         lines.append(view("It gives no error where the residuals show no variance, as with a dummy for each cluster."))
     return ["", *lines]
+
+
+def estimated_by(fit: Fit, view: View) -> str:
+    if isinstance(fit.estimator, Ar1):
+        rho = format_number(fit.estimator.rho, view.digits or 4)
+        return view("Tests and intervals are those of gls, and take its ρ = {rho} as known.", rho=rho)
+    return view("Tests and intervals are those of rlm, and hold in large samples.")
 
 
 def other_error(term: str, fit: Fit, view: View) -> str:
@@ -74,10 +88,15 @@ def on_checks(fit: Fit, view: View) -> Document:
 
 
 def on_sas_tests(fit: Fit, view: View) -> Document:
+    if fit.estimator:
+        return []
     return _if_named(fit, view("Each F is a Wald test, not a ratio of mean squares. Type I has no robust meaning."))
 
 
 def on_model(name: str, fit: Fit, view: View) -> Document:
+    if fit.estimator:
+        settings = ", ".join(f"{option} = {value}" for option, value in fit.estimator.settings.items())
+        return [view("{name} was fitted by {call}.", name=name, call=f"{fit.estimator.name}({settings})")]
     return _if_named(fit, view("{name} has {kind} standard errors.", name=name, kind=fit.covariance.name))
 
 
@@ -86,6 +105,10 @@ def _if_named(fit: Fit, *lines: str) -> Document:
 
 
 def errors_assumed(fit: Fit, view: View) -> str:
+    if isinstance(fit.estimator, Ar1):
+        return view("The errors ε have mean 0. Within a series, those s steps apart have the correlation ρ^s.")
+    if fit.estimator:
+        return view("The errors ε are independent and may have heavy tails. A mean is here a centre that resists them.")
     if name := fit.covariance.name:
         return view("The errors ε have mean 0. Tests use the {name} covariance.", name=name)
     if weights := fit.blueprint.spec.weights:
@@ -102,6 +125,11 @@ def f_error(fit: Fit, df: int, formula: str, view: View) -> str:
     if name:
         return view("F({top}, {bottom}) divides by {mse}, the mean square of {name}.", mse=mse, name=name, **values)
     return view("F({top}, {bottom}) divides by {mse}, the residual mean square of {formula}.", mse=mse, **values)
+
+
+def on_search(fit: Fit, view: View) -> Document:
+    line = view("This model was chosen by a search. Its p-values ignore the search, so they are too small.")
+    return [] if fit.search is None else ["", line]
 
 
 def nested_title(fit: Fit, view: View) -> str:

@@ -8,12 +8,14 @@ import pandas as pd
 from linmod.analyses import notes
 from linmod.errors import DataError, LinmodError, check_choice, listing, warn
 from linmod.fit import Fit, Simultaneous, multiplier, over_design
+from linmod.fit.refusals import require_normal_errors
 from linmod.formula.blueprint import NewRows
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
 from linmod.output import Column, Document, Language, Report, View, kinds, sas, table
 
 type Interval = Literal[None, "none", "confidence", "prediction"]
+type PredictionType = Literal["response", "terms"]
 
 
 class PredictOptions(TypedDict, total=False):
@@ -22,6 +24,7 @@ class PredictOptions(TypedDict, total=False):
     level: float
     weights: Any
     adjust: Simultaneous
+    type: Literal["response"]
     lang: Language | None
     digits: int | None
 
@@ -80,12 +83,20 @@ def unpredictable(rows: NewRows, estimable: np.ndarray) -> np.ndarray:
     return np.flatnonzero(impossible | ~rows.complete)
 
 
-def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:
-    """The variance of a new observation about its mean."""
-    mse = fit.covariance.error_variance(
+def _error_variance(fit: Fit) -> float:
+    """After `gls`, that of an observation which is independent of those fitted."""
+    if fit.estimator and not fit.chosen_covariance:
+        require_normal_errors(fit, "A prediction interval", "Use interval='confidence'.")
+        return fit.mse
+    return fit.covariance.error_variance(
         "Prediction intervals have no robust meaning: they need the variance of a new observation, which a robust "
         "covariance leaves unknown. Use interval='confidence', or predict with the model before robust()."
     )
+
+
+def _noise(fit: Fit, rows: NewRows, weights: Any) -> np.ndarray | float:
+    """The variance of a new observation about its mean."""
+    mse = _error_variance(fit)
     blueprint = fit.blueprint
     node, source = argument("weights", weights, rows.source)
     if node is None and fit.rows.in_memory and source is fit.rows.head():

@@ -2,15 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from pandas.api.typing import Expression
 
 from linmod.errors import DataError, LinmodError, listing
-from linmod.fit.core import Fit, InMemory
+from linmod.fit.core import Fit
 from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.learned import Learned, Levels
@@ -19,7 +19,7 @@ from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.values import Matrix, categories
 from linmod.frames.columns import read_factor
 from linmod.frames.deferred import Computed, as_name
-from linmod.frames.factor import Factor
+from linmod.frames.factor import Factor, cells_of
 from linmod.frames.partitions import check_for_chunks
 from linmod.frames.source import Source
 
@@ -35,12 +35,15 @@ class Way(NamedTuple):
 
     label: str
     node: Node
+    role: str = "cluster"  # the argument that gave it
 
     def groups(self, sample: Sample, *, in_chunks: bool) -> Factor:
         groups = _evaluated(self.node, sample, in_chunks)
         if (unknown := sample.problem.used & (groups.codes < 0)).any():
             named = listing(sample.frame.source.index[unknown], 3)
-            raise DataError(f"The cluster is missing in rows {named}. Fill it, or fit without those rows.")
+            raise DataError(
+                f"The {self.role.rstrip('s')} is missing in rows {named}. Fill it, or fit without those rows."
+            )
         return groups
 
 
@@ -57,31 +60,34 @@ def _evaluated(node: Node, sample: Sample, in_chunks: bool) -> Factor:
     return categories(value)
 
 
-def read_ways(fit: Fit, cluster: Any) -> tuple[Fit, tuple[Way, ...]]:
+def read_ways(fit: Fit, cluster: Any, role: str = "cluster") -> tuple[Fit, tuple[Way, ...]]:
     """The ways, and the fit with any labels that they need among its rows."""
-    table = source = fit.rows.head()
+    source = fit.rows.head()
     ways = []
     # The labels of an earlier call go, unless a search that has to be repeated in folds used them.
-    if not fit.search and (earlier := list(itertools.takewhile(table.__contains__, _column_names()))):
-        source = table.with_arguments({}, without=earlier)
+    if not fit.search and (earlier := list(itertools.takewhile(source.__contains__, _column_names(role)))):
+        source = source.with_arguments({}, without=earlier)
     for given in map(as_name, [] if cluster is None else _items(fit, cluster)):
         if not fit.rows.in_memory:
-            check_for_chunks("cluster", given)
+            check_for_chunks(role, given)
         if isinstance(given, str):
             ways += _from_text(given, source)
         else:
-            way, source = _from_values(source.resolve("cluster", given), source)
+            way, source = _from_values(source.resolve(role, given), source, role)
             ways.append(way)
     if len(ways) > MAX_WAYS:
-        raise LinmodError(f"cluster names {len(ways)} ways, and the limit is {MAX_WAYS}. Keep those that matter.")
-    if source is not table:
-        frame = replace(fit.rows.sample("robust()").frame, source=source)
-        fit = replace(fit, rows=InMemory(Sample(fit.blueprint, frame)))
-    return fit, tuple(ways)
+        raise LinmodError(f"{role} names {len(ways)} ways, and the limit is {MAX_WAYS}. Keep those that matter.")
+    return fit.with_source(source), tuple(way._replace(role=role) for way in ways)
 
 
-def _column_names() -> Iterator[str]:
-    return (f"(cluster {number})" for number in itertools.count())
+def cells_among(ways: Sequence[Way], sample: Sample, rows: np.ndarray) -> tuple[np.ndarray, int]:
+    """For some rows in memory, a number for each combination of their labels; and how many there are."""
+    codes, some_row = cells_of((way.groups(sample, in_chunks=False).codes[rows] for way in ways), len(rows))
+    return codes, len(some_row)
+
+
+def _column_names(role: str) -> Iterator[str]:
+    return (f"({role} {number})" for number in itertools.count())
 
 
 def _items(fit: Fit, cluster: Any) -> list[Any]:
@@ -111,15 +117,15 @@ def _is_scaled(node: Node) -> bool:
     return node.kind in ("number", "unary") or (node.kind == "chain" and node.value[0] in ("+", "-", "*", "/", "^"))
 
 
-def _from_values(values: Any, source: Source) -> tuple[Way, Source]:
+def _from_values(values: Any, source: Source, role: str) -> tuple[Way, Source]:
     label = "(array)"
     if isinstance(values, Computed):
         label = values.label
         columns = set(re.findall(r"col\((.+?)\)", label))
         if len(columns) > 1 and values.values.dtype.kind in "fiu":
             raise LinmodError(ARITHMETIC_ON_CODES)
-    name = next(name for name in _column_names() if name not in source)
-    return Way(label, Node("name", name, label)), source.with_arguments({name: source.align("cluster", values)})
+    name = next(name for name in _column_names(role) if name not in source)
+    return Way(label, Node("name", name, label)), source.with_arguments({name: source.align(role, values)})
 
 
 def _checked(node: Node, source: Source) -> Node:

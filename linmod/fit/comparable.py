@@ -25,9 +25,9 @@ MIXTURE_NOISE = 1e-12  # the same once a mixture of columns is added to the resp
 
 
 def check_same_rows(fits: Sequence[Fit]) -> None:
-    first = fits[0]
+    first = fits[0].plain
     for number, fit in enumerate(fits[1:], 2):
-        if fault := _difference(first, fit):
+        if fault := _difference(first, fit.plain):
             _check_unchanged(first, fit)
             raise LinmodError(f"Models 1 and {number} cannot be compared: {fault}")
 
@@ -79,8 +79,16 @@ def _alike(a: np.ndarray, b: np.ndarray) -> bool:
     return np.array_equal(a, b) or np.allclose(a, b, rtol=SAME_VALUE, atol=0)
 
 
+def have_same_mean(fits: Sequence[Fit]) -> bool:
+    """Whether models of the same rows have the same columns and offset, as their REML likelihoods need."""
+    first, *others = (fit.plain.triangle.unshifted() for fit in fits)
+    lengths = np.linalg.norm(first, axis=0)
+    margin = SAME_SUM * np.outer(lengths, lengths)
+    return all(r.shape == first.shape and (abs(r.T @ r - first.T @ first) <= margin).all() for r in others)
+
+
 def check_nested(one: Fit, other: Fit) -> None:
-    small, large = sorted([one, other], key=lambda fit: fit.rank)
+    small, large = sorted([one.plain, other.plain], key=lambda fit: fit.rank)
     if small is not large and not _within(small, large):
         _check_unchanged(small, large)
         raise LinmodError(

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from linmod.solve.refine import least_squares
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
+
+type Likelihood = Literal["reml", "ml"]
 
 
 class RowSource(Protocol):
@@ -55,6 +57,30 @@ class Search(Protocol):
         """The same search from another fit of the same formula."""
 
 
+class Estimator(Protocol):
+    """A way to fit that starts from least squares, with the few numbers that it found.
+
+    Its fit has a triangle on which least squares gives its estimates and their covariance, so that Lβ needs no more.
+    """
+
+    name: ClassVar[str]  # of its call
+    departure: ClassVar[str]  # from least squares, to end a sentence
+
+    @property
+    def likelihood(self) -> Likelihood | None:
+        """None if it assumes no law for the errors."""
+
+    @property
+    def sigma(self) -> float: ...
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """The options of its call, as they are printed."""
+
+    def __call__(self, plain: Fit) -> Fit:
+        """The same method, from any least-squares fit."""
+
+
 class Fit(Frozen):
     """Apart from `rows`, here and in the fits that its search started from, it is plain data, with nothing by row."""
 
@@ -66,6 +92,13 @@ class Fit(Frozen):
     search: Search | None = None
     updates: tuple[str, ...] = ()  # made since that search
     weightless: int = 0  # complete rows of weight zero
+    estimator: Estimator | None = None  # unless it is least squares
+    start: Solution | None = None  # of least squares, from which the estimator began
+
+    @property
+    def plain(self) -> Fit:
+        """Least squares on the same rows, whose triangle has their means and spreads."""
+        return replace(self, solution=self.start, estimator=None, start=None) if self.start else self
 
     @property
     def terms(self) -> Terms:
@@ -110,7 +143,7 @@ class Fit(Frozen):
 
     @property
     def sigma(self) -> float:
-        return math.sqrt(self.mse)
+        return self.estimator.sigma if self.estimator else math.sqrt(self.mse)
 
     @property
     def r_squared(self) -> float:
@@ -123,30 +156,31 @@ class Fit(Frozen):
             return 0.0
         return 1 - (1 - self.r_squared) * (self.nobs - self.terms.intercept) / (self.df_residual or math.nan)
 
-    @property
-    def loglik(self) -> float:
-        if not self.rss:
-            return math.inf
-        return (self.triangle.log_weight_sum - self.nobs * (math.log(2 * math.pi * self.rss / self.nobs) + 1)) / 2
-
-    @property
-    def aic(self) -> float:
-        """As R's `AIC`, which counts σ² as a parameter and, unlike the criterion of a search, keeps the constants."""
-        return -2 * self.loglik + 2 * (self.rank + 1)
-
-    @property
-    def bic(self) -> float:
-        return -2 * self.loglik + math.log(self.nobs) * (self.rank + 1)
-
     @cached_property
     def covariance(self) -> Covariance:
         """Every standard error, test and interval comes from it."""
-        return self.chosen_covariance or Covariance(self.solution.root * self.sigma, self.df_residual, self.rss)
+        if self.chosen_covariance:
+            return self.chosen_covariance
+        root = self.solution.root * math.sqrt(self.mse)
+        if self.estimator:  # its sums of squares are not those of the data, so its tests are shown as Wald's
+            return Covariance(root, self.df_residual, name=self.estimator.name)
+        return Covariance(root, self.df_residual, self.rss)
+
+    def estimated_like(self, other: Fit) -> Fit:
+        """From this least-squares fit, one by the method of another."""
+        return other.estimator(self) if other.estimator else self
 
     def like(self, other: Fit) -> Fit:
-        """This fit with the same kind of covariance as another."""
-        recipe = other.covariance.recipe
-        return replace(self, chosen_covariance=recipe and recipe(self))
+        """The same, with that fit's kind of covariance too."""
+        fit, recipe = self.estimated_like(other), other.covariance.recipe
+        return replace(fit, chosen_covariance=recipe and recipe(fit))
+
+    def with_source(self, source: Source) -> Fit:
+        """On the same table with more columns, such as labels that were given as an array."""
+        if source is self.rows.head():
+            return self
+        frame = replace(self.rows.sample("An array").frame, source=source)
+        return replace(self, rows=InMemory(Sample(self.blueprint, frame)))
 
     @cached_property
     def std_errors(self) -> np.ndarray:
@@ -222,7 +256,7 @@ class InMemory(Frozen):
         return [function(self.whole)]
 
     def under(self, blueprint: Blueprint) -> InMemory:
-        return InMemory(Sample(blueprint, self.whole.frame))
+        return replace(self, whole=Sample(blueprint, self.whole.frame))
 
     def fit(self, spec: Spec, *, first: bool) -> Fit:
         self.head().check_unchanged()

@@ -37,7 +37,7 @@ class Covariance(Frozen):
     """
 
     root: np.ndarray
-    df: int
+    df: float
     # On those degrees of freedom, if the covariance is a mean square times (X'WX)⁻¹. A sandwich has none.
     error_ss: float | None = None
     name: str = ""  # of its kind or its error term, for the notes under a table; the classical one needs none
@@ -80,13 +80,13 @@ class Covariance(Frozen):
         found = [_of_pairs(part @ part.T, first, second) for part in self._parts(images)]
         return _net(*found) if self.negative or self.unknown else np.maximum(found[0], 0)
 
-    def df_of(self, images: np.ndarray) -> int | np.ndarray:
+    def df_of(self, images: np.ndarray) -> float | np.ndarray:
         """The degrees of freedom of the rows: one number for all, or one for each."""
         if self.strata is None:
             return self.df
         return self.strata.satterthwaite(np.square(images) @ self.strata.signs, self.variances(images))
 
-    def df_of_differences(self, images: np.ndarray, first: np.ndarray, second: np.ndarray) -> int | np.ndarray:
+    def df_of_differences(self, images: np.ndarray, first: np.ndarray, second: np.ndarray) -> float | np.ndarray:
         if self.strata is None:
             return self.df
         variances = [_of_pairs((images * signs) @ images.T, first, second) for signs in self.strata.signs.T]

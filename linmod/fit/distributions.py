@@ -10,6 +10,8 @@ from linmod.errors import check_choice, check_probability
 type Alternative = Literal["two-sided", "less", "greater"]
 type Simultaneous = Literal[None, "none", "bonferroni", "scheffe"]
 
+ENDLESS_DF = 1e14  # stands for infinity, for which SciPy's F has no answer
+
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def divide(top: Any, bottom: Any) -> np.ndarray:
@@ -22,7 +24,7 @@ def t_tails(t: Any, df: Any) -> np.ndarray:
 
 
 def f_tail(f: Any, df_top: Any, df_bottom: Any) -> np.ndarray:
-    return special.fdtrc(df_top, np.where(df_bottom, df_bottom, np.nan), f)
+    return special.fdtrc(df_top, np.where(df_bottom, np.minimum(df_bottom, ENDLESS_DF), np.nan), f)
 
 
 def t_quantile(tail: float, df: Any) -> Any:
@@ -35,7 +37,7 @@ def multiplier(level: float, df: Any, adjust: str | None = None, count: int = 1,
     check_probability("level", level)
     check_choice("adjust", adjust, Simultaneous)
     if adjust == "scheffe":
-        return np.sqrt(dimension * special.fdtri(max(dimension, 1), df, level))
+        return np.sqrt(dimension * special.fdtri(max(dimension, 1), np.minimum(df, ENDLESS_DF), level))
     return t_quantile((1 - level) / 2 / (max(count, 1) if adjust == "bonferroni" else 1), df)
 
 

@@ -64,13 +64,19 @@ def of_estimates(fit: Fit, value: np.ndarray, images: np.ndarray) -> tuple[float
 
 
 def in_sequence(fit: Fit) -> tuple[FTests, list[str]] | None:
-    """Each term after those before it, which only sums of squares can test. As in R, an aliased term is left out."""
-    if fit.covariance.error_ss is None:
+    """Each term after those before it, which a sandwich cannot test. As in R, an aliased term is left out."""
+    covariance = fit.covariance
+    if covariance.error_ss is None and fit.chosen_covariance:
         return None
     owner = fit.blueprint.assign[fit.solution.kept] + 1
     df = np.bincount(owner)[1:]
     sum_sq = np.bincount(owner, fit.solution.effects**2)[1:]
-    return _from_sums(df[df > 0], sum_sq[df > 0], fit.covariance), list(itertools.compress(fit.terms.labels, df))
+    tests = _from_sums(
+        df[df > 0], sum_sq[df > 0], replace(covariance, error_ss=fit.rss) if fit.estimator else covariance
+    )
+    if fit.estimator:
+        tests = replace(tests, sum_sq=tests.sum_sq * np.nan, by_sums=False)
+    return tests, list(itertools.compress(fit.terms.labels, df))
 
 
 def of_functions(

@@ -7,10 +7,12 @@ import numpy as np
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.linear import over_design
+from linmod.fit.refusals import require_least_squares
 from linmod.fit.sample import Sample
-from linmod.solve.design import subtract
+from linmod.solve.design import as_run, subtract
 
 FULL_LEVERAGE = 1 - 1e-12  # beyond which a leverage is 1 up to rounding
+ONE_ROW_OUT = "a formula for least squares without one row"
 UPDATED_ROUNDING = 1e-10  # of a leverage that was not computed from the model's own solution
 
 
@@ -27,8 +29,8 @@ def leverage(fit: Fit, sample: Sample) -> np.ndarray:
 
 
 def orthonormal_rows(fit: Fit, sample: Sample, rows: np.ndarray) -> np.ndarray:
-    """Some rows, in order and transposed, of an orthonormal basis of the weighted design."""
-    run = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+    """Some rows, transposed, of an orthonormal basis of the weighted design."""
+    run = as_run(rows)
     block = subtract(sample.design.block(run), fit.solution.shift)
     return fit.solution.root.T @ sample.problem.weigh(run, block)
 
@@ -47,6 +49,9 @@ def press(residuals: np.ndarray, hat: np.ndarray, rounding: float = 0.0) -> np.n
 
 
 def press_of(fit: Fit) -> float:
+    require_least_squares(
+        fit, "PRESS", ONE_ROW_OUT, "Use cross_validate('loo'), which fits the model again without each row."
+    )
     return sum(fit.over_rows(functools.partial(_press_of_chunk, fit)))
 
 

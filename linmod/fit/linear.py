@@ -13,6 +13,7 @@ from linmod.solve.triangle import FACTORISATION_NOISE, upper
 
 ESTIMABLE = 1e-8  # the cosine, between a row of L and a dependency, up to which they are orthogonal
 CANCELLED = 1e-14  # what rounding leaves of a sum, as a share of its parts
+FLAT_FIT = 1e-24  # the share of the RSS below which the model's sum of squares is rounding
 PERFECT = 1e-30  # R's share of the fit's sum of squares, below which an RSS is rounding
 
 
@@ -23,7 +24,7 @@ class Estimates(NamedTuple):
     images: np.ndarray  # under the fit's covariance
     estimable: np.ndarray
     std_error: np.ndarray
-    df: int | np.ndarray
+    df: float | np.ndarray
 
 
 def shifted(solution: Solution, rows: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from scipy.special import log_ndtr, ndtr, ndtri, stdtr
 lazy from scipy.stats import qmc
 
 from linmod.errors import LinmodError
-from linmod.fit.distributions import f_tail, multiplier, t_quantile
+from linmod.fit.distributions import ENDLESS_DF, f_tail, multiplier, t_quantile
 from linmod.solve.design import slices
 from linmod.solve.triangle import TINY
 
@@ -95,6 +95,7 @@ def _critical(df: float, level: float, inflation: Inflation) -> float:
 
 def _tail(t: np.ndarray, df: float, inflation: Inflation) -> np.ndarray:
     """The trapezoid rule over log s, about the place where the integrand peaks."""
+    df = min(df, ENDLESS_DF)
     spread = (2 * df) ** -0.5
     log_s = np.arange(-8 * spread - 25 / df, 8 * spread, min(0.6 * spread, 0.06))
     squares, t = np.exp(2 * log_s), np.clip(t, -1e150, 1e150)

@@ -149,11 +149,17 @@ def _known_levels(held: Sample) -> tuple[np.ndarray, list[str]]:
 
 
 def fit_again(fit: Fit, source: Source, repeat_search: bool) -> Fit:
-    """With every search, and every `update` after one, that led to the fit."""
-    if not repeat_search or fit.search is None:
-        return fit_sample(learn_again(fit.blueprint, source))
-    chosen = fit.search.repeat(fit_again(fit.search.origin, source, repeat_search))
-    if not fit.updates:
+    def refit(old: Fit, terms: Terms) -> Fit:
+        return fit_sample(learn_again(old.blueprint, source, terms))
+
+    return repeated(fit if repeat_search else replace(fit, search=None), refit)
+
+
+def repeated(fit: Fit, refit: Callable[[Fit, Terms], Fit]) -> Fit:
+    """With every search, `update` and estimator that led to the fit. `refit` is least squares on the other rows."""
+    if fit.search is None:
+        return refit(fit, fit.terms).estimated_like(fit)
+    chosen = fit.search.repeat(repeated(fit.search.origin, refit))
+    if not fit.updates and not fit.estimator:
         return chosen
-    terms = functools.reduce(Terms.update, fit.updates, chosen.terms)
-    return fit_sample(learn_again(fit.blueprint, source, terms))
+    return refit(fit, functools.reduce(Terms.update, fit.updates, chosen.terms)).estimated_like(fit)

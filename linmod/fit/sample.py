@@ -14,6 +14,7 @@ from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.spec import FitOptions, Spec, specify
+from linmod.formula.syntax import Node
 from linmod.formula.terms import check_is_text
 from linmod.formula.values import Value
 from linmod.frames.columns import ColumnType
@@ -62,6 +63,15 @@ class Sample(Frozen):
         return Problem(
             self.design, y, frame.weights, frame.used, self.blueprint.terms.intercept, self.blueprint.origins
         )
+
+    def beside(self, label: str, column: np.ndarray) -> Sample:
+        """With one more term, which comes last."""
+        old, terms = self.blueprint, self.blueprint.terms
+        variables = terms.variables | {label: Node("name", label, label)}
+        spec = replace(old.spec, terms=replace(terms, terms=(*terms.terms, (label,)), variables=variables))
+        shapes = old.shapes | {label: [""]}
+        blueprint = plan(spec, old.learned, old.types, shapes, max_columns=old.width + 1, first=False)
+        return Sample(blueprint, replace(self.frame, values=self.frame.values | {label: column}))
 
     def own_rows(self, *, without_response: bool = False) -> NewRows:
         """The rows of the fit, ready for prediction; on request also those that lack only a response or a weight."""

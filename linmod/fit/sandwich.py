@@ -7,23 +7,23 @@ by construction. Those directions are found among the ones that the meat lacks, 
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, check_choice, listing, warn
-from linmod.fit.clusters import Way, read_ways
+from linmod.errors import DataError, listing, warn
+from linmod.fit.clusters import Way
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
+from linmod.fit.jackknife import without_each_cluster
 from linmod.fit.leverage import FULL_LEVERAGE
 from linmod.fit.sample import Sample
 from linmod.frames.factor import Factor, cells_of
 from linmod.frozen import Frozen
 from linmod.solve.design import Rows
 
-POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}  # of 1 − leverage, which divides each squared residual
+POWERS = {"HC2": 1, "HC3": 2, "HC4": 4}  # of 1 − leverage, which divides each squared residual; for HC4, the most
 # These two are shares of the meat's largest eigenvalue.
 ROUNDING, SUSPECT = 1e-14, 1e-8
 # A variance is unknown if it is under so many times the classical one along the blind, or the empty, directions.
@@ -31,47 +31,40 @@ BLIND, EMPTY = 1e8, 1e-12
 WITHIN_ONE_CLUSTER = 1e-12  # the variance of the clusters' random marks along a direction
 
 
-class _Meat(NamedTuple):
+class Meat(NamedTuple):
     matrix: np.ndarray
     blind: Callable[[], np.ndarray]  # finds those directions, as columns
     name: str
     df: int
-
-
-type SandwichType = Literal["HC0", "HC1", "HC2", "HC3"]
-
-
-def robust(fit: Fit, kind: SandwichType | None, cluster: Any) -> Fit:
-    default = "HC3" if cluster is None else "HC1"
-    name = default if kind is None else kind.upper() if isinstance(kind, str) else kind
-    check_choice("type", name, SandwichType if cluster is None else ("HC0", "HC1"))
-    fit, ways = read_ways(fit, cluster)
-    return replace(fit, chosen_covariance=Sandwich(name, ways)(fit))
+    ways: int = 0  # of clustering
 
 
 class Sandwich(Frozen):
-    """The recipe of a robust covariance."""
+    """The recipe of a covariance that allows for unequal variances, and for any dependence within clusters."""
 
     kind: str
     ways: tuple[Way, ...]
 
     def __call__(self, fit: Fit) -> Covariance:
         """Rows of weight zero count for nothing, not even in n."""
-        meat = _by_cluster(fit, self.kind, self.ways) if self.ways else _by_row(fit, self.kind)
-        if not fit.df_residual:
-            return Covariance(fit.solution.root * np.nan, 0, None, meat.name, self)
-        sizes, directions = np.linalg.eigh(meat.matrix)
-        largest = max(sizes.max(initial=0.0), fit.mse)
-        scaled = directions * np.sqrt(abs(sizes))
-        if len(self.ways) < 2 and (sizes > SUSPECT * largest).all():
-            return Covariance(fit.solution.root @ scaled, meat.df, None, meat.name, self)
-        real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
-        negative = scaled[:, real & (sizes < 0)]
-        unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
-        root = fit.solution.root @ np.hstack([scaled[:, real & (sizes > 0)], negative, unknown])
-        covariance = Covariance(root, meat.df, None, meat.name, self, negative.shape[1], unknown.shape[1])
-        _explain_losses(fit, covariance, bool(blind.size), "cluster" if self.ways else "row")
-        return covariance
+        return around(_by_cluster(fit, self.kind, self.ways) if self.ways else _by_row(fit, self.kind), fit, self)
+
+
+def around(meat: Meat, fit: Fit, recipe: Callable[[Fit], Covariance]) -> Covariance:
+    if not fit.df_residual:
+        return Covariance(fit.solution.root * np.nan, 0, None, meat.name, recipe)
+    sizes, directions = np.linalg.eigh(meat.matrix)
+    largest = max(sizes.max(initial=0.0), fit.mse)
+    scaled = directions * np.sqrt(abs(sizes))
+    if meat.ways < 2 and (sizes > SUSPECT * largest).all():
+        return Covariance(fit.solution.root @ scaled, meat.df, None, meat.name, recipe)
+    real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
+    negative = scaled[:, real & (sizes < 0)]
+    unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
+    root = fit.solution.root @ np.hstack([scaled[:, real & (sizes > 0)], negative, unknown])
+    covariance = Covariance(root, meat.df, None, meat.name, recipe, negative.shape[1], unknown.shape[1])
+    _explain_losses(fit, covariance, bool(blind.size), "cluster" if meat.ways else "row")
+    return covariance
 
 
 def _explain_losses(fit: Fit, covariance: Covariance, is_blind: bool, unit: str) -> None:
@@ -97,22 +90,23 @@ def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarra
         yield rows, block[:-1], block[-1] - fit.solution.beta @ block[:-1]
 
 
-def _by_row(fit: Fit, kind: str) -> _Meat:
-    meat = functools.reduce(np.add, fit.over_rows(functools.partial(_row_meat, fit, POWERS[kind])))
-
-    def blind() -> np.ndarray:
-        return np.hstack(list(fit.over_rows(functools.partial(_rows_of_full_leverage, fit))))
-
+def _by_row(fit: Fit, kind: str) -> Meat:
+    meat = functools.reduce(np.add, fit.over_rows(functools.partial(_row_meat, fit, kind)))
     scale = fit.nobs / fit.df_residual if kind == "HC1" and fit.df_residual else 1.0
-    return _Meat(meat * scale, blind, kind, fit.df_residual)
+    return Meat(meat * scale, functools.partial(blind_in_rows, fit), kind, fit.df_residual)
 
 
-def _row_meat(fit: Fit, power: int, sample: Sample) -> np.ndarray:
+def blind_in_rows(fit: Fit) -> np.ndarray:
+    return np.hstack(list(fit.over_rows(functools.partial(_rows_of_full_leverage, fit))))
+
+
+def _row_meat(fit: Fit, kind: str, sample: Sample) -> np.ndarray:
     meat = np.zeros((fit.rank, fit.rank))
     for _, block, size in _weighted_blocks(fit, sample):
         scores = fit.solution.root.T @ block
-        if power:
+        if kind in POWERS:
             hat = np.einsum("ij,ij->j", scores, scores)
+            power = np.minimum(POWERS[kind], hat * fit.nobs / max(fit.rank, 1)) if kind == "HC4" else POWERS[kind]
             size = size / np.where(hat > FULL_LEVERAGE, np.inf, 1 - hat) ** (power / 2)
         scores *= size
         meat += scores @ scores.T
@@ -125,7 +119,7 @@ def _rows_of_full_leverage(fit: Fit, sample: Sample) -> np.ndarray:
     return np.hstack([np.empty((fit.rank, 0)), *full])
 
 
-def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
+def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> Meat:
     """Each way adds its meat, and each pair takes away that of its crossing, which was counted twice; and so on."""
     columns = [name for way in ways for name in way.node.names()]
     parts = list(fit.over_rows(functools.partial(_sums_by_cell, fit, ways), columns))
@@ -140,7 +134,11 @@ def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
                 )
             scores = sums.to_numpy() @ fit.solution.root
             own = scores.T @ scores
-            meat += (-1) ** (size + 1) * len(sums) / (len(sums) - 1) * own
+            if kind == "HC3":
+                changes = without_each_cluster(fit, [ways[way] for way in chosen])
+                meat += (-1) ** (size + 1) * changes.T @ changes
+            else:
+                meat += (-1) ** (size + 1) * len(sums) / (len(sums) - 1) * own
             if size == 1:
                 counts.append(len(sums))
                 searches.append((ways[chosen[0]], sums.index, own))
@@ -150,7 +148,7 @@ def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> _Meat:
     def blind() -> np.ndarray:
         return np.hstack([_within_one_cluster(fit, *search) for search in searches])
 
-    return _Meat(meat * scale, blind, name, min(counts) - 1)
+    return Meat(meat * scale, blind, name, min(counts) - 1, len(ways))
 
 
 def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:

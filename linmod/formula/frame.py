@@ -1,6 +1,8 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +38,18 @@ class ModelFrame(Frozen):
     def used(self) -> np.ndarray:
         """The kept rows whose weight is not zero."""
         return self.kept if self.weights is None else self.kept & (self.weights > 0)
+
+    def take(self, rows: np.ndarray) -> ModelFrame:
+        """The rows at some positions, with the values that they have here."""
+
+        def cut(value: Any) -> Any:
+            if isinstance(value, Matrix):
+                return Matrix(value.columns[:, rows], value.suffixes)
+            return None if value is None else value.take(rows)
+
+        vectors = {name: cut(getattr(self, name)) for name in ("response", "offset", "weights", "chosen", "kept")}
+        values = {label: cut(value) for label, value in self.values.items()}
+        return replace(self, source=self.source.take(rows), values=values, **vectors)
 
     def shapes(self, labels: list[str]) -> dict[str, Shape]:
         return {label: _shape(self.values[label], self.kept) for label in labels}

@@ -6,6 +6,7 @@ from typing import Any, Unpack, cast, overload
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.anova.likelihood_ratios import LikelihoodRatios, by_likelihood, likelihood_ratios
 from linmod.analyses.anova.numbers import SumsType, by_term, nested
 from linmod.analyses.anova.report import AnovaTable, NestedAnova
 from linmod.analyses.groups.numbers import grouped
@@ -14,9 +15,11 @@ from linmod.analyses.responses.manova import Statistic, between_models
 from linmod.analyses.responses.report import Manova
 from linmod.analyses.strata.numbers import stratify
 from linmod.analyses.strata.specification import has_error_term, specify_strata
-from linmod.errors import LinmodError, public
-from linmod.fit import fits_of, prepare
+from linmod.errors import DataError, LinmodError, public
+from linmod.fit import fit_sample, fits_of, prepare
 from linmod.fit.chunks import fit_chunks
+from linmod.fit.core import Likelihood
+from linmod.fit.m_estimator import MOST_STEPS, Psi
 from linmod.fit.sample import describe
 from linmod.formula.spec import Contrasts, FitOptions, specify
 from linmod.formula.terms import check_is_text
@@ -46,6 +49,49 @@ def lm(formula: str, data: Any, **options: Unpack[FitOptions]) -> Model:
 
 
 @public
+def gls(
+    formula: str,
+    data: Any,
+    *,
+    order: Any = None,
+    groups: Any = None,
+    method: Likelihood = "reml",
+    **options: Unpack[FitOptions],
+) -> Model:
+    """Generalised least squares with AR(1) errors, as `nlme::gls` with `corAR1`. The correlation is `.rho`.
+
+    `order` gives the times, as whole numbers or dates; by default the rows are in order. Errors that are s steps apart
+    have the correlation ρ^s within each of the `groups`, and none between them. `method` is "reml" or "ml". The other
+    options are those of `lm`.
+    """
+    return _in_memory("gls", formula, data, options).gls(order=order, groups=groups, method=method)
+
+
+@public
+def rlm(
+    formula: str,
+    data: Any,
+    *,
+    psi: Psi = "huber",
+    k: float | None = None,
+    maxit: int = MOST_STEPS,
+    **options: Unpack[FitOptions],
+) -> Model:
+    """Regression that resists outliers in the response, as `MASS::rlm` run to convergence.
+
+    `psi` is "huber" or "bisquare", and `k` the residual, in scales, at which its weights bend or reach zero: by default
+    1.345 and 4.685. A fit that has not converged in `maxit` steps is an error. The other options are those of `lm`.
+    """
+    return _in_memory("rlm", formula, data, options).rlm(psi=psi, k=k, maxit=maxit)
+
+
+def _in_memory(name: str, formula: str, data: Any, options: FitOptions) -> Model:
+    if as_partitions(data):
+        raise DataError(f"{name}() needs every row in memory, and these come in chunks. Gather them, or use lm().")
+    return Model(fit_sample(prepare(formula, data, **options)))
+
+
+@public
 def aov(formula: str, data: Any, **options: Unpack[FitOptions]) -> StrataModel:
     """Fit a designed experiment with strata of errors, as in `"y ~ a * b + Error(block/a)"`.
 
@@ -68,10 +114,11 @@ def anova(
 @public
 def anova(
     *models: Any, type: SumsType = 1, test: Statistic | None = None, **display: Unpack[Display]
-) -> AnovaTable | NestedAnova | Manova:
+) -> AnovaTable | NestedAnova | LikelihoodRatios | Manova:
     """The table of one model, or the F tests between nested models fitted to the same rows.
 
-    For models of several responses it is MANOVA, with `test` as in their own `anova`.
+    Models of `gls` are compared by their likelihood ratio. For several responses it is MANOVA,
+    with `test` as in their own `anova`.
     """
     if len(models) > 1 and type != 1:
         raise LinmodError("type applies to the table of one model. To compare models, leave it out.")
@@ -86,6 +133,8 @@ def anova(
         raise LinmodError("test chooses the statistic of MANOVA. With one response the test is F: leave it out.")
     if len(fits) == 1:
         return AnovaTable.of(make_view(display), by_term(fits[0], type))
+    if by_likelihood(fits):
+        return likelihood_ratios(fits, make_view(display))
     return NestedAnova.of(make_view(display), nested(fits))
 
 

@@ -2,27 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, Unpack, overload
+from typing import Any, Literal, Self, Unpack, overload
 
 import numpy as np
 import pandas as pd
 
 from linmod.analyses.anova.numbers import SumsType, by_term, on_other_errors
 from linmod.analyses.anova.report import AnovaTable
-from linmod.analyses.check.numbers import check
-from linmod.analyses.check.report import Check
-from linmod.analyses.diagnostics.aliases import Aliases, aliases
-from linmod.analyses.diagnostics.collinearity import Collinearity, collinearity
-from linmod.analyses.diagnostics.influence import Outliers, dfbetas, influence, outliers
-from linmod.analyses.diagnostics.lack_of_fit import LackOfFit, lack_of_fit
-from linmod.analyses.diagnostics.sizes import EffectSizes, Standardized, effect_sizes, standardized
-from linmod.analyses.diagnostics.vif import vif
 from linmod.analyses.explain.coefficients import explain
 from linmod.analyses.explain.report import Explanation
+from linmod.analyses.linear_tests.delta import delta_method
 from linmod.analyses.linear_tests.numbers import confidence_region, confint, test, vcov
-from linmod.analyses.linear_tests.report import ConfidenceRegion, Hypothesis
-from linmod.analyses.model_plots.points import ModelPlot, Points
-from linmod.analyses.predict import Interval, Listing, PredictOptions, Request, predict, rows_to_predict, sas_listing
+from linmod.analyses.linear_tests.report import ConfidenceRegion, DeltaMethod, Hypothesis
+from linmod.analyses.predict import (
+    Interval,
+    Listing,
+    PredictionType,
+    PredictOptions,
+    Request,
+    predict,
+    rows_to_predict,
+    sas_listing,
+)
 from linmod.analyses.selection.model_space import Scope, right_side
 from linmod.analyses.selection.moves import add1, drop1
 from linmod.analyses.selection.report import SingleTerms, Steps, Subsets
@@ -32,24 +33,25 @@ from linmod.analyses.simulate import simulate
 from linmod.analyses.summary import r_tables
 from linmod.analyses.summary.numbers import summarise
 from linmod.analyses.summary.report import Summary
+from linmod.analyses.term_values import predict_terms
 from linmod.analyses.validation.numbers import validate_fit
 from linmod.analyses.validation.report import CrossValidation
 from linmod.errors import check_choice, public
-from linmod.fit import SEED, Alternative, Fit, Fitted, Simultaneous
+from linmod.fit import SEED, Alternative, Fit, Simultaneous
 from linmod.fit.leverage import press_of
+from linmod.fit.likelihood import information
 from linmod.fit.multiplicity import Adjustment
-from linmod.fit.sandwich import SandwichType, robust
+from linmod.fit.refusals import require_least_squares
 from linmod.formula.blueprint import Blueprint
-from linmod.frozen import Frozen
+from linmod.model.diagnostics import DiagnosticCalls
 from linmod.model.means import MeansCalls
-from linmod.output import Display, Document, Floats, Language, View, make_view
+from linmod.model.remedies import RemedyCalls
+from linmod.output import Display, Document, Floats, View, make_view
 from linmod.output.view import Style
-lazy from linmod.analyses.model_plots import plots as model_plots
-lazy from linmod.output.plots.canvas import draw
 
 
-class Model(Frozen, MeansCalls):
-    """A linear model fitted by `lm`. It never changes, so threads can share it."""
+class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
+    """A linear model fitted by `lm`, `gls` or `rlm`. It never changes, so threads can share it."""
 
     _fit: Fit
     _selection: Steps | Subsets[Model] | None = None
@@ -88,13 +90,13 @@ class Model(Frozen, MeansCalls):
 
     @property
     def sigma(self) -> float:
-        """The residual standard error."""
+        """The residual standard error; after `rlm`, its scale."""
         return self._fit.sigma
 
     @property
     def rss(self) -> float:
         """The weighted residual sum of squares."""
-        return self._fit.rss
+        return self._by_squares("rss").rss
 
     @property
     def nobs(self) -> int:
@@ -114,27 +116,27 @@ class Model(Frozen, MeansCalls):
     @property
     def r_squared(self) -> float:
         """About the mean, or about zero when the model has no intercept."""
-        return self._fit.r_squared
+        return self._by_squares("r_squared").r_squared
 
     @property
     def adj_r_squared(self) -> float:
         """R² adjusted for the degrees of freedom."""
-        return self._fit.adj_r_squared
+        return self._by_squares("adj_r_squared").adj_r_squared
 
     @property
     def loglik(self) -> float:
-        """The Gaussian log-likelihood."""
-        return self._fit.loglik
+        """The Gaussian log-likelihood; after `gls`, by default the restricted one."""
+        return information(self._fit).loglik
 
     @property
     def aic(self) -> float:
         """R's `AIC`, which counts σ² as a parameter."""
-        return self._fit.aic
+        return information(self._fit).aic
 
     @property
     def bic(self) -> float:
         """R's `BIC`: Schwarz's criterion."""
-        return self._fit.bic
+        return information(self._fit).bic
 
     @property
     def press(self) -> float:
@@ -152,10 +154,10 @@ class Model(Frozen, MeansCalls):
         return list(self._fit.terms.labels)
 
     @public
-    def update(self, formula: str) -> Model:
-        """Fit another formula with the same data, options and covariance. `.` is this model's side: `". ~ . - x"`."""
+    def update(self, formula: str) -> Self:
+        """Fit another formula with the same data, options and method. `.` is this model's side: `". ~ . - x"`."""
         fit = self._fit.update(formula)
-        return Model(fit, self._selection if fit.search else None)
+        return replace(self, _fit=fit, _selection=self._selection if fit.search else None)
 
     @public
     def summary(self, **display: Unpack[Display]) -> Summary:
@@ -173,6 +175,16 @@ class Model(Frozen, MeansCalls):
         tests = by_term(self._fit, type)
         return AnovaTable.of(make_view(display), tests if error is None else on_other_errors(tests, error))
 
+    @overload
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        type: Literal["terms"],
+        interval: Interval = None,
+        se_fit: bool = False,
+        level: float = 0.95,
+    ) -> pd.DataFrame: ...
     @overload
     def predict(
         self,
@@ -233,15 +245,21 @@ class Model(Frozen, MeansCalls):
         se_fit: bool = False,
         weights: Any = None,
         adjust: Simultaneous = None,
+        type: PredictionType = "response",
         **display: Unpack[Display],
     ) -> Floats | pd.DataFrame | Listing:
         """Predictions for new rows, or for those of the fit.
 
         `interval` is "confidence" or "prediction"; `weights` are those of the new observations; `adjust`
         ("bonferroni" or "scheffe") makes the intervals hold together. `style="sas"` gives SAS's CLM or CLI listing.
+        `type="terms"` gives a column for each term, about its mean; `.attrs["constant"]` completes their sum.
         """
+        check_choice("type", type, PredictionType)
         asked = Request(interval, level, se_fit, weights, adjust)
         view = make_view(display, make_view()._replace(style="r"))  # a default style must not turn data into a report
+        if type == "terms":
+            check_choice("With type='terms', style", view.style, ("r",))
+            return predict_terms(self._fit, rows_to_predict(self._fit, newdata), asked)
         if view.is_sas:
             return sas_listing(self._fit, newdata, asked, view)
         return predict(self._fit, rows_to_predict(self._fit, newdata), asked)
@@ -282,64 +300,12 @@ class Model(Frozen, MeansCalls):
         return ConfidenceRegion.of(make_view(display), confidence_region(self._fit, names, level))
 
     @public
-    def robust(self, type: SandwichType | None = None, *, cluster: Any = None) -> Model:
-        """This model with a sandwich covariance, which all its tables, tests and intervals then use.
+    def delta_method(self, expression: Any, *, level: float = 0.95, **display: Unpack[Display]) -> DeltaMethod:
+        """Any function of the coefficients, such as "a / b" or "exp(a) - 1", with its standard error and interval.
 
-        `type` is "HC0" to "HC3" (the default). With `cluster` it is "HC1" (the default) or "HC0", times G/(G − 1),
-        and tests are on G − 1 degrees of freedom. `cluster` is a column, an expression (R's or `pd.col`) or one label
-        for each row; or several ways, as "firm + year" or a list.
+        It may be a list, or a dict by label. The test is against 0, or against a number: "a / b = 1".
         """
-        return replace(self, _fit=robust(self._fit, type, cluster))
-
-    @public
-    def check(self, *, alpha: float = 0.05, **display: Unpack[Display]) -> Check:
-        """Tests of normality, constant variance, independence and linearity, each read in a sentence at `alpha`."""
-        return Check.of(make_view(display), check(self._fit, alpha))
-
-    @public
-    def influence(self, *, sigma: float | None = None) -> pd.DataFrame:
-        """Leverage, scaled residuals, Cook's distance, DFFITS and COVRATIO. A known `sigma` adds `normalized`."""
-        return influence(self._fit, sigma)
-
-    @public
-    def dfbetas(self) -> pd.DataFrame:
-        """How far each row moves each coefficient that is not aliased, in standard errors."""
-        return dfbetas(self._fit)
-
-    @public
-    def outliers(self, *, alpha: float = 0.05, **display: Unpack[Display]) -> Outliers:
-        """The Bonferroni test of the studentised residuals, as `car::outlierTest`."""
-        return outliers(self._fit, alpha, make_view(display))
-
-    @public
-    def vif(self) -> pd.DataFrame:
-        """Variance inflation by term, generalised as in `car::vif`. `adjusted` is vif^(1/(2 df))."""
-        return vif(self._fit)
-
-    @public
-    def collinearity(self, *, center: bool = False, **display: Unpack[Display]) -> Collinearity:
-        """Condition indices and proportions of variance: SAS's COLLIN, or COLLINOINT with `center=True`."""
-        return collinearity(self._fit, center, make_view(display))
-
-    @public
-    def alias(self, **display: Unpack[Display]) -> Aliases:
-        """Each aliased column as a combination of the others."""
-        return aliases(self._fit, make_view(display))
-
-    @public
-    def lack_of_fit(self, larger: Fitted | str | None = None, **display: Unpack[Display]) -> LackOfFit:
-        """The F test of the model against the pure error of replicated rows, or against a larger model or formula."""
-        return lack_of_fit(self._fit, larger, make_view(display))
-
-    @public
-    def standardized(self, *, level: float = 0.95, **display: Unpack[Display]) -> Standardized:
-        """Beta weights: the slopes in standard deviations of the response for one of the column."""
-        return standardized(self._fit, level, make_view(display))
-
-    @public
-    def effect_sizes(self, *, type: SumsType = 2, **display: Unpack[Display]) -> EffectSizes:
-        """η², ω², their partial forms and Cohen's f for each term, from sums of squares of that type."""
-        return effect_sizes(self._fit, type, make_view(display))
+        return DeltaMethod.of(make_view(display), delta_method(self._fit, expression, level))
 
     @property
     def selection(self) -> Steps | Subsets[Model] | None:
@@ -411,17 +377,6 @@ class Model(Frozen, MeansCalls):
         """
         return CrossValidation.of(make_view(display), validate_fit(self._fit, folds, seed, repeat_search))
 
-    def plot(
-        self, kind: ModelPlot | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any
-    ) -> Any:
-        """The diagnostic panel, or one kind of plot. Returns the axes, or the figure if it has several.
-
-        Kinds: "residuals", "covariate" (x=), "lag", "qq" (level=), "scale_location", "leverage", "cooks", "observed",
-        "fit" (x=, by=, level=), "added_variable" (x=) and "coefficients" (level=, adjust=). `labels=3` is the number of
-        notable rows that carry their index label.
-        """
-        return draw(model_plots.offered(Points(self._fit)), kind, make_view({"lang": lang}), ax, options)
-
     @public
     def explain(self, **display: Unpack[Display]) -> Explanation:
         """The equation, the coding of each factor, and what each coefficient of `coef` means under that coding."""
@@ -431,9 +386,14 @@ class Model(Frozen, MeansCalls):
     def simulate(self, nsim: int = 1, *, seed: int | None = None) -> pd.DataFrame:
         """New responses, ŷ plus normal errors of variance σ²/weight, in the columns sim_1, sim_2 and so on.
 
-        Rows left out of the fit, or of weight zero, are NaN. Without a seed, each call draws afresh.
+        Rows left out of the fit, or of weight zero, are NaN. Without a seed, each call draws afresh. After `gls`, the
+        errors have its correlation.
         """
         return simulate(self._fit, nsim, seed)
+
+    def _by_squares(self, wanted: str) -> Fit:
+        require_least_squares(self._fit, wanted, "a sum of squares that is made least", "See sigma and residuals.")
+        return self._fit
 
     @property
     def _for_means(self) -> Fit:

@@ -62,6 +62,12 @@ def slices(n: int, length: int) -> Iterator[slice]:
     return (slice(start, min(start + length, n)) for start in range(0, n, length))
 
 
+def as_run(rows: np.ndarray) -> Rows:
+    """Some positions as a slice if they follow one another, which saves gathering them."""
+    follow = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+    return slice(rows[0], rows[-1] + 1) if follow else rows
+
+
 class Design(Frozen):
     """Every row of the data has its place. Rows with missing values hold anything, so callers mask them."""
 

@@ -205,8 +205,8 @@ def test_chunks(d, options):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"type": "HC4"}, "type must be one of"),
-        ({"type": "HC3", "cluster": "k"}, "'HC0', 'HC1'"),
+        ({"type": "HC5"}, "type must be one of"),
+        ({"type": "HC2", "cluster": "k"}, "'HC0', 'HC1', 'HC3'"),
         ({"cluster": "m"}, "cluster is missing in rows"),
         ({"cluster": "k > 0"}, "all in one cluster"),
     ],

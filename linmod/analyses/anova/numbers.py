@@ -77,8 +77,8 @@ def with_error_term(fit: Fit, term: Any) -> Fit:
 def _with_mean_square(tests: TermTests, term: Any) -> Fit:
     if not tests.by_sums:
         raise LinmodError(
-            "error= needs sums of squares, and this model has its errors from elsewhere: from robust(), or from its "
-            "strata. Leave error= out, or use a plain lm()."
+            "error= needs sums of squares, and this model has its errors from elsewhere: from robust(), gls(), rlm() "
+            "or its strata. Leave error= out, or use a plain lm()."
         )
     row, fit = _row(tests, term), tests.fit
     root, df = fit.solution.root * tests.mean_sq[row] ** 0.5, int(tests.df[row])
@@ -114,6 +114,9 @@ def check_all_nested(fits: Sequence[Fit]) -> None:
 
 def nested(fits: Sequence[Fit]) -> NestedTests:
     check_all_nested(fits)
+    methods = {(fit.estimator.name, *fit.estimator.settings.values()) if fit.estimator else () for fit in fits}
+    if len(methods) > 1:
+        raise LinmodError("These models were not fitted by the same method. Fit each by the same call and options.")
     tests, errors = f_tests.between(fits)
     res_df = np.array([fit.df_residual for fit in fits])
     rss = np.array([fit.rss if tests.by_sums else np.nan for fit in fits])

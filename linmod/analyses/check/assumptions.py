@@ -10,6 +10,7 @@ lazy from scipy.stats import shapiro
 
 from linmod.fit import Fit, Sample, divide, f_tail
 from linmod.fit.leverage import orthonormal_rows
+from linmod.fit.linear import FLAT_FIT
 from linmod.solve.design import block_length
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
@@ -20,7 +21,6 @@ EXACT_DURBIN_WATSON = 100
 LILLIEFORS_RATIOS = [0.3, 0.38, 0.44, 0.506, 0.547, 0.602, 0.648, 0.691, 0.734, 0.78, 0.833, 0.9, 0.943, 1.0]
 LILLIEFORS_P = [1.0, 0.999, 0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1]
 CONSTANT = 1e-10  # the spread up to which residuals in units of σ, or their squares, are all the same
-FLAT_FIT = 1e-24  # the share of the RSS below which the model's sum of squares is rounding
 
 
 class Verdict(NamedTuple):

@@ -7,11 +7,13 @@ import pandas as pd
 
 from linmod.analyses.check import assumptions
 from linmod.analyses.check.assumptions import Verdict
+from linmod.analyses.check.guide import Guide
 from linmod.analyses.diagnostics.influence import measures
 from linmod.analyses.diagnostics.vif import inflation_by_term
 from linmod.errors import check_probability, warn
 from linmod.fit import Fit, Sample
 from linmod.fit.linear import is_perfect
+from linmod.fit.refusals import require_least_squares
 from linmod.frozen import Frozen
 
 TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")
@@ -28,10 +30,12 @@ class Checks(Frozen):
     largest_cook: float
     influential: list[str]  # the most influential first
     essential: list[str]  # leverage 1
+    suggestions: dict[str, list[str]]  # calls to try, for each test that fails, "collinearity" and "influence"
 
 
 def check(fit: Fit, alpha: float) -> Checks:
     check_probability("alpha", alpha)
+    require_least_squares(fit, "check()", "the law of least-squares residuals", "Use plot() and curvature().")
     sample, found = fit.rows.sample("check()"), measures(fit, "check()")
     verdicts = _verdicts(fit, sample)
     if verdicts is None:
@@ -44,7 +48,15 @@ def check(fit: Fit, alpha: float) -> Checks:
     cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
     high = (cook > HIGH_COOK).nonzero()[0]
     named = [list(map(str, sample.index[rows])) for rows in (high[np.argsort(-cook[high])], found.hat == 1)]
-    return Checks(fit, alpha, bool(verdicts), tests, inflation, collinear, float(cook.max()), *named)
+    guide = Guide(fit, alpha, correlated=tests["durbin_watson"].p < alpha)
+    suggestions = {name: guide.for_test(name) for name, test in tests.items() if test.p < alpha}
+    if collinear or inflation.isna().any():
+        suggestions["collinearity"] = guide.for_collinearity(inflation)
+    if verdicts and any(named):
+        suggestions["influence"] = guide.for_influence() if named[0] else ['fit.plot("leverage")']
+    influential, essential = named
+    largest = float(cook.max())
+    return Checks(fit, alpha, bool(verdicts), tests, inflation, collinear, largest, influential, essential, suggestions)
 
 
 def _verdicts(fit: Fit, sample: Sample) -> list[Verdict] | None:

@@ -4,7 +4,7 @@ import math
 
 from linmod.analyses import notes
 from linmod.analyses.check.numbers import Checks
-from linmod.output import Column, Document, Phrase, View, few, grid, heading, kinds
+from linmod.output import Column, Document, Phrase, Verbatim, View, few, grid, heading, kinds
 
 NAMES = ["Shapiro-Wilk", "Kolmogorov-Smirnov (Lilliefors)", "Breusch-Pagan", "Durbin-Watson", "RESET"]
 
@@ -18,11 +18,22 @@ def checks(result: Checks, view: View) -> Document:
     ]
     document = [*heading(view, view("Checks of the Assumptions")), grid(view, *columns), ""]
     if not result.testable:
-        return [*document, view("The residuals leave nothing to test."), _collinearity(result, view)]
+        document += [view("The residuals leave nothing to test."), _collinearity(result, view)]
+        return document + _calls(result, "collinearity")
     document.append(view("At the {percent}% level:", percent=f"{100 * result.alpha:g}"))
-    for value, (passed, failed, untested) in zip(p, _readings(view, result.tests["durbin_watson"].above)):
+    readings = _readings(view, result.tests["durbin_watson"].above)
+    for name, value, (passed, failed, untested) in zip(result.tests, p, readings):
         document.append(untested if math.isnan(value) else failed if value < result.alpha else passed)
-    return [*document, _collinearity(result, view), *_influence(result, view), *notes.on_checks(result.fit, view)]
+        document += _calls(result, name)
+    document += [_collinearity(result, view), *_calls(result, "collinearity")]
+    document += [*_influence(result, view), *_calls(result, "influence")]
+    if result.suggestions:
+        document += ["", view("Under each failed check is what to try next, where fit stands for this model.")]
+    return document + notes.on_checks(result.fit, view)
+
+
+def _calls(result: Checks, name: str) -> Document:
+    return [Verbatim(f"    {call}") for call in result.suggestions.get(name, ())]
 
 
 def _readings(view: View, alternating: bool) -> list[tuple[str, str, str]]:
@@ -50,7 +61,7 @@ def _readings(view: View, alternating: bool) -> list[tuple[str, str, str]]:
         ),
         (
             view("Breusch-Pagan: no sign that the variance changes with the predictors."),
-            view("Breusch-Pagan: the variance changes with the predictors; use robust(), weights or a transformation."),
+            view("Breusch-Pagan: the variance changes with the predictors, so standard errors may be wrong."),
             view("Breusch-Pagan: not computed, as the predictors or the squared residuals do not vary."),
         ),
         (

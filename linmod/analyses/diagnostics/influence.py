@@ -10,7 +10,8 @@ import pandas as pd
 from linmod.analyses import notes
 from linmod.errors import LinmodError, check_probability, listing, warn
 from linmod.fit import Fit, divide, multiplier, t_tails, warn_if_perfect
-from linmod.fit.leverage import leverage
+from linmod.fit.leverage import ONE_ROW_OUT, leverage
+from linmod.fit.refusals import require_least_squares
 from linmod.output import Column, Document, Phrase, Report, View, kinds, table
 from linmod.solve.design import slices
 
@@ -30,6 +31,7 @@ class Measures(NamedTuple):
 
 
 def measures(fit: Fit, purpose: str = "influence()") -> Measures:
+    require_least_squares(fit, purpose, ONE_ROW_OUT, "Use plot(), or look at the residuals; or ask the model of lm().")
     sample, df = fit.sample(purpose), fit.df_residual
     hat = leverage(fit, sample)
     columns = np.empty((5, len(hat)))

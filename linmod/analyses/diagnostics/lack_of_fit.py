@@ -9,6 +9,7 @@ from linmod.analyses import layouts, notes
 from linmod.errors import LinmodError, warn
 from linmod.fit import Fit, Fitted, Sample, divide, f_tail, fits_of
 from linmod.fit.comparable import check_nested, check_same_rows
+from linmod.fit.refusals import require_least_squares
 from linmod.formula.values import Matrix
 from linmod.frames.factor import Factor, cells_of
 from linmod.output import Column, Document, Heading, Phrase, Report, Verbatim, View, kinds, r, table
@@ -49,12 +50,14 @@ class LackOfFit(Report):
 
 
 def lack_of_fit(fit: Fit, given: Fitted | str | None, view: View) -> LackOfFit:
+    _check_method(fit)
     if given is None:
         larger = None
         df, error = _pure_error(fit)
     else:
         refusal = f"larger must be a model fitted by lm, or a formula; got {type(given).__name__}."
         larger = fit.update(given) if isinstance(given, str) else fits_of([given], refusal)[0]
+        _check_method(larger)
         check_same_rows([fit, larger])
         check_nested(fit, larger)
         if larger.rank < fit.rank:
@@ -69,6 +72,12 @@ def lack_of_fit(fit: Fit, given: Fitted | str | None, view: View) -> LackOfFit:
     f = float(divide(divide(lack, left), divide(error, df)))
     split = np.array([left, df, fit.df_residual]), np.array([lack, error, fit.rss])
     return LackOfFit(fit, larger.terms.text if larger else None, *split, f, float(f_tail(f, left, df)), view=view)
+
+
+def _check_method(fit: Fit) -> None:
+    require_least_squares(
+        fit, "lack_of_fit()", "splitting the residual sum of squares", "Use curvature(), or anova(type=2)."
+    )
 
 
 def _pure_error(fit: Fit) -> tuple[int, float]:

@@ -10,6 +10,7 @@ import pandas as pd
 from linmod.errors import listing, warn
 from linmod.fit import Fit, Sample
 from linmod.fit.dependencies import NOISE, dependencies
+from linmod.fit.refusals import require_least_squares
 from linmod.solve.triangle import upper
 
 
@@ -44,6 +45,9 @@ def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, in
     solution = fit.solution
     if fit.terms.intercept or not fit.rank:
         return solution.r[1:].T, solution.root, 0
+    require_least_squares(
+        fit, "Without an intercept, vif()", "the means of the columns", "Give the model an intercept."
+    )
     sums = functools.reduce(np.add, fit.over_rows(_column_sums))
     constant = solution.root.T @ sums / fit.triangle.weight_sum**0.5
     if constant @ constant < 1 - NOISE:

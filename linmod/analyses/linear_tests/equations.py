@@ -7,7 +7,7 @@ name that fits is taken before anything else is tried.
 import itertools
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +19,11 @@ from linmod.formula.blueprint import INTERCEPT
 from linmod.formula.syntax import pointing
 
 MAX_DEPTH = 50
-OTHER = re.compile(r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|==|[-+*/()=<>^,]|`(?P<quoted>[^`]+)`")
+OTHER = re.compile(
+    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|==|\*\*|[-+*/()=<>^,]|`(?P<quoted>[^`]+)`"
+)
 WORD = re.compile(r"(?:[^\s+\-*/=(),]|\([^()]*\))+|.", re.DOTALL)
+CALL = re.compile(r"(\w+)\s*\(")
 SPACE = re.compile(r"\s*")
 
 
@@ -45,7 +48,7 @@ def read_equations(hypothesis: Any, values: Any, names: list[str]) -> Equations:
     if texts and all(isinstance(text, str) for text in texts):
         if values is not None and any("=" in text and text not in names for text in texts):
             raise LinmodError("The equations already have their right sides, so leave the second argument out.")
-        both = np.array([row for text in texts for row in _EquationParser(text, names).equations()])
+        both = np.array([row for text in texts for row in EquationParser(text, names).equations()])
         rows, right = both[:, :-1], -both[:, -1]
     else:
         rows, right = _matrix(hypothesis, names), np.zeros(1)
@@ -98,7 +101,7 @@ def _no_such_name(name: str, names: list[str]) -> str:
     )
 
 
-def _tokens(text: str, names: list[str]) -> list[Token]:
+def _tokens(text: str, names: list[str], functions: Collection[str]) -> list[Token]:
     columns = {name: j for j, name in enumerate(names)}
     repeated = {name for j, name in enumerate(names) if columns[name] != j}
     if INTERCEPT in columns:
@@ -107,6 +110,10 @@ def _tokens(text: str, names: list[str]) -> list[Token]:
     while (at := SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
         fits = (text[at : at + n] for n in lengths if not re.match(r"[\w.:]", text[at + n : at + n + 1]))
         name, other = next((one for one in fits if one in columns), None), OTHER.match(text, at)
+        call = CALL.match(text, at)
+        if call and call[1] in functions and len(name or "") < len(call[0]):
+            tokens.append(Token(call[1], at, at := at + len(call[1])))
+            continue
         end = at + len(name) if name else (other or WORD.match(text, at)).end()  # type: ignore[union-attr]
         if name or not other or other["quoted"]:
             name = name or (other["quoted"] if other else text[at:end])
@@ -118,17 +125,19 @@ def _tokens(text: str, names: list[str]) -> list[Token]:
         elif other["number"]:
             tokens.append(Token("number", at, end, value=float(other[0])))
         else:
-            tokens.append(Token(other[0][0], at, end))
+            tokens.append(Token("^" if other[0] == "**" else other[0][0], at, end))
         at = end
     return [*tokens, Token("end", at, at)]
 
 
-class _EquationParser:
+class EquationParser:
     """Recursive descent. An expression is a vector: the weight of each coefficient, and then the constant."""
+
+    functions: Collection[str] = ()
 
     def __init__(self, text: str, names: list[str]) -> None:
         self.text, self.width = unicodedata.normalize("NFC", text), len(names) + 1
-        self.tokens = _tokens(self.text, names)[::-1]
+        self.tokens = _tokens(self.text, names, self.functions)[::-1]
 
     def take(self, *signs: str) -> Token | None:
         return self.tokens.pop() if self.tokens[-1].sign in signs else None
@@ -170,7 +179,9 @@ class _EquationParser:
         while (token := self.take("*", "/")) or (self.tokens[-1].sign in ("name", "(") and not left[:-1].any()):
             right, divided = self.operand(depth), token and token.sign == "/"
             if right[:-1].any() and (divided or left[:-1].any()):
-                raise self.fault("A hypothesis must be linear: multiply or divide only by numbers.", token)
+                raise self.fault(
+                    "A hypothesis must be linear: multiply or divide only by numbers, or use delta_method().", token
+                )
             if divided and not right[-1]:
                 raise self.fault("This divides by zero.", token)
             left = left / right[-1] if divided else left[-1] * right if right[:-1].any() else left * right[-1]

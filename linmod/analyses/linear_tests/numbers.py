@@ -54,7 +54,7 @@ def test(
     if several and alternative != "two-sided":
         raise LinmodError("The F test of several equations has no side. For a one-sided test, take them one by one.")
     adjust = adjust if alternative == "two-sided" else None  # there is one row, and Scheffé's method has no side
-    found, distinct = _estimates(fit, equations), _distinct(fit, equations)
+    found, distinct = checked_estimates(fit, equations), _distinct(fit, equations)
     gap, errors = found.value - equations.values, found.std_error
     t = divide(gap, errors)
     p, half = simultaneous(t, df, level, adjust or "none", len(distinct), alternative)
@@ -68,7 +68,7 @@ def test(
     return LinearTest(fit, equations, rows, *overall, alternative, level, adjust or "none")
 
 
-def _estimates(fit: Fit, equations: Equations) -> Estimates:
+def checked_estimates(fit: Fit, equations: Equations) -> Estimates:
     warn_if_perfect(fit)
     found = estimate(fit, equations.rows)
     if not found.estimable.all():
@@ -147,7 +147,7 @@ def confidence_region(fit: Fit, which: Any, level: float) -> Ellipsoid:
         raise LinmodError(
             f"One of {listing(equations.labels)} follows from the others, so the region is flat. Drop it."
         )
-    found = _estimates(fit, equations)
+    found = checked_estimates(fit, equations)
     radius = multiplier(level, fit.covariance.df, "scheffe", dimension=len(equations.rows))
     root = fit.covariance.joint_root(found.images)
     return Ellipsoid(fit, equations.labels, found.value, root, radius, level)

@@ -1,10 +1,11 @@
-"""The plots of a confidence region."""
+"""The plots of a confidence region, and of the delta method."""
 
 from dataclasses import replace
 
 import numpy as np
 from matplotlib.patches import Rectangle
 
+from linmod.analyses.linear_tests.delta import Tangents
 from linmod.analyses.linear_tests.numbers import Ellipsoid
 from linmod.errors import check_choice
 from linmod.output import Plots, plots_of
@@ -45,3 +46,7 @@ def ellipse(region: Ellipsoid, canvas: Canvas, *, x: str | None = None, y: str |
 def shadows(region: Ellipsoid, canvas: Canvas) -> None:
     title = canvas.view("{level}% confidence region", level=f"{100 * region.level:g}")
     intervals(canvas, region.to_frame(), title, region.level)
+
+
+def tangents(result: Tangents, canvas: Canvas) -> None:
+    intervals(canvas, result.rows, canvas.view("Delta Method"), result.level)

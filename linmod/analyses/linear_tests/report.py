@@ -1,8 +1,9 @@
-"""The reports of `fit.test()` and `fit.confidence_region()`."""
+"""The reports of `fit.test()`, `fit.confidence_region()` and `fit.delta_method()`."""
 
 from linmod.analyses.linear_tests import tables
+from linmod.analyses.linear_tests.delta import Tangents
 from linmod.analyses.linear_tests.numbers import Ellipsoid, LinearTest
-from linmod.output import Plots, Plottable, Report
+from linmod.output import Plots, Plottable, Report, plots_of
 lazy from linmod.analyses.linear_tests import plots
 
 
@@ -19,3 +20,12 @@ class ConfidenceRegion(Ellipsoid, Report, Plottable):
 
     def _plots(self) -> Plots:
         return plots.offered(self)
+
+
+class DeltaMethod(Tangents, Report, Plottable):
+    """Functions of the coefficients, with the errors of their linear approximations."""
+
+    _layout = tables.tangents
+
+    def _plots(self) -> Plots:
+        return plots_of(self, intervals=plots.tangents)

@@ -1,6 +1,7 @@
 """The layouts of linear hypotheses and confidence regions."""
 
 from linmod.analyses import layouts, notes
+from linmod.analyses.linear_tests.delta import Tangents
 from linmod.analyses.linear_tests.numbers import Ellipsoid, LinearTest
 from linmod.digits import format_number
 from linmod.output import Column, Document, Phrase, View, grid, heading, kinds
@@ -37,3 +38,10 @@ def region(result: Ellipsoid, view: View) -> Document:
     document = [*heading(view, title), grid(view, *columns)]
     document += ["", view("The limits are those of the ellipsoid on each axis, so they hold together.")]
     return document + notes.covariance_used(result.fit, view)
+
+
+def tangents(result: Tangents, view: View) -> Document:
+    columns = layouts.estimates(result.rows, view, p=Phrase("Pr(>|t|)", "Pr > |t|"), t=Phrase("t value", "t Value"))
+    document = heading(view, view("Delta Method"))
+    document += [grid(view, Column(Phrase("", "Expression"), result.rows.index), *columns), ""]
+    return [*document, notes.level(result.level, view), *notes.covariance_used(result.fit, view)]

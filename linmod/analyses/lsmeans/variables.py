@@ -149,7 +149,7 @@ def _made_factors(node: Node) -> list[str]:
 
 def _typical(fit: Fit, types: dict[str, str], shown: list[str]) -> dict[str, Values]:
     """The levels or the mean of some columns. The triangle has the mean of an ordinary, unweighted predictor."""
-    blueprint, triangle, typical = fit.blueprint, fit.triangle, {}
+    blueprint, triangle, typical = fit.blueprint, fit.plain.triangle, {}
     if fit.terms.intercept and blueprint.spec.weights is None:
         means = triangle.r[0] / triangle.r[0, 0] + triangle.shift
         plain = {layout.term: layout.columns.start for layout in blueprint.layouts}

@@ -5,20 +5,21 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
+from linmod.analyses.model_plots.partial import added_variable, terms
+from linmod.analyses.model_plots.pieces import jitter, mark_axis, name_notable, panels_for, smoothed
 from linmod.analyses.model_plots.points import Points
-from linmod.analyses.model_plots.profile import Variable, along_one_column, read_variable
-from linmod.analyses.model_plots.smooth import lowess
-from linmod.errors import as_list, check_count
+from linmod.analyses.model_plots.profile import along_one_column, read_variable
 from linmod.fit import Simultaneous
+from linmod.fit.ar1 import Ar1
+from linmod.fit.m_estimator import MEstimator
 from linmod.output import Plots, View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.intervals import intervals
 from linmod.output.plots.marks import BLUE, GREY, RED
 
-MOST_PANELS = 12
+WIDE_RESIDUALS = 100  # scales, beyond which a linear axis would hide all but the outliers
 
 
 def offered(points: Points) -> Plots:
@@ -38,48 +39,52 @@ def offered(points: Points) -> Plots:
         ("observed", observed, rows),
         ("fit", fit, predictors and points.covariates),
         ("added_variable", added_variable, predictors),
+        ("terms", terms, predictors),
+        ("weights", weights, isinstance(model.estimator, MEstimator)),
         ("coefficients", coefficients, model.rank),
     ]
     return {name: partial(function, points) for name, function, applies in every if applies}
 
 
 def panel(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
-    drawn: list[Callable[..., None]] = [residuals, qq, scale_location, leverage]
+    estimator = points.fit.estimator
+    last = leverage if estimator is None else weights if isinstance(estimator, MEstimator) else lag
+    drawn: list[Callable[..., None]] = [residuals, qq, scale_location, last]
     for function, part in zip(drawn, canvas.parts(4)):
         function(points, part, labels=labels)
 
 
 def residuals(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view = canvas.one(), canvas.view
-    _smoothed(ax, points.fitted, points.residuals)
+    smoothed(ax, points.fitted, points.residuals)
     marks.guide(ax, y=0)
     marks.describe(ax, view("Residuals against fitted"), view("Fitted value"), _residual(points, view))
-    _notable(ax, points, points.fitted, points.residuals, labels)
+    name_notable(ax, points, points.fitted, points.residuals, labels)
 
 
 def covariate(points: Points, canvas: Canvas, *, x: Any = None, labels: int = 3) -> None:
     view = canvas.view
-    variables = [read_variable(points.sample, one) for one in _each(x, points.covariates, canvas)]
+    variables = [read_variable(points.sample, one) for one in panels_for(x, points.covariates, canvas)]
     for ax, variable in zip(canvas.several(len(variables)), variables):
         if variable.levels:
-            place = variable.values + _jitter(len(variable.values))
+            place = variable.values + jitter(len(variable.values))
             marks.cloud(ax, place, points.residuals)
         else:
-            _smoothed(ax, place := variable.values, points.residuals)
-        _scale(ax, variable)
+            smoothed(ax, place := variable.values, points.residuals)
+        mark_axis(ax, variable)
         marks.guide(ax, y=0)
         marks.describe(ax, view("Residuals against {x}", x=variable.name), variable.name, _residual(points, view))
-        _notable(ax, points, place, points.residuals, labels)
+        name_notable(ax, points, place, points.residuals, labels)
 
 
 def lag(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view = canvas.one(), canvas.view
     previous = points.previous_residuals()
-    _smoothed(ax, previous, points.residuals)
+    smoothed(ax, previous, points.residuals)
     marks.guide(ax, x=0, y=0)
     title = view("Each residual against the previous one")
     marks.describe(ax, title, view("Previous residual"), _residual(points, view))
-    _notable(ax, points, previous, points.residuals, labels)
+    name_notable(ax, points, previous, points.residuals, labels)
 
 
 def qq(points: Points, canvas: Canvas, *, level: float = 0.95, labels: int = 3) -> None:
@@ -87,20 +92,20 @@ def qq(points: Points, canvas: Canvas, *, level: float = 0.95, labels: int = 3) 
     ax, view = canvas.one(), canvas.view
     ax.fill_between(places, lower, upper, color=GREY, alpha=0.2, linewidth=0)
     ax.plot(places[[0, -1]], places[[0, -1]], color=RED, linewidth=1.2)
-    marks.cloud(ax, normal, points.measures.standardized)
+    marks.cloud(ax, normal, points.standardized)
     title = view("Normal Q-Q, with a {level}% envelope", level=f"{100 * level:g}")
     marks.describe(ax, title, view("Normal quantile"), view("Standardised residual"))
-    _notable(ax, points, normal, points.measures.standardized, labels)
+    name_notable(ax, points, normal, points.standardized, labels)
 
 
 def scale_location(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax = canvas.one()
     view = canvas.view
-    spread = np.sqrt(abs(points.measures.standardized))
-    _smoothed(ax, points.fitted, spread)
+    spread = np.sqrt(abs(points.standardized))
+    smoothed(ax, points.fitted, spread)
     ax.set_ylim(0, 1.08 * np.nanmax(spread))
     marks.describe(ax, view("Scale–location"), view("Fitted value"), view("√|Standardised residual|"))
-    _notable(ax, points, points.fitted, spread, labels)
+    name_notable(ax, points, points.fitted, spread, labels)
 
 
 def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
@@ -120,7 +125,7 @@ def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     title, alone = view("Residuals against leverage"), int(np.count_nonzero(points.measures.hat == 1))
     x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")
     marks.describe(ax, title, x, view("Standardised residual"))
-    _notable(ax, points, points.measures.hat, points.measures.standardized, labels, points.measures.cooks_d)
+    name_notable(ax, points, points.measures.hat, points.measures.standardized, labels, points.measures.cooks_d)
 
 
 def cooks(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
@@ -132,7 +137,23 @@ def cooks(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     marks.cloud(ax, order, points.measures.cooks_d)
     marks.whole_numbers(ax)
     marks.describe(ax, view("Influence of each row"), view("Order in the fit"), view("Cook's distance"))
-    _notable(ax, points, order, points.measures.cooks_d, labels)
+    name_notable(ax, points, order, points.measures.cooks_d, labels)
+
+
+def weights(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+    """Each row on the curve that gives its weight in `rlm`."""
+    ax, view, estimator = canvas.one(), canvas.view, points.fit.estimator
+    assert isinstance(estimator, MEstimator)
+    scaled, given = points.standardized, estimator.weights(points.standardized)
+    ends = np.arcsinh([min(scaled.min(), -1.2 * estimator.k), max(scaled.max(), 1.2 * estimator.k)])
+    curve = np.sinh(np.linspace(ends[0], ends[1], 400))
+    ax.plot(curve, estimator.weights(curve), color=RED, linewidth=1, zorder=0)
+    marks.cloud(ax, scaled, given)
+    if np.ptp(curve) > WIDE_RESIDUALS:
+        ax.set_xscale("symlog", linthresh=10, linscale=2)
+    ax.set_ylim(-0.05, 1.1)
+    marks.describe(ax, view("Robustness weights"), view("Residual, in scales"), view("Weight of the row"))
+    name_notable(ax, points, scaled, given, labels, np.where(given < 1, abs(scaled), np.nan))
 
 
 def observed(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
@@ -141,7 +162,7 @@ def observed(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ends = [points.fitted.min(), points.fitted.max()]
     ax.plot(ends, ends, color=RED, linewidth=1.2)
     marks.describe(ax, view("Observed against fitted"), view("Fitted value"), name)
-    _notable(ax, points, points.fitted, points.observed, labels, abs(points.residuals))
+    name_notable(ax, points, points.fitted, points.observed, labels, abs(points.residuals))
 
 
 def fit(
@@ -159,7 +180,7 @@ def fit(
     count = len(profile.bands)
     group = profile.by.values if profile.by else np.zeros(len(profile.y))
     nudges = (np.arange(count) - (count - 1) / 2) * (0.7 / count if profile.x.levels else 0)
-    place = profile.x.values + (nudges[group.astype(int)] + _jitter(len(group)) / count if profile.x.levels else 0)
+    place = profile.x.values + (nudges[group.astype(int)] + jitter(len(group)) / count if profile.x.levels else 0)
     for i, band in enumerate(profile.bands):
         colour, grid = marks.COLOURS[i], profile.grid + nudges[i]
         new = band.reindex(columns=["new_lwr", "new_upr"]).to_numpy()
@@ -180,7 +201,7 @@ def fit(
     if "new_lwr" in profile.bands[0]:
         ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
     marks.legend(ax, place="outside")
-    _scale(ax, profile.x)
+    mark_axis(ax, profile.x)
     y = points.fit.response_name
     adjusted = view("{y}, all else held fixed", y=marks.shortened(y, 30))
     lost = int(np.count_nonzero(np.isnan(place + profile.y)))
@@ -188,66 +209,14 @@ def fit(
         view("The fit and its bands (rows not shown: {count})", count=lost) if lost else view("The fit and its bands")
     )
     marks.describe(ax, title, profile.x.name, adjusted if profile.held else y)
-    _notable(ax, points, place, profile.y, labels, abs(points.residuals))
-
-
-def added_variable(points: Points, canvas: Canvas, *, x: str | list[str] | None = None, labels: int = 3) -> None:
-    view, names = canvas.view, _each(x, points.slopes, canvas)
-    for ax, name in zip(canvas.several(len(names)), names):
-        across, up, slope = points.added_variable(name)
-        marks.cloud(ax, across, up)
-        ends = np.array([across.min(), across.max()])
-        ax.plot(ends, slope * ends, color=RED)
-        marks.guide(ax, x=0, y=0)
-        axes = [view("{name} | others", name=one) for one in (name, points.fit.response_name)]
-        marks.describe(ax, view("Added variable: slope {slope}", slope=f"{slope:.4g}"), *axes)
-        _notable(ax, points, across, up, labels, abs(across * points.residuals))
+    name_notable(ax, points, place, profile.y, labels, abs(points.residuals))
 
 
 def coefficients(points: Points, canvas: Canvas, *, level: float = 0.95, adjust: Simultaneous = None) -> None:
     intervals(canvas, points.intervals(level, adjust), canvas.view("Coefficients"), level)
 
 
-def _each(x: Any, known: list[str], canvas: Canvas) -> list[Any]:
-    """What gets a panel: by default the first of those offered, as many as there are axes."""
-    if x is None:
-        return known[: len(canvas.given) or MOST_PANELS]
-    # An array of text may also hold a level for each row.
-    names = as_list(x)
-    if not all(isinstance(one, str) and (isinstance(x, list | tuple) or one in known) for one in names):
-        return [x]
-    check_count("The number of names in x", len(names), 1, 3 * MOST_PANELS)
-    return names
-
-
 def _residual(points: Points, view: View) -> str:
+    if isinstance(points.fit.estimator, Ar1):
+        return view("Residual, decorrelated")
     return view("Weighted residual") if points.weighted else view("Residual")
-
-
-def _smoothed(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:
-    marks.cloud(ax, x, y)
-    if (known := np.isfinite(x) & np.isfinite(y)).any():
-        ax.plot(*lowess(x[known], y[known]), color=RED)
-
-
-def _jitter(count: int) -> np.ndarray:
-    return np.random.default_rng(0).uniform(-0.15, 0.15, count)
-
-
-def _scale(ax: Axes, variable: Variable) -> None:
-    if variable.levels:
-        marks.categories(ax, variable.levels)
-    elif variable.dates:
-        marks.dates(ax)
-
-
-def _notable(
-    ax: Axes, points: Points, x: np.ndarray, y: np.ndarray, count: int, scores: np.ndarray | None = None
-) -> None:
-    """Name the rows of highest score, or else those furthest from y = 0."""
-    drawn = np.isfinite(x + y)
-    scores = abs(y) if scores is None else scores
-    rows = marks.largest(np.where(drawn, scores, np.nan), count)
-    if len(x) > marks.MANY_POINTS:
-        ax.scatter(x[rows], y[rows], 14, BLUE, linewidths=0)
-    marks.name_points(ax, x[rows], y[rows], points.labels(rows))

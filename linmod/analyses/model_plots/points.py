@@ -9,15 +9,19 @@ from scipy import special
 
 from linmod.analyses.diagnostics.influence import Measures, measures
 from linmod.analyses.linear_tests.numbers import confint
-from linmod.analyses.model_plots.profile import data_columns
+from linmod.analyses.model_plots.profile import Variable, data_columns, read_variable
+from linmod.analyses.term_values import term_values
 from linmod.errors import check_choice, check_probability
-from linmod.fit import Fit, Sample, Simultaneous
+from linmod.fit import Fit, Sample, Simultaneous, multiplier
+from linmod.fit.ar1 import chain_of, independent_residuals
+from linmod.fit.refusals import require_least_squares
+from linmod.frames.factor import Factor
 from linmod.frames.lazy import require_order
 from linmod.frozen import Frozen
 
 type ModelPlot = Literal[
     "panel", "residuals", "covariate", "lag", "qq", "scale_location", "leverage", "cooks", "observed", "fit",
-    "added_variable", "coefficients",
+    "added_variable", "terms", "weights", "coefficients",
 ]  # fmt: skip
 
 ENVELOPE_POINTS = 200
@@ -52,6 +56,11 @@ class Points(Frozen):
         return self.sample.index[self._rows[rows]].tolist() if self.sample.frame.source.ordered else []
 
     def previous_residuals(self) -> np.ndarray:
+        """After `gls`, in the order of time within each series."""
+        if chain := chain_of(self.fit, self.sample):
+            places, previous = self._rows.searchsorted(chain.rows), np.empty(len(self._rows))
+            previous[places] = np.where(np.isfinite(chain.steps), np.roll(self.residuals[places], 1), np.nan)
+            return previous
         require_order(self.sample.frame.source.ordered, "The lag plot")
         return np.append(np.nan, self.residuals[:-1])
 
@@ -68,8 +77,13 @@ class Points(Frozen):
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        """Times the roots of the weights, so that all have about the same variance."""
-        return self._weigh(self.fit.residuals)
+        """Times the roots of the weights, and freed of any correlation, so that all have about the same law."""
+        return independent_residuals(self.fit, self.sample)[self._rows]
+
+    @cached_property
+    def standardized(self) -> np.ndarray:
+        """Only least squares allows for each row's leverage."""
+        return self.residuals / self.fit.sigma if self.fit.estimator else self.measures.standardized
 
     @cached_property
     def measures(self) -> Measures:
@@ -82,11 +96,11 @@ class Points(Frozen):
     def quantiles(self, level: float) -> Quantiles:
         """The i-th of n normal values is Φ⁻¹ of a Beta(i, n − i + 1), which gives a pointwise envelope."""
         check_probability("level", level)
-        n = int(np.count_nonzero(~np.isnan(self.measures.standardized)))
+        n = int(np.count_nonzero(~np.isnan(self.standardized)))
         shift = 3 / 8 if n <= 10 else 1 / 2  # R's ppoints
         places = special.ndtri((np.arange(1, n + 1) - shift) / (n + 1 - 2 * shift))
         normal = np.full(len(self._rows), np.nan)
-        normal[np.argsort(self.measures.standardized)[:n]] = places
+        normal[np.argsort(self.standardized)[:n]] = places
         i = np.arange(n)
         if n > ENVELOPE_POINTS:
             i = np.unique(places.searchsorted(np.linspace(places[0], places[-1], ENVELOPE_POINTS)))
@@ -107,11 +121,29 @@ class Points(Frozen):
 
         With C the inverse of X'WX, what is left of column j is X C[:, j] / C[j, j], so nothing is fitted again.
         """
+        require_least_squares(
+            self.fit, "This plot", "least-squares residuals of one column on the others", "Use plot('terms')."
+        )
         check_choice("x", name, self.slopes)
         solution, j = self.fit.solution, self.fit.blueprint.names.index(name)
         column = solution.root @ solution.root[j]
         left = self._weigh(self.sample.design.dot(column / column[j], solution.shift))
         return left, self.residuals + solution.beta[j] * left, float(solution.beta[j])
+
+    def along_term(self, position: int) -> Variable | None:
+        """The one column of the data that a term reads, or its levels. None if it reads several."""
+        sample, term = self.sample, self.fit.terms.terms[position]
+        if len(term) == 1 and isinstance(factor := sample.values[term[0]], Factor):
+            return Variable(term[0], factor.codes[self._rows].astype(float), list(factor.levels))
+        columns = data_columns(sample, map(self.fit.terms.variables.__getitem__, term))
+        return read_variable(sample, columns[0]) if len(columns) == 1 else None
+
+    def term(self, position: int, level: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Its value in each row, half the width of its interval, and the partial residual."""
+        found = term_values(self.fit, self.sample.own_rows(), [position], with_errors=True)
+        assert found.variances is not None
+        values, errors = found.values[0, self._rows], np.sqrt(found.variances[0, self._rows])
+        return values, errors * multiplier(level, self.fit.covariance.df), values + self.fit.residuals[self._rows]
 
     def intervals(self, level: float, adjust: Simultaneous) -> pd.DataFrame:
         """Of the slopes, or of the intercept when it is alone."""

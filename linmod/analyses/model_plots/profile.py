@@ -10,6 +10,7 @@ from linmod.analyses.predict import Request, predict
 from linmod.errors import DataError, LinmodError, check_choice
 from linmod.fit import Fit, Sample, over_design
 from linmod.fit.covariance import NoErrorTerm
+from linmod.fit.refusals import NotForThisModel
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
 from linmod.formula.syntax import Node
@@ -89,9 +90,9 @@ def along_one_column(fit: Fit, x: str | None, by: str | None, level: float) -> P
         grid = np.linspace(np.nanmin(along.values), np.nanmax(along.values), GRID_POINTS)
         steps = pd.Series(grid)
     else:
-        picked = _spread(along)
+        picked = spread(along)
         grid, steps = along.values[picked], data[x].iloc[picked]
-    strata = [{groups.name: data[groups.name].iloc[[row]]} for row in _spread(groups)] if groups else [{}]
+    strata = [{groups.name: data[groups.name].iloc[[row]]} for row in spread(groups)] if groups else [{}]
     weight = None if sample.frame.weights is None else float(sample.frame.weights[rows].mean())
     bands = [_bands(fit, {x: steps} | held | stratum, level, weight) for stratum in strata]
     if all(band["fit"].isna().all() for band in bands):
@@ -135,7 +136,7 @@ def _typical(fit: Fit, columns: list[Variable]) -> dict[str, int]:
     return found
 
 
-def _spread(column: Variable) -> np.ndarray:
+def spread(column: Variable) -> np.ndarray:
     """A row for each distinct value, in order; or for some of them, evenly spread."""
     distinct, rows = np.unique(column.values, return_index=True)
     distinct, rows = distinct[~np.isnan(distinct)], rows[~np.isnan(distinct)]
@@ -158,6 +159,6 @@ def _bands(fit: Fit, columns: dict[str, pd.Series], level: float, weight: float 
     bands = _predicted(fit, columns, interval="confidence", level=level)
     try:
         new = _predicted(fit, columns, interval="prediction", level=level, weights=weight)
-    except NoErrorTerm:
+    except NoErrorTerm, NotForThisModel:
         return bands
     return bands.assign(new_lwr=new["lwr"], new_upr=new["upr"])

@@ -11,6 +11,7 @@ from linmod.analyses.lsmeans.means import Means, index_of, means_frame
 from linmod.analyses.lsmeans.variables import Predictors
 from linmod.errors import LinmodError, check_probability, listing
 from linmod.fit import Fit, ratio
+from linmod.fit.refusals import require_least_squares
 from linmod.formula.values import categories
 from linmod.frames.factor import cells_of
 from linmod.frozen import Frozen
@@ -66,6 +67,9 @@ class Observations(NamedTuple):
 
 def groups_of(fit: Fit, effect: Any, level: float) -> Groups:
     check_probability("level", level)
+    require_least_squares(
+        fit, "means()", "plain averages of independent rows", "Use lsmeans(), which are this model's means."
+    )
     predictors = Predictors(fit)
     names, factors = predictors.split(effect), {name: label for label, name in predictors.factors.items()}
     if not names or len(set(names)) < len(names) or not set(names) <= set(factors):

@@ -13,6 +13,7 @@ from linmod.errors import LinmodError, as_list, listing, suggestion, warn
 from linmod.fit import Candidates, Fit, Fitted
 from linmod.fit.core import Search
 from linmod.fit.linear import PERFECT
+from linmod.fit.refusals import require_least_squares
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.terms import Term, Terms, read_terms
 from linmod.frozen import Frozen
@@ -35,6 +36,12 @@ class ModelSpace(Frozen):
     @classmethod
     def of(cls, largest: Fit, *, recode: bool = True) -> ModelSpace:
         """With `recode`, a subset spans what `lm` would fit for it; without, just its own columns, as in R's drop1."""
+        require_least_squares(
+            largest,
+            "Choosing among terms",
+            "the residual sums of squares of submodels, all with the same weights",
+            "Test terms with anova(type=2), compare models by anova() or cross_validate(), or search with lm() first.",
+        )
         table, lengths = _exact_table(largest.solution)
         columns = [list(layout.columns) for layout in largest.blueprint.layouts]
         lent = _lend_margins(largest.blueprint, table, columns) if recode else []

@@ -1,14 +1,20 @@
 """The layouts of R's `print` and `summary`."""
 
 from linmod.analyses import layouts, notes
+from linmod.analyses.summary import estimators
 from linmod.analyses.summary.numbers import Coefficients
 from linmod.digits import format_number, format_numbers
 from linmod.fit import Fit
 from linmod.output import Column, Document, Heading, View, kinds, r, table
 
 
+def _call(fit: Fit, view: View) -> Document:
+    spec, estimator = fit.blueprint.spec, fit.estimator
+    return layouts.call(spec, view, estimator.name, estimator.settings) if estimator else layouts.call(spec, view)
+
+
 def model(fit: Fit, view: View) -> Document:
-    names, opening = fit.blueprint.names, layouts.call(fit.blueprint.spec, view)
+    names, opening = fit.blueprint.names, _call(fit, view)
     if not names:
         return [*opening, view("No coefficients"), ""]
     values = r.vector(names, format_numbers(r.cells(fit.solution.coef), view.digits or 4), wide=True)
@@ -17,7 +23,7 @@ def model(fit: Fit, view: View) -> Document:
 
 def summary(result: Coefficients, view: View) -> Document:
     fit, digits = result.fit, view.digits or 4
-    document = [*layouts.call(fit.blueprint.spec, view), *_residuals(result, view, digits), ""]
+    document = [*_call(fit, view), *_residuals(result, view, digits), ""]
     document += [*_coefficients(result, view, digits), ""]
     sigma = format_number(float(f"{fit.sigma:.{digits}g}"), max(digits, 7))
     document.append(
@@ -27,7 +33,9 @@ def summary(result: Coefficients, view: View) -> Document:
         document.append(view("  (1 observation deleted due to missingness)"))
     elif fit.dropped:
         document.append(view("  ({count} observations deleted due to missingness)", count=fit.dropped))
-    if fit.df_model:
+    if fit.estimator:
+        document += estimators.lines(result, view)
+    elif fit.df_model:
         r2, adjusted, f = (_general(value, digits) for value in (fit.r_squared, fit.adj_r_squared, result.f))
         p = r.p_values(r.cells([result.f_p]), digits)[0]
         top, bottom = format_number(fit.df_model), format_number(fit.covariance.df)
@@ -39,10 +47,7 @@ def summary(result: Coefficients, view: View) -> Document:
 
 
 def closing_notes(fit: Fit, view: View) -> Document:
-    lines = notes.covariance_used(fit, view)
-    if fit.search is not None:
-        lines += ["", view("This model was chosen by a search. Its p-values ignore the search, so they are too small.")]
-    return lines
+    return notes.covariance_used(fit, view) + notes.on_search(fit, view)
 
 
 def _general(value: float, digits: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from linmod.analyses import layouts, notes
 from linmod.analyses.anova.tables import sas_terms
+from linmod.analyses.summary import estimators
 from linmod.analyses.summary.numbers import Coefficients
 from linmod.analyses.summary.r_tables import closing_notes
 from linmod.analyses.summary.sas_numbers import Glm
@@ -22,19 +23,13 @@ def summary(result: Coefficients, view: View) -> Document:
     if result.glm and result.glm.biased.any():
         body += ["", view("NOTE: X'X is singular, so these estimates come from a generalized inverse.")]
         body.append(view("      A 'B' marks an estimate that would change under another constraint."))
-    if not fit.terms.intercept:
+    if not fit.terms.intercept and not fit.estimator:
         body += ["", view("NOTE: The model has no intercept, so R-Square is measured about zero, not the mean.")]
     return body + closing_notes(fit, view) + notes.on_sas_tests(fit, view)
 
 
 def _glm(result: Coefficients, solution: Glm, view: View) -> Document:
-    fit, seven_digits = result.fit, kinds.alike(partial(sas.significant, digits=7))
-    quality = [
-        Column(view("R-Square"), [fit.r_squared], kinds.fixed(6)),
-        Column(view("Coeff Var"), [result.variation], seven_digits),
-        Column(view("Root MSE"), [fit.sigma], seven_digits),
-        Column(view("{name} Mean", name=fit.response_name), [result.mean], seven_digits),
-    ]
+    fit = result.fit
     estimates = sas.denoised(solution.estimate, solution.std_error)
     error = solution.std_error[np.argmax(np.abs(estimates))] if estimates else 0.0
     parameters = [
@@ -44,7 +39,8 @@ def _glm(result: Coefficients, solution: Glm, view: View) -> Document:
         Column(view("Standard\nError"), solution.std_error, kinds.alike(partial(sas.significant, noise=0, most=8))),
         *_t_test(solution.t, solution.p, view),
     ]
-    title, *variables = layouts.procedure(view("The GLM Procedure"), fit.blueprint.spec, view)
+    procedure = estimators.title(fit, view) if fit.estimator else view("The GLM Procedure")
+    title, *variables = layouts.procedure(procedure, fit.blueprint.spec, view)
     document: Document = [
         title,
         "",
@@ -52,18 +48,39 @@ def _glm(result: Coefficients, solution: Glm, view: View) -> Document:
         *_observations(fit, view, missing=False),
         *variables[1:],
     ]
-    document += [grid(view, *_overall(result, view, glm=True)), "", grid(view, *quality), ""]
+    document += _estimator(result, view) if fit.estimator else _glm_quality(result, view)
     return [*document, *sas_terms(solution.tables, view), "", grid(view, *parameters)]
 
 
-def _reg(result: Coefficients, view: View) -> Document:
-    fit, aliased = result.fit, result.fit.solution.aliased
+def _glm_quality(result: Coefficients, view: View) -> Document:
+    fit, seven_digits = result.fit, kinds.alike(partial(sas.significant, digits=7))
+    quality = [
+        Column(view("R-Square"), [fit.r_squared], kinds.fixed(6)),
+        Column(view("Coeff Var"), [result.variation], seven_digits),
+        Column(view("Root MSE"), [fit.sigma], seven_digits),
+        Column(view("{name} Mean", name=fit.response_name), [result.mean], seven_digits),
+    ]
+    return [grid(view, *_overall(result, view, glm=True)), "", grid(view, *quality), ""]
+
+
+def _estimator(result: Coefficients, view: View) -> Document:
+    scale = view("Scale: {sigma}", sigma=sas.plain([result.fit.sigma])[0])
+    return [scale, *estimators.lines(result, view), ""]
+
+
+def _reg_quality(result: Coefficients, view: View) -> Document:
+    fit = result.fit
     quality = [
         Column("", [view("Root MSE"), view("Dependent Mean"), view("Coeff Var")]),
         Column("", [fit.sigma, result.mean, result.variation], kinds.PLAIN),
         Column("", [view("R-Square"), view("Adj R-Sq"), ""]),
         Column("", [fit.r_squared, fit.adj_r_squared, None], kinds.fixed(4)),
     ]
+    return [*titled(view, view("Analysis of Variance"), *_overall(result, view, glm=False)), grid(view, *quality), ""]
+
+
+def _reg(result: Coefficients, view: View) -> Document:
+    fit, aliased = result.fit, result.fit.solution.aliased
     biased = result.glm.biased if result.glm else aliased
     estimates = ["0" if gone else cell for gone, cell in zip(aliased, sas.plain(fit.solution.coef))]
     inflation = kinds.alike(lambda values: [sas.plain([value])[0] if value else "0" for value in values])
@@ -77,10 +94,11 @@ def _reg(result: Coefficients, view: View) -> Document:
         *_t_test(result.t, result.p, view),
         Column(view("Variance\nInflation"), result.inflation, inflation),
     ]
-    document = layouts.procedure(view("The REG Procedure"), fit.blueprint.spec, view)
+    procedure = estimators.title(fit, view) if fit.estimator else view("The REG Procedure")
+    document = layouts.procedure(procedure, fit.blueprint.spec, view)
     document += _observations(fit, view, missing=fit.dropped > 0)
-    document += titled(view, view("Analysis of Variance"), *_overall(result, view, glm=False))
-    return [*document, grid(view, *quality), "", *heading(view, view("Parameter Estimates")), grid(view, *parameters)]
+    document += _estimator(result, view) if fit.estimator else _reg_quality(result, view)
+    return [*document, *heading(view, view("Parameter Estimates")), grid(view, *parameters)]
 
 
 def _class_levels(fit: Fit, view: View) -> Document:

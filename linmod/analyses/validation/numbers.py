@@ -104,7 +104,7 @@ def validate_fit(fit: Fit, given: Any, seed: int, repeat_search: bool) -> HeldOu
         # A fold may choose a model without the factor, and then predicts its lone levels too.
         named = LoneLevels(np.zeros(source.n, bool), lone.levels)
         return validate_procedure(_training(fit, source, True), source, folds, named)
-    if learns_from_rows(fit.blueprint):
+    if fit.estimator or learns_from_rows(fit.blueprint):
         return replace(validate_procedure(_training(fit, source, False), source, folds, lone), formulas=None)
     if folds.count == problem.nobs:
         errors = leave_one_out_errors(fit, sample)

@@ -1,0 +1,58 @@
+"""The layouts of a bootstrap and of a permutation test."""
+
+from linmod.analyses import layouts, notes
+from linmod.analyses.resampling.bootstrap import Draws
+from linmod.analyses.resampling.permutation import Permutations
+from linmod.output import Column, Document, Phrase, View, few, grid, heading, kinds, table
+
+METHODS = {
+    "cases": Phrase("Bootstrap of cases"),
+    "residuals": Phrase("Bootstrap of residuals"),
+    "wild": Phrase("Wild bootstrap"),
+}
+
+
+def bootstrap(result: Draws, view: View) -> Document:
+    rows = result.rows
+    columns = [Column(Phrase("", "Parameter"), rows.index), *layouts.estimates(rows, view)]
+    lost, count = result.lost, len(result._values)
+    if result.fit.search is not None:
+        columns.append(Column(view("Chosen"), result.chosen, kinds.fixed(2)))
+    if lost.any():
+        columns.append(Column(view("Lost"), lost, kinds.COUNT))
+    document = [*heading(view, view(METHODS[result.method])), grid(view, *columns), ""]
+    facts = {"count": count, "seed": result.seed, "level": f"{100 * result.level:g}"}
+    facts["type"] = "BCa" if result.type == "bca" else view("percentile")
+    document.append(view("{count} samples, seed {seed}. The limits are those of {level}% {type} intervals.", **facts))
+    if result.cluster:
+        document.append(view("The units are the {count} clusters of {name}.", count=result.units, name=result.cluster))
+    return document + _cautions(result, view)
+
+
+def _cautions(result: Draws, view: View) -> Document:
+    lines: Document = []
+    if result.fit.search is not None:
+        lines.append(view("The search is repeated in each sample. A coefficient that it leaves out counts as 0."))
+    if failed := sum(result.failures.values()):
+        lines.append(view("{count} samples could not be fitted, and are left out.", count=failed))
+    if result.incomplete:
+        lost = view("{count} samples lost a coefficient, as with a rare level.", count=result.incomplete)
+        lines.append(f"{lost} {view('Each row rests on the samples that could estimate it.')}")
+    if result.alone:
+        lines.append(view("Rows {rows} have leverage 1, so they borrow the errors of others.", rows=few(result.alone)))
+    if result.unknown:
+        lines.append(view("It gives no error where the residuals show no variance, as with a dummy for each cluster."))
+    return lines
+
+
+def permutations(result: Permutations, view: View) -> Document:
+    columns = [
+        Column(layouts.SOURCE, [result.term or view("Model")]),
+        Column(layouts.DF, result.df[:1], kinds.DF),
+        Column(Phrase("Res.Df", "Error DF"), result.df[1:], kinds.DF),
+        *layouts.f_test([result.statistic], [result.p]),
+    ]
+    facts = {"count": len(result._values), "seed": result.seed, "p": kinds.P.cells([result.p_normal], view)[0]}
+    document = [*heading(view, view("Permutation Test (Freedman-Lane)")), *table(view, *columns), ""]
+    document.append(view("{count} permutations, seed {seed}. With normal errors, the p-value would be {p}.", **facts))
+    return document + notes.on_search(result.fit, view)

@@ -1,0 +1,81 @@
+"""What each term adds to a prediction, about its mean in the fit; and the partial residuals."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.analyses.predict import Request, unpredictable
+from linmod.errors import LinmodError, check_choice
+from linmod.fit import Fit, Sample, multiplier, over_design
+from linmod.formula.blueprint import NewRows
+
+
+class TermValues(NamedTuple):
+    """Terms × rows, and the constant that completes their sum."""
+
+    values: np.ndarray
+    variances: np.ndarray | None
+    constant: float
+
+
+def term_values(
+    fit: Fit, rows: NewRows, terms: Sequence[int] | None = None, *, with_errors: bool = False
+) -> TermValues:
+    """As in R, the means are unweighted, and nothing is centred in a model without an intercept."""
+    solution, covariance, design = fit.solution, fit.covariance, rows.design
+    means, constant = np.zeros(design.width), 0.0
+    if fit.terms.intercept:
+        sums = functools.reduce(np.add, fit.over_rows(functools.partial(_column_sums, solution.shift)))
+        means = sums / sums[0]
+        constant = float(means @ solution.beta + fit.triangle.shift[-1])
+    runs = [slice(layout.columns.start, layout.columns.stop) for layout in fit.blueprint.layouts]
+    runs = runs if terms is None else [runs[position] for position in terms]
+    values = np.empty((len(runs), design.n))
+    variances = np.empty(values.shape) if with_errors else None
+    with np.errstate(invalid="ignore", over="ignore"):
+        for part, block in design.blocks(solution.shift):
+            block -= means[:, None]
+            for term, run in enumerate(runs):
+                values[term, part] = solution.beta[run] @ block[run]
+                if variances is not None:
+                    variances[term, part] = covariance.variances(block[run].T @ covariance.root[run])
+    possible = over_design(solution, design, None)[2] if solution.aliased.any() else rows.complete
+    values[:, unpredictable(rows, possible)] = np.nan
+    return TermValues(values, variances, constant)
+
+
+def _column_sums(shift: np.ndarray, sample: Sample) -> np.ndarray:
+    kept = sample.frame.kept
+    return sum((block.sum(axis=1, where=kept[rows]) for rows, block in sample.design.blocks(shift)), 0 * shift)
+
+
+def predict_terms(fit: Fit, rows: NewRows, asked: Request) -> pd.DataFrame:
+    """With errors or limits, the columns have two levels: the quantity, then the term."""
+    check_choice("With type='terms', interval", asked.interval, (None, "none", "confidence"))
+    check_choice("se_fit", asked.se_fit, (False, True))
+    if asked.adjust is not None or asked.weights is not None:
+        raise LinmodError("adjust and weights apply to whole predictions. With type='terms', leave them out.")
+    half, limits = multiplier(asked.level, fit.covariance.df), asked.interval == "confidence"
+    values, variances, constant = term_values(fit, rows, with_errors=limits or asked.se_fit)
+
+    def by_term(numbers: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(numbers.T, rows.source.labels, fit.terms.labels, copy=False)
+
+    frame = by_term(values)
+    if variances is not None:
+        errors = np.where(np.isnan(values), np.nan, np.sqrt(variances))
+        parts = {"fit": values} | ({"lwr": values - half * errors, "upr": values + half * errors} if limits else {})
+        parts |= {"se_fit": errors} if asked.se_fit else {}
+        frame = pd.concat({name: by_term(numbers) for name, numbers in parts.items()}, axis=1)
+    frame.attrs["constant"] = constant
+    return frame
+
+
+def partial_residuals(fit: Fit) -> pd.DataFrame:
+    sample = fit.sample("partial_residuals()")
+    values = term_values(fit, sample.own_rows()).values
+    values += fit.residuals
+    return pd.DataFrame(values.T, sample.index, fit.terms.labels, copy=False)

@@ -1,0 +1,170 @@
+"""Generalised least squares with AR(1) errors: rows of a group that are s steps apart have the correlation ρ^s.
+
+With φ that of a row and the one before it, (row − φ × before)/√(1 − φ²) has independent errors, and least squares on
+those rows is the fit. `solve/lagged.py` gives their triangle for any ρ from one pass over the data.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple, cast
+
+import numpy as np
+lazy from scipy.optimize import minimize_scalar
+
+from linmod.errors import DataError, check_choice, warn
+from linmod.fit.clusters import Way, cells_among, read_ways
+from linmod.fit.core import Fit, Likelihood
+from linmod.fit.likelihood import normal_loglik
+from linmod.fit.linear import is_perfect
+from linmod.fit.refusals import start_for
+from linmod.fit.sample import Sample
+from linmod.fit.timeline import Step, read_order, timeline
+from linmod.formula.syntax import Node
+from linmod.frames.lazy import require_order
+from linmod.frozen import Frozen
+from linmod.solve.design import slices, sort_by_code
+from linmod.solve.lagged import Lagged, correlations
+from linmod.solve.solution import solve
+
+NEAREST_ONE = 1e-7  # how close the correlation over a typical gap may come to 1
+GRID_STEP, LARGEST_Z = 0.4, 17.0  # in Fisher's z, whose correlation then still differs from 1
+SETTLED = 1e-9  # in Fisher's z
+FADED = 1e-17  # a correlation that changes no digit
+
+
+class Chain(NamedTuple):
+    """The used rows in the order of time, with each one's steps from the row before it, and their correlation."""
+
+    rows: np.ndarray
+    steps: np.ndarray
+    links: np.ndarray
+
+    def whiten(self, errors: np.ndarray) -> np.ndarray:
+        """Independent errors of the same variance. The last axis has all the rows of the data."""
+        own, result = errors[..., self.rows], np.full(errors.shape, np.nan)
+        result[..., self.rows] = (own - self.links * np.roll(own, 1, axis=-1)) / np.sqrt(1 - self.links**2)
+        return result
+
+    def weigh(self, errors: np.ndarray) -> np.ndarray:
+        """Times the inverse of their correlation matrix."""
+        result = self.whiten(errors)
+        own = result[self.rows] / np.sqrt(1 - self.links**2)
+        result[self.rows] = own - np.roll(self.links * own, -1)
+        return result
+
+    def correlate(self, independent: np.ndarray) -> np.ndarray:
+        """The reverse of `whiten`. Each turn doubles the number of earlier rows that every row has heard from."""
+        errors, links, reach = independent[..., self.rows] * np.sqrt(1 - self.links**2), self.links.copy(), 1
+        while abs(links).max() > FADED:
+            errors[..., reach:] += links[reach:] * errors[..., :-reach]
+            links[reach:] = links[reach:] * links[:-reach]
+            reach *= 2
+        result = np.full(independent.shape, np.nan)
+        result[..., self.rows] = errors
+        return result
+
+
+class Ar1(Frozen):
+    order: Node
+    groups: tuple[Way, ...]
+    likelihood: Likelihood
+    rho: float = math.nan
+    closest: float = math.nan  # the correlation over the shortest gap, with the sign of ρ
+    sigma: float = math.nan
+    step: Step | None = None  # if the times are dates
+    series: int = 0
+    gaps: int = 0  # neighbours that are more than one step apart
+
+    name: ClassVar[str] = "gls"
+    departure: ClassVar[str] = "takes the errors as correlated"
+
+    @property
+    def settings(self) -> dict[str, str]:
+        given = {"order": self.order.label, "groups": ":".join(way.label for way in self.groups)}
+        return {name: label for name, label in given.items() if label} | {"method": f'"{self.likelihood}"'}
+
+    def chain(self, sample: Sample) -> Chain:
+        line = timeline(sample, self.order, self.groups)
+        steps = line.steps(self.order.label)[0]
+        return Chain(line.rows, steps, correlations(self.closest, steps))
+
+    def __call__(self, plain: Fit) -> Fit:
+        sample, start = plain.rows.sample("gls()"), plain.solution
+        line = timeline(sample, self.order, self.groups)
+        steps, step = line.steps(self.order.label)
+        inner = steps[np.isfinite(steps)]
+        if not len(inner):
+            raise DataError("Each group has a single row, so no two errors are correlated. Use lm(), or other groups.")
+        if plain.df_residual < 2 or is_perfect(plain):
+            raise DataError("gls() needs residuals to estimate ρ from, and this model leaves none or one. Drop terms.")
+        lagged = Lagged.of(sample.problem, line.rows, steps)
+        closest = math.tanh(self._best(plain, lagged))
+        rho = math.copysign(abs(closest) ** (1 / inner.min()), closest)
+        r, log_weights = lagged.triangles(np.array([closest]))
+        log_weight_sum = start.triangle.log_weight_sum + float(log_weights[0])
+        solution = solve(replace(start.triangle, r=r[0], log_weight_sum=log_weight_sum, squared=False))
+        sigma = math.sqrt(solution.rss / (plain.df_residual if self.likelihood == "reml" else plain.nobs))
+        series, gaps = len(steps) - len(inner), int(np.count_nonzero(inner > 1))
+        found = replace(self, rho=rho, closest=closest, sigma=sigma, step=step, series=series, gaps=gaps)
+        return replace(plain, solution=solution, start=start, estimator=found)
+
+    def _best(self, plain: Fit, lagged: Lagged) -> float:
+        """Fisher's z of the correlation over the shortest gap: sought on a grid, then about its highest peak."""
+        lagged, restricted = lagged.only([*plain.solution.kept, -1]), self.likelihood == "reml"
+
+        def loglik(z: np.ndarray) -> np.ndarray:
+            r, log_weights = lagged.triangles(np.tanh(z))
+            pivots, rows = r.diagonal(axis1=1, axis2=2), plain.df_residual if restricted else plain.nobs
+            return normal_loglik(pivots[:, -1] ** 2, rows, log_weights, pivots[:, :-1] if restricted else None)
+
+        count = int(min(math.log(2 * lagged.typical_gap / lagged.gaps[0] / NEAREST_ONE) / 2, LARGEST_Z) / GRID_STEP)
+        grid = GRID_STEP * np.arange(-count, count + 1)
+        if lagged.is_even:  # the sign then changes nothing
+            grid = grid[count - 1 :]
+        values = np.concatenate([loglik(grid[part]) for part in slices(len(grid), lagged.batch)])
+        peaks = 1 + np.flatnonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
+        if not len(peaks):
+            warn(
+                "The likelihood rises all the way to a correlation of ±1, so the errors drift like a random walk, and "
+                "sigma and the intercept mean little. Add a trend, or fit the changes from one time to the next."
+            )
+            return float(grid[values.argmax()])
+        peak = peaks[values[peaks].argmax()]
+        bounds = grid[peak - 1], grid[peak + 1]
+        found = minimize_scalar(lambda z: -loglik(np.array([z]))[0], bounds=bounds, options={"xatol": SETTLED})
+        return float(abs(found.x) if lagged.is_even else found.x)
+
+
+def chain_of(fit: Fit, sample: Sample) -> Chain | None:
+    """None if the errors are independent."""
+    return fit.estimator.chain(sample) if isinstance(fit.estimator, Ar1) else None
+
+
+def independent_residuals(fit: Fit, sample: Sample) -> np.ndarray:
+    """For each row of the data, freed of its weight and of any correlation; NaN where it is not used."""
+    problem, chain = sample.problem, chain_of(fit, sample)
+    weighted = problem.weigh(slice(None), np.where(problem.used, fit.residuals, np.nan))
+    return chain.whiten(weighted) if chain else weighted
+
+
+def with_ar1(fit: Fit, order: Any, groups: Any, method: Likelihood) -> Fit:
+    method = cast(Likelihood, method.lower()) if isinstance(method, str) else method
+    check_choice("method", method, Likelihood)
+    fit, ways = read_ways(start_for(fit, "gls()"), groups, "groups")
+    numbered = order is None
+    fit, times = read_order(fit, _places(fit.rows.sample("gls()"), ways) if numbered else order)
+    assert times is not None
+    return Ar1(times._replace(label="") if numbered else times, ways, method)(fit)
+
+
+def _places(sample: Sample, ways: Sequence[Way]) -> np.ndarray:
+    """Each row's number within its group. Incomplete rows count, so that they leave gaps."""
+    frame = sample.frame
+    require_order(frame.source.ordered, "Without order=, gls()")
+    rows = np.arange(frame.source.n) if frame.chosen is None else np.flatnonzero(frame.chosen)
+    codes, count = cells_among(ways, sample, rows)
+    order, edges = sort_by_code(codes, count)
+    places = np.zeros(frame.source.n)
+    places[rows[order]] = np.arange(len(rows)) - edges[codes[order]]
+    return places

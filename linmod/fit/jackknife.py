@@ -1,0 +1,65 @@
+"""How far the coefficients move when each cluster is left out, without fitting again.
+
+With Z the orthonormal basis and e the residuals, cluster g moves them by (I − Z_g Z_g')⁻¹ Z_g e_g. That is also
+Z_g (I − Z_g' Z_g)⁻¹ e_g, which is the smaller system when the cluster has fewer rows than the model has columns.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from linmod.fit.clusters import Way, cells_among
+from linmod.fit.core import Fit
+from linmod.fit.leverage import orthonormal_rows
+from linmod.fit.sample import Sample
+from linmod.solve.design import slices, sort_by_code
+
+STACK = 2**20  # numbers solved together
+SAFE_LEVERAGE = 0.99  # of a whole cluster, below which its system cannot be singular
+ALONE = 1e-9  # the share of a direction's information below which the other clusters have none
+
+
+def without_each_cluster(fit: Fit, ways: Sequence[Way]) -> np.ndarray:
+    """Clusters × rank. What only one cluster informs, such as its dummy, does not move."""
+    sample = fit.sample("The cluster jackknife")
+    used = np.flatnonzero(sample.problem.used)
+    codes, count = cells_among(ways, sample, used)
+    order, edges = sort_by_code(codes, count)
+    residuals, rows = sample.problem.weigh(slice(None), fit.residuals.copy()), used[order]
+    sizes, changes = np.diff(edges), np.empty((count, fit.rank))
+    for size in np.unique(sizes).tolist() if fit.rank else ():
+        alike = np.flatnonzero(sizes == size)
+        for part in slices(len(alike), STACK // (size * fit.rank) + 1):
+            stack = rows[edges[alike[part], None] + np.arange(size)]
+            changes[alike[part]] = _of_stack(fit, sample, stack, residuals)
+    return changes
+
+
+def _of_stack(fit: Fit, sample: Sample, stack: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """`stack` has the rows of some clusters of equal size."""
+
+    def basis(rows: np.ndarray) -> np.ndarray:
+        return orthonormal_rows(fit, sample, rows.ravel()).reshape(fit.rank, *rows.shape).swapaxes(0, 1)
+
+    count, size = stack.shape
+    if size < fit.rank:
+        z = basis(stack)
+        return np.matvec(z, _solved(z.mT @ z, residuals[stack]))
+    products, scores = np.zeros((count, fit.rank, fit.rank)), np.zeros((count, fit.rank))
+    for part in slices(size, STACK // fit.rank + 1):
+        z = basis(stack[:, part])
+        products += z @ z.mT
+        scores += np.matvec(z, residuals[stack[:, part]])
+    return _solved(products, scores)
+
+
+def _solved(products: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """(I − products)⁻¹ right, for each cluster."""
+    left = np.eye(right.shape[1]) - products
+    safe = np.einsum("gii->g", products) < SAFE_LEVERAGE
+    found = np.empty(right.shape)
+    found[safe] = np.linalg.solve(left[safe], right[safe, :, None])[..., 0]
+    values, vectors = np.linalg.eigh(left[~safe])
+    along = np.vecmat(right[~safe], vectors) / np.where(values > ALONE, values, np.inf)
+    found[~safe] = np.matvec(vectors, along)
+    return found

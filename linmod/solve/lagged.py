@@ -1,0 +1,86 @@
+"""Each row beside the one before it in time, reduced so that their triangle for any autocorrelation is quick.
+
+A row less φ times the one before is its change plus (1 − φ) times that one, which loses no digits as φ nears 1. All
+the pairs that are the same time apart share φ, so the triangle of [change, before] can stand for them.
+"""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from linmod.frozen import Frozen
+from linmod.solve.design import as_run, block_length, rows_by_code, slices, subtract
+from linmod.solve.problem import Problem
+from linmod.solve.triangle import upper
+
+BATCH = 2**20  # numbers factorised together
+
+
+def correlations(closest: np.ndarray | float, gaps: np.ndarray) -> np.ndarray:
+    """Over each gap, from that over the shortest, given the sign of ρ. With tiny steps, ρ itself would round to 1."""
+    sizes = np.abs(closest) ** (gaps / gaps.min())
+    odd = np.floor(gaps / 2) != gaps / 2
+    return np.where(odd & np.less(closest, 0), -sizes, sizes)
+
+
+class Lagged(Frozen):
+    """Rows of the weighted, shifted [X y], real or of a triangle. The first row of a series has an infinite gap."""
+
+    change: np.ndarray
+    before: np.ndarray
+    owner: np.ndarray  # the position of each row's gap
+    gaps: np.ndarray  # distinct, in increasing order
+    counts: np.ndarray  # of the pairs that have each gap
+
+    @classmethod
+    def of(cls, problem: Problem, rows: np.ndarray, steps: np.ndarray) -> Lagged:
+        """`rows` are in the order of time, and each is some `steps` after the one before it."""
+        design, earlier = problem.augmented, np.where(np.isfinite(steps), np.roll(rows, 1), rows)
+
+        def pairs(places: np.ndarray) -> np.ndarray:
+            both = np.empty((2, design.width, len(places)))
+            for block, own in zip(both, (as_run(rows[places]), as_run(earlier[places]))):
+                problem.weigh(own, subtract(design.block(own, block), problem.shift))
+            both[0] -= both[1]
+            return both.reshape(2 * design.width, -1).T
+
+        gaps, counts = np.unique(steps, return_counts=True)
+        codes, common = gaps.searchsorted(steps), counts > 8 * design.width
+        rare = np.flatnonzero(~common[codes])
+        parts, owners = [pairs(rare)], [codes[rare]]
+        for code, places in itertools.compress(enumerate(rows_by_code(codes, len(gaps))), common):
+            r = np.empty((0, 2 * design.width))
+            for part in slices(len(places), 4 * block_length(2 * design.width)):
+                r = upper(np.vstack([r, upper(pairs(places[part]))]))
+            parts.append(r)
+            owners.append(np.full(len(r), code))
+        change, before = np.hsplit(np.vstack(parts), 2)
+        return cls(change, before, np.concatenate(owners), gaps, counts)
+
+    def only(self, columns: list[int]) -> Lagged:
+        return replace(self, change=self.change[:, columns], before=self.before[:, columns])
+
+    @property
+    def is_even(self) -> bool:
+        return not (self.gaps[:-1] % 2).any()
+
+    @property
+    def typical_gap(self) -> float:
+        """The median."""
+        reached = self.counts[:-1].cumsum()
+        return float(self.gaps[reached.searchsorted(reached[-1] / 2)])
+
+    @property
+    def batch(self) -> int:
+        return BATCH // self.change.size + 1
+
+    def triangles(self, closest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each correlation, the triangle of the whitened rows, and the log determinant of their weights."""
+        links = correlations(closest[:, None], self.gaps)
+        variances = (1 - links) * (1 + links)
+        rows = self.change + (1 - links)[:, self.owner, None] * self.before
+        rows /= np.sqrt(variances)[:, self.owner, None]
+        r = np.asarray(np.linalg.qr(rows, mode="r"))
+        lacking = r.shape[2] - r.shape[1]
+        return np.pad(r, [(0, 0), (0, lacking), (0, 0)]) if lacking else r, -np.log(variances) @ self.counts
