@@ -1,1 +1,1 @@
-"""`linmod.pca`: the principal components of a correlation matrix."""
+"""`linmod.pca`: the principal components of a correlation or covariance matrix."""

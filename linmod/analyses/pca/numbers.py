@@ -1,4 +1,4 @@
-"""Principal components of a correlation matrix."""
+"""Principal components of a correlation or covariance matrix."""
 
 import re
 from functools import cached_property
@@ -27,6 +27,11 @@ class PrincipalComponents(Frozen):
         return component_labels("PC", len(self._values))
 
     @property
+    def scale(self) -> bool:
+        """Whether the components are those of the correlations, rather than of the covariances."""
+        return self._standardiser.scale
+
+    @property
     def supplementary(self) -> list[str]:
         """The rows of `correlations` that took no part in the analysis."""
         return list(self._extra.columns)
@@ -34,7 +39,9 @@ class PrincipalComponents(Frozen):
     @property
     def eigenvalues(self) -> Floats:
         """The variance of each component, largest first."""
-        return pd.Series(self._values, self._labels, name="eigenvalue", copy=True)
+        n = self._standardiser.problem.nobs
+        variances = self._values if self.scale else self._values * n / (n - 1)
+        return pd.Series(variances, self._labels, name="eigenvalue", copy=True)
 
     @property
     def loadings(self) -> pd.DataFrame:
@@ -43,15 +50,16 @@ class PrincipalComponents(Frozen):
 
     @property
     def scores(self) -> pd.DataFrame:
-        """Each row's coordinates under the data's index, as `prcomp(scale. = TRUE)`; NaN in incomplete rows."""
+        """Each row's coordinates under the data's index, as in `prcomp`; NaN in incomplete rows."""
         scores = row_scores(self._sample, self._standardiser, self._vectors)
         return pd.DataFrame(scores, self._sample.index, self._labels, copy=False)
 
     @property
     def correlations(self) -> pd.DataFrame:
         """Of each variable with each component, the supplementary ones last; NaN for a constant."""
-        active = self.loadings * np.sqrt(self._values)
-        active[self._standardiser.whole.inverse_sd[0] == 0] = np.nan
+        whole = self._standardiser.whole
+        active = self.loadings * (np.sqrt(self._values) / whole.spread.T)
+        active[whole.inverse_scale[0] == 0] = np.nan
         return pd.concat([active, self._projected]) if self.supplementary else active
 
     @cached_property
@@ -78,8 +86,8 @@ def variable_names(sample: Sample) -> list[str]:
     return [re.sub(r"^`([^`]*)`$", r"\1", name) for name in sample.blueprint.names[1:]]
 
 
-def analyse(sample: Sample, extra: pd.DataFrame) -> PrincipalComponents:
-    standardiser = Standardiser.of(sample, about_mean=True)
+def analyse(sample: Sample, extra: pd.DataFrame, scale: bool) -> PrincipalComponents:
+    standardiser = Standardiser.of(sample, about_mean=True, scale=scale)
     standardiser.read_now()
     values, vectors, _ = eigenvectors(standardiser.whole)
     if not len(values):

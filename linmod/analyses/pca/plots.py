@@ -35,7 +35,8 @@ def scree(result: PrincipalComponents, canvas: Canvas) -> None:
     bars = ax.bar(np.arange(1, len(table) + 1), table["eigenvalue"], color=BLUE)
     if len(table) <= 10:
         ax.bar_label(bars, [f"{percent:.0f}%" for percent in table["percent"]], fontsize=marks.SMALL, padding=1)
-    marks.guide(ax, y=1)
+    varying = result.loadings.any(axis=1).sum()
+    marks.guide(ax, y=result.eigenvalues.sum() / varying)  # Kaiser's rule: the mean variance, which is 1 if scaled
     marks.whole_numbers(ax)
     marks.describe(ax, view("Scree plot"), view("Component"), view("Eigenvalue"))
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from linmod.analyses.pca import tables
 from linmod.analyses.pca.numbers import PrincipalComponents, analyse, variable_names
-from linmod.errors import FormulaError, as_list, public
+from linmod.errors import FormulaError, as_list, check_choice, public
 from linmod.fit import Sample, learn
 from linmod.formula.spec import FitOptions, specify
 from linmod.formula.syntax import MAX_TERMS, name_node
@@ -39,6 +39,7 @@ def pca(
     columns: Sequence[str] | str | None = None,
     *,
     supplementary: Sequence[str] | str | None = None,
+    scale: bool = True,
     weights: Any = None,
     subset: Any = None,
 ) -> PCA:
@@ -46,7 +47,9 @@ def pca(
 
     `columns` is a list of names, or a formula such as "~ log(x) + g"; by default, every numeric column that is not
     supplementary or the weights. `supplementary` columns take no part, but are correlated with the components.
+    `scale=False`, the default of R's `prcomp`, decomposes the covariance matrix instead.
     """
+    check_choice("scale", scale, (True, False))
     source = Source(data, held=True)
     extra = pd.DataFrame() if supplementary is None else _supplementary(source, supplementary)
     if columns is None:
@@ -57,7 +60,7 @@ def pca(
     sample = _variables(source, columns, "columns", weights=weights, subset=subset)
     # The standardiser wants a response, which plays no part here. A constant would be an exact fit, the slow case.
     sample = replace(sample, frame=replace(sample.frame, response=np.resize(np.cos(np.arange(211.0) ** 2), source.n)))
-    return PCA.of(make_view(), analyse(sample, extra))
+    return PCA.of(make_view(), analyse(sample, extra, bool(scale)))
 
 
 def _variables(source: Source, given: Any, what: str, **options: Unpack[FitOptions]) -> Sample:

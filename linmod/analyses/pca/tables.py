@@ -10,13 +10,16 @@ MOST_COMPONENTS = 10
 def summary(result: PrincipalComponents, view: View) -> Document:
     frame, correlations = result.to_frame(), result.correlations
     decimals = 2 if view.digits is None else view.digits
+    title, eigenvalue = view("Eigenvalues of the Correlation Matrix"), kinds.fixed(decimals + 2)
+    if not result.scale:  # variances can be of any size
+        title, eigenvalue = view("Eigenvalues of the Covariance Matrix"), kinds.ESTIMATE
     shares = [
         Column(view("Number"), range(1, len(frame) + 1), kinds.TEXT),
-        Column(view("Eigenvalue"), frame["eigenvalue"], kinds.fixed(decimals + 2)),
+        Column(view("Eigenvalue"), frame["eigenvalue"], eigenvalue),
         Column(view("Percent"), frame["percent"], kinds.fixed(decimals)),
         Column(view("Cumulative Percent"), frame["cumulative_percent"], kinds.fixed(decimals)),
     ]
-    document = titled(view, view("Eigenvalues of the Correlation Matrix"), *shares)
+    document = titled(view, title, *shares)
     active = len(correlations) - len(result.supplementary)
     parts = {
         view("Variable-factor correlations"): correlations.iloc[: min(active, MOST_ROWS), :MOST_COMPONENTS],

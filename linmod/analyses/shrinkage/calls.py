@@ -2,6 +2,7 @@
 
 In the objectives, Z holds the design's columns, centred and divided by standard deviations that divide by n; b holds
 their coefficients; and RSS is ‖y − ȳ − Zb‖². With weights, means and sums are weighted and n is the sum of the weights.
+With `scale=False` the columns are only centred.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from linmod.analyses.shrinkage import methods
+from linmod.analyses.shrinkage.penalty_factors import Factors, PenaltyFactors
 from linmod.analyses.shrinkage.report import Path, penalties
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice, check_count, check_number, public
@@ -21,35 +23,58 @@ type Penalty = float | Sequence[float] | np.ndarray | None
 
 
 @public
-def ridge(formula: str, data: Any, *, k: Penalty = None, **options: Unpack[FitOptions]) -> Path:
+def ridge(formula: str, data: Any, *, k: Penalty = None, scale: bool = True, **options: Unpack[FitOptions]) -> Path:
     """Ridge regression: minimise RSS/n + k‖b‖², with the columns standardised and the intercept free.
 
     So k is added to the diagonal of the correlation matrix, as in SAS; `MASS::lm.ridge` has lambda = nk. `k` is a value
-    or a list; the default grid spans the eigenvalues. The other options are those of `lm`.
+    or a list; the default grid spans the eigenvalues. `scale=False` leaves the columns in their own units. The other
+    options are those of `lm`.
     """
-    return _path(_sample(formula, data, options), methods.Ridge(), _grid("k", k))
+    return _path(_sample(formula, data, options), methods.Ridge(), _grid("k", k), scale)
 
 
 @public
-def lasso(formula: str, data: Any, *, penalty: Penalty = None, **options: Unpack[FitOptions]) -> Path:
+def lasso(
+    formula: str,
+    data: Any,
+    *,
+    penalty: Penalty = None,
+    penalty_factor: Factors | None = None,
+    scale: bool = True,
+    **options: Unpack[FitOptions],
+) -> Path:
     """The lasso: minimise RSS/2n + λ‖b‖₁, with the columns standardised and the intercept free.
 
-    `penalty` is glmnet's λ, a value or a list; by default, glmnet's grid of 100. The other options are those of `lm`.
+    `penalty` is glmnet's λ, a value or a list; by default, glmnet's grid of 100. `penalty_factor` multiplies it for
+    each column, as a dict by term or coefficient, or a list without the intercept: 0 is no penalty, and inf leaves the
+    column out. The factors are rescaled to average 1. `scale=False` leaves the columns in their own units. The other
+    options are those of `lm`.
     """
-    return _path(_sample(formula, data, options), methods.Lasso(), _grid("penalty", penalty))
+    sample = _sample(formula, data, options)
+    return _path(sample, methods.Lasso(_factors(sample, penalty_factor)), _grid("penalty", penalty), scale)
 
 
 @public
 def elastic_net(
-    formula: str, data: Any, *, alpha: float = 0.5, penalty: Penalty = None, **options: Unpack[FitOptions]
+    formula: str,
+    data: Any,
+    *,
+    alpha: float = 0.5,
+    penalty: Penalty = None,
+    penalty_factor: Factors | None = None,
+    scale: bool = True,
+    **options: Unpack[FitOptions],
 ) -> Path:
     """The elastic net: minimise RSS/2n + λ(α‖b‖₁ + (1 − α)‖b‖²/(2 sd(y))), as glmnet does.
 
     The columns are standardised, each standard deviation divides by n, and the intercept is free. `alpha` runs from 0
-    (ridge) to 1 (the lasso). `penalty` is λ, as in `lasso`. The other options are those of `lm`.
+    (ridge) to 1 (the lasso). `penalty`, `penalty_factor` and `scale` are those of `lasso`; a factor multiplies both
+    parts of the penalty. The other options are those of `lm`.
     """
     check_number("alpha", alpha, 0, 1, "a number from 0 (ridge) to 1 (the lasso)")
-    return _path(_sample(formula, data, options), methods.ElasticNet(float(alpha)), _grid("penalty", penalty))
+    sample = _sample(formula, data, options)
+    method = methods.ElasticNet(_factors(sample, penalty_factor), float(alpha))
+    return _path(sample, method, _grid("penalty", penalty), scale)
 
 
 @public
@@ -61,28 +86,34 @@ def lars(formula: str, data: Any, *, refit: bool = False, **options: Unpack[FitO
     """
     check_choice("refit", refit, (False, True))
     sample = _sample(formula, data, options)
-    return _path(sample, methods.Lars(bool(refit)), None)
+    return _path(sample, methods.Lars(bool(refit)), None, scale=True)
 
 
 @public
-def pcr(formula: str, data: Any, *, ncomp: int | None = None, **options: Unpack[FitOptions]) -> Path:
+def pcr(
+    formula: str, data: Any, *, ncomp: int | None = None, scale: bool = True, **options: Unpack[FitOptions]
+) -> Path:
     """Principal component regression: minimise RSS with b in the span of the first eigenvectors of the correlations.
 
-    The path runs from 1 to `ncomp` components, by default all of them. The other options are those of `lm`.
+    The path runs from 1 to `ncomp` components, by default all of them. `scale=False`, R's default, takes covariances
+    for correlations. The other options are those of `lm`.
     """
     sample = _sample(formula, data, options)
-    return _path(sample, methods.Pcr(), _counts(sample, ncomp))
+    return _path(sample, methods.Pcr(), _counts(sample, ncomp), scale)
 
 
 @public
-def pls(formula: str, data: Any, *, ncomp: int | None = None, **options: Unpack[FitOptions]) -> Path:
+def pls(
+    formula: str, data: Any, *, ncomp: int | None = None, scale: bool = True, **options: Unpack[FitOptions]
+) -> Path:
     """Partial least squares: minimise RSS with b in the span of g, Rg, R²g, ..., one vector for each component.
 
     R holds the correlations of the columns, and g their correlations with y. The path runs from 1 to `ncomp`
-    components, by default all of them. The other options are those of `lm`.
+    components, by default all of them. `scale=False`, R's default, takes covariances for correlations. The other
+    options are those of `lm`.
     """
     sample = _sample(formula, data, options)
-    return _path(sample, methods.Pls(), _counts(sample, ncomp))
+    return _path(sample, methods.Pls(), _counts(sample, ncomp), scale)
 
 
 def _sample(formula: str, data: Any, options: FitOptions) -> Sample:
@@ -98,6 +129,10 @@ def _grid(name: str, given: Penalty) -> np.ndarray | None:
     return None if given is None else penalties(name, given)
 
 
+def _factors(sample: Sample, given: Factors | None) -> PenaltyFactors | None:
+    return None if given is None else PenaltyFactors.of(sample.blueprint, given)
+
+
 def _counts(sample: Sample, ncomp: int | None) -> np.ndarray | None:
     if ncomp is None:
         return None
@@ -111,5 +146,6 @@ def _counts(sample: Sample, ncomp: int | None) -> np.ndarray | None:
     return np.arange(1, ncomp + 1)
 
 
-def _path(sample: Sample, method: methods.Method, grid: np.ndarray | None) -> Path:
-    return Path(Trace.of(sample, method, grid))
+def _path(sample: Sample, method: methods.Method, grid: np.ndarray | None, scale: bool) -> Path:
+    check_choice("scale", scale, (True, False))
+    return Path(Trace.of(sample, method, grid, bool(scale)))

@@ -36,7 +36,7 @@ class Scores(Frozen):
             return False
         if self.tuning == trace.grid.max():
             more = trace.method.penalised or self.tuning < len(trace.spectrum.values)
-            return bool(more and trace.scaled[trace.grid.argmax()].any())
+            return bool(more and trace.method.can_shrink(trace.scaled[trace.grid.argmax()]))
         return bool(trace.method.penalised and 0 < self.tuning == trace.grid.min())
 
     @property
@@ -93,7 +93,7 @@ def criterion(trace: Trace, rule: str) -> np.ndarray:
 
 
 def _hoerl_kennard_baldwin(trace: Trace) -> float:
-    """p s²/b'b, from least squares on the correlation scale."""
+    """p s²/b'b, from least squares on the columns as the penalty sees them."""
     if not isinstance(trace.method, Ridge):
         raise LinmodError(f"The rule 'hkb' is for ridge, not {trace.method.name}. Use 'cv'.")
     size = np.square(trace.least_squares).sum() * trace.standardiser.weights.sum()

@@ -71,7 +71,7 @@ class Components(Frozen):
         return pd.DataFrame(columns, pd.RangeIndex(1, len(x) + 1, name="ncomp"))
 
     def vip(self) -> pd.DataFrame:
-        explained, p = self.effects[:, None] ** 2, np.count_nonzero(self.trace.standardiser.whole.inverse_sd)
+        explained, p = self.effects[:, None] ** 2, np.count_nonzero(self.trace.standardiser.whole.inverse_scale)
         squares = p * ratio((explained * self.weights**2).cumsum(axis=0), explained.cumsum(axis=0))
         return pd.DataFrame(np.sqrt(squares), pd.RangeIndex(1, len(squares) + 1, name="ncomp"), self.trace.predictors)
 
@@ -81,9 +81,10 @@ def component_labels(prefix: str, count: int) -> list[str]:
 
 
 def row_scores(sample: Sample, standardiser: Standardiser, directions: np.ndarray) -> np.ndarray:
-    """Each row's coordinates, from columns whose standard deviations divide by n − 1, as in R."""
+    """Each row's coordinates, from columns that, if scaled, have standard deviations that divide by n − 1 as in R."""
     n = standardiser.problem.nobs
+    unit = np.sqrt((n - 1) / n) if standardiser.scale else 1.0
     sample.frame.source.check_unchanged()
-    scores = standardiser.combine(sample.design, directions * standardiser.whole.inverse_sd * np.sqrt((n - 1) / n))
+    scores = standardiser.combine(sample.design, directions * standardiser.whole.inverse_scale * unit)
     scores[:, ~sample.frame.kept] = np.nan
     return scores.T

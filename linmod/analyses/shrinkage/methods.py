@@ -1,21 +1,24 @@
 """What tells the methods apart: a tuning parameter, a solver, and a count of degrees of freedom.
 
-A solver gives standardised coefficients as (values, p), one set at a time: on wide data, those of all the folds would
+A solver gives the coefficients of Z as (values, p), one set at a time: on wide data, those of all the folds would
 outweigh the rows. Degrees of freedom leave out the intercept.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
+from linmod.analyses.shrinkage.penalty_factors import PenaltyFactors
 from linmod.analyses.shrinkage.solvers.eigen import spectrum
 from linmod.analyses.shrinkage.solvers.elastic_net import elastic_net_at
 from linmod.analyses.shrinkage.solvers.lasso import lasso_at, lasso_knots
+from linmod.analyses.shrinkage.solvers.penalised import Penalised
 from linmod.analyses.shrinkage.solvers.pls import factors
 from linmod.analyses.shrinkage.training_sets import TrainingSets
+from linmod.formula.blueprint import Blueprint
 from linmod.solve.triangle import FACTORISATION_NOISE, upper
 
 GRID_LENGTH = 100
@@ -39,6 +42,14 @@ class Method(ABC):
     def df(self, whole: TrainingSets, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
         return np.count_nonzero(coefs, axis=1) if self.sparse else np.minimum(grid, len(spectrum(whole).values))
 
+    def can_shrink(self, coefs: np.ndarray) -> bool:
+        """Whether a larger penalty would change this fit."""
+        return bool(coefs.any())
+
+    def for_fold(self, blueprint: Blueprint) -> Self:
+        """For a design learned again on other rows, which may have other columns."""
+        return self
+
 
 class Ridge(Method):
     name, parameter, penalised, about_mean = "ridge", "k", True, False
@@ -47,7 +58,8 @@ class Ridge(Method):
         """From a k that shrinks no component by more than 0.01%, to one that leaves none more than 1%."""
         values = spectrum(whole).values
         least, most = (values[-1], values[0]) if len(values) else (1.0, 1.0)
-        return np.geomspace(max(1e-4 * least, LEAST_K), 100 * most, GRID_LENGTH)
+        lost = LEAST_K * min(whole.spread.min() ** 2, most)
+        return np.geomspace(max(1e-4 * least, lost), 100 * most, GRID_LENGTH)
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
         return (spectrum(one).ridge(grid) for one in sets)
@@ -57,18 +69,41 @@ class Ridge(Method):
         return (values / (values + grid[:, None])).sum(axis=1)
 
 
+@dataclass
 class Lasso(Method):
+    penalty_factor: PenaltyFactors | None
     name, parameter, penalised, sparse = "lasso", "penalty", True, True
     alpha = 1.0
 
+    @property
+    def _factors(self) -> np.ndarray:
+        return np.ones(1) if self.penalty_factor is None else self.penalty_factor.values
+
     def default_grid(self, whole: TrainingSets, nobs: int) -> np.ndarray:
-        """glmnet's: down from the penalty at which the first column enters."""
-        gradients = np.abs(whole.correlate(whole.y[:, None]))
+        """glmnet's: down from the penalty at which the first penalised column enters."""
+        problem = Penalised.of(whole, self._factors)
+        gradients = np.abs(problem.sets.correlate(problem.sets.y[:, None])) / problem.l1
         top = (gradients.max() or 1.0) / max(self.alpha, LEAST_ALPHA)
         return top * np.geomspace(1, 0.01 if nobs < gradients.size else 1e-4, GRID_LENGTH)
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
-        return lasso_at(sets, grid) if self.alpha == 1 else iter(elastic_net_at(sets, grid, self.alpha))
+        problem = Penalised.of(sets, self._factors)
+        if self.alpha == 1:
+            return problem.restored(lasso_at(problem.sets, grid, problem.l1))
+        return problem.restored(elastic_net_at(problem, grid, self.alpha))
+
+    def df(self, whole: TrainingSets, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
+        problem = Penalised.of(whole, self._factors)
+        return problem.free_rank[0] + self._penalised_df(problem, grid, (coefs != 0) & (self._factors > 0))
+
+    def _penalised_df(self, problem: Penalised, grid: np.ndarray, active: np.ndarray) -> np.ndarray:
+        return np.count_nonzero(active, axis=1)
+
+    def can_shrink(self, coefs: np.ndarray) -> bool:
+        return super().can_shrink(coefs * (self._factors > 0))
+
+    def for_fold(self, blueprint: Blueprint) -> Self:
+        return replace(self, penalty_factor=self.penalty_factor and self.penalty_factor.for_fold(blueprint))
 
 
 @dataclass
@@ -76,17 +111,25 @@ class ElasticNet(Lasso):
     alpha: float
     name = "elastic_net"
 
-    def df(self, whole: TrainingSets, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
+    def _penalised_df(self, problem: Penalised, grid: np.ndarray, active: np.ndarray) -> np.ndarray:
         """The trace of ridge's hat matrix on the active columns."""
-        z, ridges = whole.matrix(), (1 - self.alpha) * grid / (np.linalg.norm(whole.y) or 1.0)
+        z, ridges = problem.sets.matrix(), problem.ridges(grid, self.alpha)[0]
         df, seen = np.zeros(len(grid)), None
-        for i, on in enumerate(coefs != 0):
+        for i, on in enumerate(active):
             if seen is None or (on != seen).any():
-                active, seen = z[on], on
-                values = np.linalg.eigvalsh(active @ active.T if len(active) < z.shape[1] else active.T @ active)
-                values = values[values > FACTORISATION_NOISE * values.max(initial=0)]
+                values, seen = _eigenvalues(z[on], problem.l2[0, on]), on
             df[i] = (values / (values + ridges[i])).sum()
         return df
+
+
+def _eigenvalues(z: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Those that are not zero, of the cross-products of some columns over the roots of their weights."""
+    values = np.linalg.eigvalsh(z @ z.T if len(z) < z.shape[1] else z.T @ z)
+    values = values[values > FACTORISATION_NOISE * values.max(initial=1)]
+    if (weights == 1).all():
+        return values
+    order = weights.argsort()  # with the largest columns first, the small singular values keep their digits
+    return np.linalg.svdvals(z[order].T / np.sqrt(weights[order]))[: len(values)] ** 2
 
 
 @dataclass

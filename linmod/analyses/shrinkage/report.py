@@ -82,7 +82,7 @@ class _PathOrFit(Frozen, Plottable):
 
     @property
     def loadings(self) -> pd.DataFrame:
-        """For pcr and pls, the slope of each standardised column on each component's scores."""
+        """For pcr and pls, the slope of each column, standardised unless `scale=False`, on each component's scores."""
         return self._components().loadings()
 
     @property

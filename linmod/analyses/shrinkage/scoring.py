@@ -9,7 +9,12 @@ import numpy as np
 
 from linmod.analyses.shrinkage.methods import Lars, Ridge
 from linmod.analyses.shrinkage.solvers.eigen import ILL_CONDITIONED
-from linmod.analyses.shrinkage.solvers.ridge_leave_one_out import RidgeErrors, wide_errors
+from linmod.analyses.shrinkage.solvers.ridge_leave_one_out import (
+    RidgeErrors,
+    unscaled_errors,
+    unscaled_wide_errors,
+    wide_errors,
+)
 from linmod.analyses.shrinkage.standardiser import WHOLE
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError
@@ -18,6 +23,7 @@ from linmod.fit.folds import LoneLevels, report_unpredicted
 from linmod.fit.leverage import UPDATED_ROUNDING, press
 from linmod.fit.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
+from linmod.formula.learned import Levels
 from linmod.frames.source import Source
 from linmod.solve.design import Rows, block_length, slices
 from linmod.solve.triangle import EPS
@@ -30,7 +36,7 @@ def cross_validation(trace: Trace, folds: Folds) -> Score:
     sample, used = trace.sample, trace.standardiser.problem.used
     sample.frame.source.check_unchanged()
     lone, single = folds.lone_levels(sample), folds.count == trace.nobs
-    if learns_from_rows(sample.blueprint, penalised=True) or (lone.levels and not single):
+    if _learns_from_rows(trace) or (lone.levels and not single):
         return _relearned(trace, folds, lone)
     report_unpredicted(sample.frame.source.index[lone.rows], trace.nobs, lone.levels)
     codes, counted = folds.codes[used], ~lone.rows[used]
@@ -41,12 +47,20 @@ def cross_validation(trace: Trace, folds: Folds) -> Score:
     return Score.of(_refit(trace, codes, scored), weights[scored])
 
 
+def _learns_from_rows(trace: Trace) -> bool:
+    """A unit that the formula learns, as `scale(x)` does, counts too unless the column is then standardised."""
+    blueprint = trace.sample.blueprint
+    if trace.standardiser.scale:
+        return learns_from_rows(blueprint, penalised=True)
+    return not all(isinstance(summary, Levels) for summary in blueprint.learned.summaries.values())
+
+
 def _relearned(trace: Trace, folds: Folds, lone: LoneLevels) -> Score:
     source = trace.sample.frame.source
 
     def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
         sample = learn_again(trace.sample.blueprint, source.take(rows))
-        trained = Trace.of(sample, trace.method, trace.grid)
+        trained = Trace.of(sample, trace.method.for_fold(sample.blueprint), trace.grid, trace.standardiser.scale)
         return sample.blueprint, lambda held: trained.predict(sample.blueprint.new_rows(source.take(held)))
 
     sums, totals = np.zeros((folds.count, len(trace.grid))), np.zeros(folds.count)
@@ -74,9 +88,12 @@ def _closed_form(trace: Trace) -> RowErrors | None:
     """Ridge's leave-one-out errors without refits, where they are exact and quicker."""
     if not isinstance(trace.method, Ridge) or not len(values := trace.spectrum.values):
         return None
+    interpolates = len(values) == trace.nobs - trace.intercept
+    if not trace.standardiser.scale:
+        return partial(unscaled_wide_errors if interpolates else unscaled_errors, trace.spectrum, trace.grid)
     if trace.nobs > max(len(trace.predictors) + 2, 50):
         return RidgeErrors(trace.spectrum, trace.grid, trace.nobs, trace.y_sd**2)
-    if len(values) == trace.nobs - trace.intercept and values[-1] > ILL_CONDITIONED * values[0]:
+    if interpolates and values[-1] > ILL_CONDITIONED * values[0]:
         return partial(wide_errors, trace.spectrum, trace.grid)
     return None
 

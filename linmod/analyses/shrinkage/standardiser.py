@@ -28,9 +28,9 @@ class Batch(NamedTuple):
     squared: bool
 
     def squared_errors(self, f: int, coefs: np.ndarray) -> np.ndarray:
-        """The weighted sum over the fold, for each row of standardised coefficients."""
+        """The weighted sum over the fold, for each row of coefficients of Z."""
         on, centre = np.flatnonzero(coefs.any(axis=0)), self.sets.centre[f]
-        slopes = coefs[:, on] * self.sets.inverse_sd[f, on]
+        slopes = coefs[:, on] * self.sets.inverse_scale[f, on]
         weights = np.column_stack([centre[-1] - slopes @ centre[on], slopes, -np.ones(len(coefs))])
         columns = np.concatenate([[0], on + 1, [-1]])
         held_out = self.held_out[f][columns]
@@ -46,16 +46,18 @@ class Standardiser(Frozen):
     problem: Problem  # its first column is all ones, even when the model has no intercept
     source: Source  # whose columns the problem shares
     about_mean: bool
+    scale: bool  # whether the columns are divided by their standard deviations
 
     @classmethod
-    def of(cls, sample: Sample, about_mean: bool) -> Standardiser:
+    def of(cls, sample: Sample, about_mean: bool, scale: bool) -> Standardiser:
         problem, source = sample.problem, sample.frame.source
         if problem.intercept:
-            return cls(problem, source, about_mean)
+            return cls(problem, source, about_mean, scale)
         design = problem.design
         plain = [Plain(0, ()), *(piece._replace(column=piece.column + 1) for piece in design.plain)]
         coded = [piece._replace(columns=piece.columns + 1) for piece in design.coded]
-        return cls(replace(problem, design=Design(design.n, design.width + 1, plain, coded)), source, about_mean)
+        widened = replace(problem, design=Design(design.n, design.width + 1, plain, coded))
+        return cls(widened, source, about_mean, scale)
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -94,11 +96,11 @@ class Standardiser(Frozen):
         return problem.weigh(rows, subtract(problem.augmented.block(rows, out), problem.shift))
 
     def standardised(self, part: slice, factors: np.ndarray | float = 1.0) -> tuple[np.ndarray, np.ndarray]:
-        """The standardised columns and the centred response of some used rows, times root weights and `factors`."""
+        """The columns of Z and the centred response of some used rows, times root weights and `factors`."""
         block = self._read(self.positions[part])
         rows = block[1:]
         rows -= np.outer(self.whole.centre[0], block[0])
-        rows *= np.outer(np.append(self.whole.inverse_sd, 1), factors)
+        rows *= np.outer(np.append(self.whole.inverse_scale, 1), factors)
         return rows[:-1], rows[-1]
 
     def batches(self, codes: np.ndarray, folds: np.ndarray) -> Iterator[Batch]:
@@ -165,7 +167,8 @@ class Standardiser(Frozen):
         return self.problem.on(mask)
 
     def _standardise(self, blocks: np.ndarray, used: np.ndarray, counts: np.ndarray) -> TrainingSets:
-        return standardise(blocks, used, counts, self.problem.shift[1:], self.problem.intercept, self.about_mean)
+        sets = standardise(blocks, used, counts, self.problem.shift[1:], self.problem.intercept, self.about_mean)
+        return sets if self.scale else sets.unscaled()
 
     @property
     def centre(self) -> np.ndarray:

@@ -33,10 +33,16 @@ def _title(trace: Trace, view: View) -> str:
 
 
 def _opening(trace: Trace, view: View) -> Document:
-    spec = trace.sample.blueprint.spec
-    if view.is_sas:
-        return layouts.procedure(_title(trace, view), spec, view)
-    return layouts.call(spec, view, trace.method.name, vars(trace.method))
+    spec, scale = trace.sample.blueprint.spec, trace.standardiser.scale
+    settings = {name: value for name, value in vars(trace.method).items() if value is not None}
+    if not view.is_sas:
+        return layouts.call(spec, view, trace.method.name, settings if scale else settings | {"scale": False})
+    document = layouts.procedure(_title(trace, view), spec, view)
+    if not scale:
+        document += [view("The predictors are not scaled."), ""]
+    if "penalty_factor" in settings:
+        document += [view("Penalty factors: {factors}", factors=settings["penalty_factor"]), ""]
+    return document
 
 
 def _tuning(trace: Trace, view: View) -> Column:

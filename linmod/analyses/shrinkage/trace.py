@@ -25,8 +25,8 @@ class Trace(Frozen):
     given: np.ndarray | None  # the user's grid
 
     @classmethod
-    def of(cls, sample: Sample, method: Method, grid: np.ndarray | None) -> Trace:
-        return cls(sample, Standardiser.of(sample, method.about_mean), method, grid)
+    def of(cls, sample: Sample, method: Method, grid: np.ndarray | None, scale: bool) -> Trace:
+        return cls(sample, Standardiser.of(sample, method.about_mean, scale), method, grid)
 
     @property
     def nobs(self) -> int:
@@ -50,7 +50,7 @@ class Trace(Frozen):
 
     @cached_property
     def scaled(self) -> np.ndarray:
-        """Coefficients of the standardised columns, in the response's units."""
+        """Coefficients of the columns of Z, in the response's units."""
         return next(self.method.solve(self.standardiser.whole, self.grid))
 
     @property
@@ -60,11 +60,11 @@ class Trace(Frozen):
 
     @property
     def standardized(self) -> np.ndarray:
-        """With the response standardised too."""
-        return self.scaled / self.y_sd
+        """With the columns and the response standardised, whether or not the fit scaled them."""
+        return self.scaled * (self.standardiser.whole.spread / self.y_sd)
 
     def slopes(self, which: slice) -> np.ndarray:
-        return self.scaled[which] * self.standardiser.whole.inverse_sd + 0.0
+        return self.scaled[which] * self.standardiser.whole.inverse_scale + 0.0
 
     def coefs(self, which: slice = slice(None)) -> np.ndarray:
         slopes, centre = self.slopes(which), self.standardiser.centre
@@ -148,10 +148,10 @@ class Trace(Frozen):
         """Each slope's variance, over what least squares would give it if the columns were uncorrelated."""
         if not self.has_std_errors:
             raise LinmodError(f"Only ridge and pcr have variance inflation: {self.method.name} is not linear in y.")
-        return self._gains @ self.spectrum.vectors**2
+        return self._gains @ (self.spectrum.vectors * self.standardiser.whole.spread) ** 2
 
     def errors_given(self, sigma: np.ndarray) -> np.ndarray:
-        gains, vectors = self._gains, self.spectrum.vectors * self.standardiser.whole.inverse_sd
+        gains, vectors = self._gains, self.spectrum.vectors * self.standardiser.whole.inverse_scale
         spread = gains @ vectors**2
         if self.intercept:
             spread = np.column_stack([1 + gains @ (vectors @ self.standardiser.centre[:-1]) ** 2, spread])

@@ -21,7 +21,7 @@ CONSTANT = 1e-10  # a column whose spread is below this share of its mean does n
 
 
 class TrainingSets(Frozen):
-    """Set f stands for a matrix Z and a vector y, where Z'Z holds the correlations of its predictors.
+    """Set f stands for a matrix Z and a vector y, where Z'Z holds its predictors' correlations or covariances.
 
     Z is never stored, so that the folds of wide data can share one copy of the rows.
     """
@@ -29,7 +29,8 @@ class TrainingSets(Frozen):
     blocks: np.ndarray  # (sets, or 1 if shared; 1 + p + 1; rows)
     keep: np.ndarray  # (sets, rows): 0 for a row held out, else 1 / √(total weight)
     centre: np.ndarray  # (sets, p + 1), the response last
-    inverse_sd: np.ndarray  # (sets, p): 0 for a constant column, which takes it out of the fit
+    inverse_scale: np.ndarray  # (sets, p): 0 for a constant column, which takes it out of the fit
+    spread: np.ndarray  # (sets, p, or 1 if standardised): the standard deviation of a column of Z; 1 if constant
     noise: np.ndarray  # (sets, p): the rounding error of a standardised column
     y: np.ndarray  # (sets, rows), centred but in its own units
     max_rank: np.ndarray  # (sets,)
@@ -52,28 +53,45 @@ class TrainingSets(Frozen):
         """Each set alone. What is computed `once` on a fold goes when the next fold comes."""
         return iter([self]) if len(self) == 1 else (self[f : f + 1] for f in range(len(self)))
 
+    @property
+    def is_standardised(self) -> bool:
+        return bool((self.spread == 1).all())
+
+    def with_spread(self, spread: np.ndarray) -> Self:
+        """The same sets, with their columns in other units."""
+        return replace(self, inverse_scale=self.inverse_scale / self.spread * spread, spread=spread)
+
+    def standardised(self) -> Self:
+        return self if self.is_standardised else self.with_spread(np.ones((len(self), 1)))
+
+    def unscaled(self) -> Self:
+        """With the columns in the user's units."""
+        varies = self.inverse_scale != 0
+        spread = self.spread / np.where(varies, self.inverse_scale, 1)
+        return replace(self, inverse_scale=1.0 * varies, spread=spread)
+
     def columns(self, index: np.ndarray) -> np.ndarray:
         """Chosen columns of each Z, as (sets, chosen, rows)."""
         sets = np.arange(len(self))[:, None]
         z = self.blocks[sets % len(self.blocks), index + 1]
         outer = np.einsum("fk,fm->fkm", self.centre[sets, index], self.blocks[:, 0])
         z -= outer
-        z *= np.einsum("fk,fm->fkm", self.inverse_sd[sets, index], self.keep, out=outer)
+        z *= np.einsum("fk,fm->fkm", self.inverse_scale[sets, index], self.keep, out=outer)
         return z
 
     def matrix(self) -> np.ndarray:
         """The whole Z of a single set, as (p, rows)."""
-        return self.columns(np.arange(self.inverse_sd.shape[1])[None])[0]
+        return self.columns(np.arange(self.inverse_scale.shape[1])[None])[0]
 
     def correlate(self, residuals: np.ndarray) -> np.ndarray:
         """Z'r for centred vectors r: from (sets, vectors, rows) to (sets, vectors, p)."""
         products = _times(residuals * self.keep[:, None], self.blocks[:, 1:-1].swapaxes(1, 2))
-        products *= self.inverse_sd[:, None]
+        products *= self.inverse_scale[:, None]
         return products
 
     def combine(self, coefs: np.ndarray) -> np.ndarray:
         """Zb: from (sets, vectors, p) to (sets, vectors, rows)."""
-        slopes = coefs * self.inverse_sd[:, None]
+        slopes = coefs * self.inverse_scale[:, None]
         constant = slopes @ self.centre[:, :-1, None]
         return (_times(slopes, self.blocks[:, 1:-1]) - constant * self.blocks[:, :1]) * self.keep[:, None]
 
@@ -111,10 +129,10 @@ def standardise(
     y = (values[:, -1] - centre[:, -1:] * one) * keep
     if intercept:
         y *= varies[:, -1:]
-    inverse_sd = divide_where(1.0, sd, varies)[:, :-1]
-    noise = FACTORISATION_NOISE + ROUNDING * np.abs(mean + shift)[:, :-1] * inverse_sd
+    inverse_scale = divide_where(1.0, sd, varies)[:, :-1]
+    noise = FACTORISATION_NOISE + ROUNDING * np.abs(mean + shift)[:, :-1] * inverse_scale
     max_rank = np.minimum(counts - intercept, varies[:, :-1].sum(axis=1))
-    return TrainingSets(blocks, keep, centre, inverse_sd, noise, y, max_rank)
+    return TrainingSets(blocks, keep, centre, inverse_scale, np.ones((len(y), 1)), noise, y, max_rank)
 
 
 def divide_where(top: np.ndarray | float, bottom: np.ndarray, where: np.ndarray) -> np.ndarray:

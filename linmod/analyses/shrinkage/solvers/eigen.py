@@ -8,6 +8,7 @@ from linmod.analyses.shrinkage.training_sets import TrainingSets
 
 TIE = 1e-10  # eigenvalues this close, relatively, are equal
 ILL_CONDITIONED = 1e-6  # a ratio of eigenvalues below which cross-products would lose printed digits
+ONE_TIER = 1e-4  # eigenvalues within this ratio of the largest keep 12 digits in one decomposition
 SAME_ENTRY = 1e-8  # entries of an eigenvector this close are as large, so that its sign is not left to rounding
 
 
@@ -29,13 +30,22 @@ class Spectrum(NamedTuple):
 
 def eigenvectors(one: TrainingSets) -> Spectrum:
     """The spectrum of a single set, with an exact zero too for each dependent column."""
+    found = _of_correlations(one.standardised())  # so that the rank does not depend on the units
+    if not one.is_standardised:
+        found = _in_units(found, one.spread[0])
+        found.vectors[:, one.inverse_scale[0] == 0] = 0
+    _break_ties(*found)
+    return found
+
+
+def _of_correlations(one: TrainingSets) -> Spectrum:
     z = one.matrix()
     y = one.y[0]
     rank = one.max_rank[0]
     wide = len(z) > z.shape[1]
     values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
     values, vectors = values[::-1][:rank], vectors.T[::-1][:rank]
-    if rank and values[-1] < ILL_CONDITIONED * values[0]:
+    if rank and values[-1] < ILL_CONDITIONED * max(values[0], 1):
         # The SVD is several times slower, but keeps the digits.
         left, singular, right = np.linalg.svd(z, full_matrices=False)
         singular, vectors = singular[:rank], left.T[:rank]
@@ -43,8 +53,36 @@ def eigenvectors(one: TrainingSets) -> Spectrum:
     else:
         vectors = vectors / np.sqrt(values)[:, None] @ z.T if wide else vectors.copy()
         effects = vectors @ (z @ y)
-    vectors[:, one.inverse_sd[0] == 0] = 0
-    _break_ties(values, vectors, effects)
+    vectors[:, one.inverse_scale[0] == 0] = 0
+    return Spectrum(values, vectors, effects)
+
+
+def _in_units(found: Spectrum, spread: np.ndarray) -> Spectrum:
+    """The spectrum of the columns once each is multiplied by its spread.
+
+    A decomposition is accurate only beside its largest eigenvalue, and units can put the others 24 digits below.
+    So each round keeps the top tier, takes it out, and decomposes what is left.
+    """
+    live = found.values > 0
+    roots = np.sqrt(found.values[live])
+    rest, y = found.vectors[live] * np.outer(roots, spread), found.effects[live] / roots
+    values, vectors, effects = (np.zeros_like(part) for part in found)
+    done = 0
+    while len(rest):
+        squares, turn = np.linalg.eigh(rest @ rest.T)
+        squares, turn = squares[::-1], turn.T[::-1]
+        rest, y = turn @ rest, turn @ y
+        count = np.count_nonzero(squares >= ONE_TIER * squares[0])
+        tier, roots = slice(done, done + count), np.sqrt(squares[:count])
+        values[tier] = squares[:count]
+        vectors[tier] = rest[:count] / roots[:, None]
+        effects[tier] = y[:count] * roots
+        rest, y, done = rest[count:], y[count:], done + count
+        for _ in range(2):  # the rounding that one pass leaves in a large column can outweigh a small column
+            rest -= rest @ vectors[:done].T @ vectors[:done]
+    null = found.vectors[~live] / spread
+    null -= null @ vectors.T @ vectors
+    vectors[~live] = np.linalg.qr(null.T).Q.T
     return Spectrum(values, vectors, effects)
 
 

@@ -26,10 +26,10 @@ class Stretch(NamedTuple):
     coefs: np.ndarray
 
 
-def lasso_at(sets: TrainingSets, penalties: np.ndarray) -> Iterator[np.ndarray]:
-    """Each set's coefficients, as (penalties, p)."""
-    for path in _follow(sets, np.unique(penalties)[::-1]):
-        coefs = np.zeros((len(penalties), sets.inverse_sd.shape[1]))
+def lasso_at(sets: TrainingSets, penalties: np.ndarray, weights: np.ndarray) -> Iterator[np.ndarray]:
+    """Each set's coefficients, as (penalties, p), given the positive weight of each column in its penalty."""
+    for path in _follow(sets, weights, np.unique(penalties)[::-1]):
+        coefs = np.zeros((len(penalties), sets.inverse_scale.shape[1]))
         for stretch in path:
             rows, source = np.nonzero(penalties[:, None] == stretch.penalties)
             coefs[rows[:, None], stretch.columns] = stretch.coefs[source]
@@ -38,34 +38,42 @@ def lasso_at(sets: TrainingSets, penalties: np.ndarray) -> Iterator[np.ndarray]:
 
 def lasso_knots(sets: TrainingSets) -> Iterator[np.ndarray]:
     """Each set's coefficients at its knots, from all zeros to least squares."""
-    for path in sets.once(_follow):
+    for path in sets.once(_all_knots):
         ends = np.cumsum([1, *(len(stretch.coefs) for stretch in path)])
-        coefs = np.zeros((ends[-1], sets.inverse_sd.shape[1]))
+        coefs = np.zeros((ends[-1], sets.inverse_scale.shape[1]))
         for stretch, start, end in zip(path, ends, ends[1:]):
             coefs[start:end, stretch.columns] = stretch.coefs
         yield coefs
 
 
-def _follow(sets: TrainingSets, grid: np.ndarray | None = None) -> list[list[Stretch]]:
+def _all_knots(sets: TrainingSets) -> list[list[Stretch]]:
+    return _follow(sets, np.broadcast_to(1.0, sets.inverse_scale.shape))
+
+
+def _follow(sets: TrainingSets, weights: np.ndarray, grid: np.ndarray | None = None) -> list[list[Stretch]]:
     """Each set's path, at the grid or else at the knots."""
     paths: list[list[Stretch]] = [[] for _ in range(len(sets))]
-    priority = np.abs(sets.correlate(sets.y[:, None])[:, 0])
+    priority = np.abs(sets.correlate(sets.y[:, None])[:, 0]) / weights
     # A hair below the first knot, so that rounding lets nothing in at the top of the default grid.
     level = priority.max(axis=1) * (1 - FACTORISATION_NOISE)
     signs, fragile = np.zeros_like(priority), np.zeros(len(sets), bool)
     p, rows = priority.shape[1], sets.y.shape[1]
     floor, noise = 0.0 if grid is None else grid[-1], NOISE * np.linalg.norm(sets.y, axis=1, keepdims=True)
+    least = noise[:, 0] / weights.max(axis=1)
     spare = usual = CANDIDATES if p > max(rows, 2 * CANDIDATES) else p
-    screen = Screen(sets) if spare < p else None
+    screen = Screen(sets, weights) if spare < p else None
     for _ in range(1000 + 100 * rows):
-        unfinished = level > np.maximum(floor, noise[:, 0])
+        unfinished = level > np.maximum(floor, least)
         careful = (unfinished & fragile).any()
         live = np.flatnonzero(unfinished & (fragile == careful))
         if not len(live):
             return paths
         batch, index = sets[live], _working_set(priority[live], signs[live], spare)
         z, screened = batch.columns(index), index.shape[1] < p
-        start = Start(z, batch.y, index, signs[live[:, None], index], level[live], floor, batch.max_rank, noise[live])
+        own = live[:, None], index
+        start = Start(
+            z, batch.y, index, signs[own], level[live], floor, batch.max_rank, noise[live], weights[own], least[live]
+        )
         segments = careful_step(start) if careful else sweep(start, STEPS if screened else 8 * STEPS)
         points, wanted = _checkpoints(segments.knots, start.level, grid)
         coefs, onward = segments.at(points)
@@ -104,12 +112,15 @@ def _checkpoints(knots: np.ndarray, start: np.ndarray, grid: np.ndarray | None) 
 class Screen:
     """Checks a round against all the columns of wide data: in single precision, then exactly where that is close."""
 
-    def __init__(self, sets: TrainingSets) -> None:
+    def __init__(self, sets: TrainingSets, weights: np.ndarray) -> None:
         x = sets.blocks[0, 1:-1]
         units = np.maximum(x.max(axis=1), -x.min(axis=1)) + TINY
         self.sets, self.x = sets, (x / units[:, None]).astype(np.float32)
-        self.scales = (sets.inverse_sd * units).astype(np.float32)
-        self.errors = SINGLE_ERROR * (1 + np.abs(sets.centre[:, :-1]) * sets.inverse_sd)
+        # Gradients are divided by the weights, taken relative to the least to stay in the range of single precision.
+        self.weights, self.lightest = weights, weights.min(axis=1)
+        shares = self.lightest[:, None] / weights
+        self.scales = (sets.inverse_scale * units * shares).astype(np.float32)
+        self.errors = SINGLE_ERROR * shares * (1 + np.abs(sets.centre[:, :-1]) * sets.inverse_scale)
 
     def __call__(
         self, live: np.ndarray, start: Start, points: np.ndarray, coefs: np.ndarray, moved: np.ndarray
@@ -127,16 +138,17 @@ class Screen:
         for i, (f, gradients, columns) in enumerate(zip(live, products, start.columns)):
             np.abs(gradients, out=gradients)
             gradients *= self.scales[f]
-            gradients -= bounds[i, : counts[i], None].astype(np.float32)
+            gradients -= (self.lightest[f] * bounds[i, : counts[i], None]).astype(np.float32)
             close = gradients.max(axis=0) > -self.errors[f] * np.linalg.norm(residuals[i, 0])
             close[columns[moved[i]]] = False
             priority[i] = gradients[-1]
             if not close.any():
                 continue
             suspects = np.flatnonzero(close)
-            excess = np.abs(residuals[i] @ self.sets[f : f + 1].columns(suspects[None])[0].T) - bounds[i, :, None]
+            limits = np.outer(bounds[i], self.weights[f, suspects])
+            excess = np.abs(residuals[i] @ self.sets[f : f + 1].columns(suspects[None])[0].T) - limits
             unseen = (suspects[:, None] != columns).all(axis=1)
-            failed = (excess[:, unseen] > NOISE + TIE * bounds[i, :, None]).any(axis=1)
+            failed = (excess > NOISE + TIE * limits)[:, unseen].any(axis=1)
             if failed.any():
                 passed[i], priority[i] = failed.argmax(), gradients[failed.argmax()]
             # The twin of an active column stays on the bound for ever, and would crowd out real candidates.

@@ -1,8 +1,8 @@
-"""The straight segments of the lasso path, which minimises ‖y − Zb‖²/2 + λ‖b‖₁ for every λ.
+"""The straight segments of the lasso path, which minimises ‖y − Zb‖²/2 + λΣwⱼ|bⱼ| for every λ.
 
-Sweep Z'Z on the active columns, together with Z'y (giving u) and the active signs (giving v). Then u − λv is the
-coefficient of an active column and the gradient of an inactive one. The segment ends at the largest λ where a
-coefficient reaches 0 or a gradient reaches ±λ, and one more sweep starts the next. With one column and Z'y = 3:
+Sweep Z'Z on the active columns, together with Z'y (giving u) and the active signs times w (giving v). Then u − λv is
+the coefficient of an active column and the gradient of an inactive one. The segment ends at the largest λ where a
+coefficient reaches 0 or a gradient reaches ±λw, and one more sweep starts the next. With one column, w = 1 and Z'y = 3:
 u = 3 and v = 0, so it enters at λ = 3; then u = 3 and v = 1, so b = 3 − λ.
 
 Sweeps work on cross-products, which lose the digits of nearly dependent columns. A set that meets such columns is
@@ -32,7 +32,9 @@ class Start(NamedTuple):
     level: np.ndarray
     floor: float
     max_rank: np.ndarray
-    noise: np.ndarray
+    noise: np.ndarray  # of a gradient
+    weights: np.ndarray
+    least: np.ndarray  # the λ below which the penalty on every column is noise
 
 
 class Segments(NamedTuple):
@@ -56,7 +58,7 @@ class Segments(NamedTuple):
 
 def sweep(start: Start, steps: int) -> Segments:
     """Take up to `steps` steps. Sweeps are stored, and applied only to the next pivot's column."""
-    table, u, v = _tableau(start.z, start.y, start.signs)
+    table, u, v = _tableau(start.z, start.y, start.signs * start.weights)
     sets, signs, level = np.arange(len(u)), start.signs, start.level
     pivots, fragile = np.einsum("fkk->fk", table).copy(), np.zeros(len(u), bool)
     sweeps, scaled = np.empty((2, len(u), steps, u.shape[1]))
@@ -81,8 +83,9 @@ def sweep(start: Start, steps: int) -> Segments:
         pivots -= column * factor
         pivots[sets, j] -= 2 * direction
         u = u - factor * u[sets, j, None]
-        v = v - factor * (v[sets, j] + new * going)[:, None]
-        v[sets, j] += new - old
+        weight = start.weights[sets, j]
+        v = v - factor * (v[sets, j] + new * weight)[:, None]
+        v[sets, j] += (new - old) * weight
         signs = signs.copy()
         signs[sets, j] = new
     us, vs, before, knots = zip(*history)
@@ -93,13 +96,13 @@ def sweep(start: Start, steps: int) -> Segments:
 def careful_step(start: Start) -> Segments:
     """One step, from a QR decomposition of the active columns."""
     u, v, inflation = np.zeros((3, *start.signs.shape))
-    for f, (z, y, signs) in enumerate(zip(start.z, start.y, start.signs)):
-        on = signs != 0
+    for f, (z, y, pulls) in enumerate(zip(start.z, start.y, start.signs * start.weights)):
+        on = pulls != 0
         q, r = np.linalg.qr(z[on].T)
         inverse, along = np.linalg.inv(r), z @ q
         rest = z - along @ q.T
         lengths = (rest**2).sum(axis=1)
-        independent, push = lengths > DEPENDENT, signs[on] @ inverse
+        independent, push = lengths > DEPENDENT, pulls[on] @ inverse
         u[f] = rest @ y * independent
         v[f] = -along @ push
         inflation[f] = divide_where(1.0, lengths, independent)
@@ -124,19 +127,20 @@ def _next_knot(
     full = signs.shape[1] - free.sum(axis=1) >= start.max_rank
     moves = (size > start.noise) & (side != signs) & ~(free & full[:, None])
     # A column that rounding has put past its bound moves at once.
-    knots = size * moves / np.maximum(side * v + free, size / np.maximum(level[:, None], start.noise) + TINY)
+    at_once = size / np.maximum(level, start.least)[:, None] + TINY
+    knots = size * moves / np.maximum(side * v + free * start.weights, at_once)
     knot = knots.max(axis=1)
     # Of tied columns the first moves, which keeps the first of two duplicates and rules out cycles.
     j = np.where(knots >= knot[:, None] * (1 - TIE), start.columns, np.inf).argmin(axis=1)
-    knot = np.maximum(np.where(knot < level * (1 - TIE), knot, level) * (knot > start.noise[:, 0]), start.floor)
+    knot = np.maximum(np.where(knot < level * (1 - TIE), knot, level) * (knot > start.least), start.floor)
     return knot, j, np.where(knot > start.floor, side[sets, j] * free[sets, j], signs[sets, j])
 
 
-def _tableau(z: np.ndarray, y: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Z'Z swept on the active columns, which come first, with u and v."""
-    counts = np.count_nonzero(signs, axis=1)
+def _tableau(z: np.ndarray, y: np.ndarray, pulls: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Z'Z swept on the active columns, which come first, with u and v. A pull is a sign times a weight."""
+    counts = np.count_nonzero(pulls, axis=1)
     least, size = counts.min(), counts.max()
-    on, diagonal = signs[:, :size] != 0, np.arange(size)
+    on, diagonal = pulls[:, :size] != 0, np.arange(size)
     table = z @ z.swapaxes(1, 2)
     gram = table[:, :size, :size].copy()
     gram[:, least:] *= on[:, least:, None]
@@ -155,7 +159,7 @@ def _tableau(z: np.ndarray, y: np.ndarray, signs: np.ndarray) -> tuple[np.ndarra
     table[:, least:, :least] = slopes[:, :least].swapaxes(1, 2)
 
     active = z[:, :size]
-    targets = np.stack([(active @ y[..., None])[..., 0] * on, signs[:, :size]], axis=2)
+    targets = np.stack([(active @ y[..., None])[..., 0] * on, pulls[:, :size]], axis=2)
     coefs = _divided(targets, gram, inverse).swapaxes(1, 2)
     uv = (np.stack([y, np.zeros_like(y)], axis=1) - coefs @ active) @ z.swapaxes(1, 2)
     uv[..., :size] = np.where(on[:, None], coefs, uv[..., :size])

@@ -20,21 +20,25 @@ class Factors(NamedTuple):
 
 
 def factors(sets: TrainingSets, count: int) -> Factors:
-    weights, rotations = np.zeros((2, len(sets), count, sets.inverse_sd.shape[1]))
+    weights, rotations = np.zeros((2, len(sets), count, sets.inverse_scale.shape[1]))
     scores, effects = np.zeros((len(sets), count, sets.y.shape[1])), np.zeros((len(sets), count, 1))
     residual = sets.y[:, None]
     noise = ROUNDING * _length(residual)
+    spread, column_noise = sets.spread[:, None], (sets.noise * sets.spread)[..., None]
+    # The rounding that one pass leaves in a large column can outweigh a small column.
+    passes = 1 if sets.is_standardised else 2
     for a in range(count):
         weight = sets.correlate(residual)
-        weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]
-        length = _length(weight)
-        weight = divide_where(weight, length, (length > noise) & (a < sets.max_rank[:, None, None]))
+        for _ in range(passes):
+            weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]
+        useful = (_length(weight / spread) > noise) & (a < sets.max_rank[:, None, None])
+        weight = divide_where(weight, _length(weight), useful)
         score, rotation = sets.combine(weight), weight
         for _ in range(2):
             overlap = score @ scores[:, :a].swapaxes(1, 2)
             score, rotation = score - overlap @ scores[:, :a], rotation - overlap @ rotations[:, :a]
         length = _length(score)
-        scale = divide_where(1.0, length, length > np.abs(rotation) @ sets.noise[..., None])
+        scale = divide_where(1.0, length, length > np.abs(rotation) @ column_noise)
         score, this = score * scale, slice(a, a + 1)
         weights[:, this] = weight * (scale > 0)
         rotations[:, this] = rotation * scale

@@ -10,6 +10,8 @@ passes of a ← (R + kI)⁻¹(z + kDa) find a = M⁻¹z, and with it the two sma
 compute them at a few values and interpolate. The rare rows for which D is not small are left to be refitted.
 
 On wide data M is too large. The same error is then a ratio of two forms in Z(I − D)⁻¹Z' + kI, which is n × n.
+
+Columns that are not scaled have no D.
 """
 
 import numpy as np
@@ -19,6 +21,7 @@ from linmod.solve.triangle import TINY
 
 TOLERANCE = 1e-7  # bounds the neglected terms for the worst row; the mean squared error is closer by far
 LARGEST_SHARE = 0.25  # of a column's variance, for a row that is not refitted
+LEAST_ROOM = 0.05  # 1 − h, for a row that is not refitted
 
 
 class RidgeErrors:
@@ -41,7 +44,7 @@ class RidgeErrors:
     def __call__(self, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Errors as (k, rows) for z as (p, rows), and which rows must be refitted instead: their errors are 0."""
         room = 1 - self.factors @ (self.vectors @ z) ** 2
-        refit = (np.maximum(z.max(axis=0), -z.min(axis=0)) ** 2 > LARGEST_SHARE) | (room.min(axis=0) < 0.05)
+        refit = (np.maximum(z.max(axis=0), -z.min(axis=0)) ** 2 > LARGEST_SHARE) | (room.min(axis=0) < LEAST_ROOM)
         top, bottom = self._corrections(z.astype(self.precision) * ~refit)
         room -= self.interpolation @ bottom
         room[:, refit] = np.inf
@@ -79,6 +82,24 @@ def wide_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray)
         gains = row / (values + k[:, None])
         errors[:, i] = gains @ (response @ turn) / (gains @ row)
     return errors, refit
+
+
+def unscaled_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `RidgeErrors`, without D."""
+    along, factors = spectrum.vectors @ z, 1 / (spectrum.values + k[:, None])
+    room = 1 - factors @ along**2
+    refit = room.min(axis=0) < LEAST_ROOM
+    room[:, refit] = np.inf
+    return (y - factors * spectrum.effects @ along) / room, refit
+
+
+def unscaled_wide_errors(
+    spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `wide_errors`, without D."""
+    along = spectrum.vectors @ z
+    gains = 1 / (spectrum.values + k[:, None]) / spectrum.values
+    return gains * spectrum.effects @ along / (gains @ along**2), np.zeros(len(y), bool)
 
 
 def _skeleton(values: np.ndarray, k: np.ndarray, tolerance: float) -> tuple[list[int], np.ndarray]:
