@@ -58,7 +58,7 @@ class Ridge(Method):
         """From a k that shrinks no component by more than 0.01%, to one that leaves none more than 1%."""
         values = spectrum(whole).values
         least, most = (values[-1], values[0]) if len(values) else (1.0, 1.0)
-        lost = LEAST_K * min(whole.spread.min() ** 2, most)
+        lost = LEAST_K * whole.spread.min() ** 2
         return np.geomspace(max(1e-4 * least, lost), 100 * most, GRID_LENGTH)
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:

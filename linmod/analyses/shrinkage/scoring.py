@@ -9,12 +9,7 @@ import numpy as np
 
 from linmod.analyses.shrinkage.methods import Lars, Ridge
 from linmod.analyses.shrinkage.solvers.eigen import ILL_CONDITIONED
-from linmod.analyses.shrinkage.solvers.ridge_leave_one_out import (
-    RidgeErrors,
-    unscaled_errors,
-    unscaled_wide_errors,
-    wide_errors,
-)
+from linmod.analyses.shrinkage.solvers.ridge_leave_one_out import RidgeErrors, unscaled_errors, wide_errors
 from linmod.analyses.shrinkage.standardiser import WHOLE
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError
@@ -28,7 +23,8 @@ from linmod.frames.source import Source
 from linmod.solve.design import Rows, block_length, slices
 from linmod.solve.triangle import EPS
 
-type RowErrors = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# From some rows' columns, responses and shares of the weight to their errors, and which of them must be refitted.
+type RowErrors = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def cross_validation(trace: Trace, folds: Folds) -> Score:
@@ -90,11 +86,12 @@ def _closed_form(trace: Trace) -> RowErrors | None:
         return None
     interpolates = len(values) == trace.nobs - trace.intercept
     if not trace.standardiser.scale:
-        return partial(unscaled_wide_errors if interpolates else unscaled_errors, trace.spectrum, trace.grid)
+        return partial(unscaled_errors, trace.spectrum, trace.grid, interpolates)
     if trace.nobs > max(len(trace.predictors) + 2, 50):
-        return RidgeErrors(trace.spectrum, trace.grid, trace.nobs, trace.y_sd**2)
+        errors_of = RidgeErrors(trace.spectrum, trace.grid, trace.nobs, trace.y_sd**2)
+        return lambda z, y, _: errors_of(z, y)
     if interpolates and values[-1] > ILL_CONDITIONED * values[0]:
-        return partial(wide_errors, trace.spectrum, trace.grid)
+        return lambda z, y, _: wide_errors(trace.spectrum, trace.grid, z, y)
     return None
 
 
@@ -120,7 +117,8 @@ def _ridge_losses(trace: Trace, errors_of: RowErrors) -> Iterator[tuple[Rows, np
     growth = total / np.maximum(total - weights * trace.intercept, total * EPS)
     refit = np.empty(trace.nobs, dtype=bool)
     for part in slices(trace.nobs, 1024):
-        errors, refit[part] = errors_of(*standardiser.standardised(part, np.sqrt(growth[part] / total)))
+        z, y = standardiser.standardised(part, np.sqrt(growth[part] / total))
+        errors, refit[part] = errors_of(z, y, weights[part] / total)
         yield part, errors**2 * (total * growth[part] / weights[part])
     if len(again := np.flatnonzero(refit)):
         yield again, _refit(trace, np.arange(trace.nobs), again).T / weights[again]

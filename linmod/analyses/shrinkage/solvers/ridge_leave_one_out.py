@@ -11,16 +11,18 @@ compute them at a few values and interpolate. The rare rows for which D is not s
 
 On wide data M is too large. The same error is then a ratio of two forms in Z(I − D)⁻¹Z' + kI, which is n × n.
 
-Columns that are not scaled have no D.
+If the columns are not scaled, the penalty follows the total weight instead: D is dI, for a row with a share d of it.
 """
 
 import numpy as np
 
 from linmod.analyses.shrinkage.solvers.eigen import Spectrum
+from linmod.analyses.shrinkage.training_sets import divide_where
 from linmod.solve.triangle import TINY
 
 TOLERANCE = 1e-7  # bounds the neglected terms for the worst row; the mean squared error is closer by far
-LARGEST_SHARE = 0.25  # of a column's variance, for a row that is not refitted
+LARGEST_SHARE = 0.25  # of a column's variance or of the weight, for a row that is not refitted
+SERIES_END = 1e-12  # a term of this relative size is left out
 LEAST_ROOM = 0.05  # 1 − h, for a row that is not refitted
 
 
@@ -84,22 +86,26 @@ def wide_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray)
     return errors, refit
 
 
-def unscaled_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `RidgeErrors`, without D."""
-    along, factors = spectrum.vectors @ z, 1 / (spectrum.values + k[:, None])
-    room = 1 - factors @ along**2
-    refit = room.min(axis=0) < LEAST_ROOM
-    room[:, refit] = np.inf
-    return (y - factors * spectrum.effects @ along) / room, refit
-
-
-def unscaled_wide_errors(
-    spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray
+def unscaled_errors(
+    spectrum: Spectrum, k: np.ndarray, wide: bool, z: np.ndarray, y: np.ndarray, shares: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `wide_errors`, without D."""
-    along = spectrum.vectors @ z
-    gains = 1 / (spectrum.values + k[:, None]) / spectrum.values
-    return gains * spectrum.effects @ along / (gains @ along**2), np.zeros(len(y), bool)
+    """As `RidgeErrors`, or as `wide_errors` if `wide`, for rows that have these shares of the total weight."""
+    values, vectors, effects = spectrum
+    along, refit = vectors @ z, shares > LARGEST_SHARE
+    shares = shares * ~refit
+    factors = 1 / (values + k[:, None])
+    # 1/(μ + k − kd) is a geometric series in d, whose terms each take one product for all the rows.
+    gains, powers = factors / values if wide else factors, np.ones(len(y))
+    top, bottom = np.zeros((2, len(k), len(y)))
+    while powers.max() > SERIES_END:
+        weighted = along * powers
+        top += gains * effects @ weighted
+        bottom += gains @ (along * weighted)
+        gains, powers = gains * factors * k[:, None], powers * shares
+    if not wide:
+        top, bottom = y - top, 1 - bottom
+        refit |= bottom.min(axis=0) < LEAST_ROOM
+    return divide_where(top, bottom, ~refit), refit
 
 
 def _skeleton(values: np.ndarray, k: np.ndarray, tolerance: float) -> tuple[list[int], np.ndarray]:
