@@ -12,7 +12,7 @@ def summary(result: PrincipalComponents, view: View) -> Document:
     decimals = 2 if view.digits is None else view.digits
     title, eigenvalue = view("Eigenvalues of the Correlation Matrix"), kinds.fixed(decimals + 2)
     if not result.scale:  # variances can be of any size
-        title, eigenvalue = view("Eigenvalues of the Covariance Matrix"), kinds.ESTIMATE
+        title, eigenvalue = view("Eigenvalues of the Covariance Matrix"), kinds.VALUE
     shares = [
         Column(view("Number"), range(1, len(frame) + 1), kinds.TEXT),
         Column(view("Eigenvalue"), frame["eigenvalue"], eigenvalue),

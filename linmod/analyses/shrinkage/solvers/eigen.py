@@ -9,6 +9,7 @@ from linmod.analyses.shrinkage.training_sets import TrainingSets
 TIE = 1e-10  # eigenvalues this close, relatively, are equal
 ILL_CONDITIONED = 1e-6  # a ratio of eigenvalues below which cross-products would lose printed digits
 ONE_TIER = 1e-4  # eigenvalues within this ratio of the largest keep 12 digits in one decomposition
+ONE_SIZE = 1e3  # among columns whose spreads are within this ratio, none is lost in another's rounding
 SAME_ENTRY = 1e-8  # entries of an eigenvector this close are as large, so that its sign is not left to rounding
 
 
@@ -32,7 +33,7 @@ def eigenvectors(one: TrainingSets) -> Spectrum:
     """The spectrum of a single set, with an exact zero too for each dependent column."""
     found = _of_correlations(one.standardised())  # so that the rank does not depend on the units
     if not one.is_standardised:
-        found = _in_units(found, one.spread[0])
+        found = _in_units(found, one.spread[0], one.noise[0])
         found.vectors[:, one.inverse_scale[0] == 0] = 0
     _break_ties(*found)
     return found
@@ -45,6 +46,7 @@ def _of_correlations(one: TrainingSets) -> Spectrum:
     wide = len(z) > z.shape[1]
     values, vectors = np.linalg.eigh(z.T @ z if wide else z @ z.T)
     values, vectors = values[::-1][:rank], vectors.T[::-1][:rank]
+    # The largest is below 1 only where free columns have been projected out, which may leave nothing but rounding.
     if rank and values[-1] < ILL_CONDITIONED * max(values[0], 1):
         # The SVD is several times slower, but keeps the digits.
         left, singular, right = np.linalg.svd(z, full_matrices=False)
@@ -57,7 +59,7 @@ def _of_correlations(one: TrainingSets) -> Spectrum:
     return Spectrum(values, vectors, effects)
 
 
-def _in_units(found: Spectrum, spread: np.ndarray) -> Spectrum:
+def _in_units(found: Spectrum, spread: np.ndarray, noise: np.ndarray) -> Spectrum:
     """The spectrum of the columns once each is multiplied by its spread.
 
     A decomposition is accurate only beside its largest eigenvalue, and units can put the others 24 digits below.
@@ -65,7 +67,10 @@ def _in_units(found: Spectrum, spread: np.ndarray) -> Spectrum:
     """
     live = found.values > 0
     roots = np.sqrt(found.values[live])
-    rest, y = found.vectors[live] * np.outer(roots, spread), found.effects[live] / roots
+    rest, y = found.vectors[live] * roots[:, None], found.effects[live] / roots
+    if 0 < len(rest) < len(spread):
+        _make_dependence_exact(rest, y, spread, np.minimum(noise, roots[-1] / len(spread)))
+    rest *= spread
     values, vectors, effects = (np.zeros_like(part) for part in found)
     done = 0
     while len(rest):
@@ -84,6 +89,21 @@ def _in_units(found: Spectrum, spread: np.ndarray) -> Spectrum:
     null -= null @ vectors.T @ vectors
     vectors[~live] = np.linalg.qr(null.T).Q.T
     return Spectrum(values, vectors, effects)
+
+
+def _make_dependence_exact(rows: np.ndarray, y: np.ndarray, spread: np.ndarray, noise: np.ndarray) -> None:
+    """Turn the rows so that large columns are exactly 0 outside their own span.
+
+    Else the rounding in a total and its parts would pass for a cheap copy of some column in much smaller units.
+    """
+    sizes, done = np.log(spread.max() / spread) // np.log(ONE_SIZE), 0
+    for size in np.unique(sizes)[:-1]:
+        alike = sizes == size
+        block = rows[done:, alike]
+        turn, singular, _ = np.linalg.svd(block, full_matrices=len(block) > block.shape[1])
+        rows[done:], y[done:] = turn.T @ rows[done:], turn.T @ y[done:]
+        done += int(np.count_nonzero(singular > np.linalg.norm(noise[alike])))
+        rows[done:, alike] = 0
 
 
 def _break_ties(values: np.ndarray, vectors: np.ndarray, effects: np.ndarray) -> None:

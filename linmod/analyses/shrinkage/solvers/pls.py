@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.analyses.shrinkage.solvers.eigen import ONE_SIZE, spectrum
 from linmod.analyses.shrinkage.training_sets import ROUNDING, TrainingSets, divide_where
 
 
@@ -25,12 +26,14 @@ def factors(sets: TrainingSets, count: int) -> Factors:
     residual = sets.y[:, None]
     noise = ROUNDING * _length(residual)
     spread, column_noise = sets.spread[:, None], (sets.noise * sets.spread)[..., None]
-    # The rounding that one pass leaves in a large column can outweigh a small column.
-    passes = 1 if sets.is_standardised else 2
+    # The rounding in large columns can outweigh a small one. It is then kept out of the directions that Z lacks.
+    spans = [spectrum(one).vectors for one in sets] if spread.max() > ONE_SIZE * spread.min() else []
     for a in range(count):
         weight = sets.correlate(residual)
-        for _ in range(passes):
-            weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]
+        weight -= weight @ weights[:, :a].swapaxes(1, 2) @ weights[:, :a]
+        for f, span in enumerate(spans):
+            weight[f] = weight[f] @ span.T @ span
+            weight[f] -= weight[f] @ weights[f, :a].T @ weights[f, :a]
         useful = (_length(weight / spread) > noise) & (a < sets.max_rank[:, None, None])
         weight = divide_where(weight, _length(weight), useful)
         score, rotation = sets.combine(weight), weight
