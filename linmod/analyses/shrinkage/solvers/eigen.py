@@ -77,7 +77,7 @@ def _in_units(found: Spectrum, spread: np.ndarray, noise: np.ndarray) -> Spectru
         squares, turn = np.linalg.eigh(rest @ rest.T)
         squares, turn = squares[::-1], turn.T[::-1]
         rest, y = turn @ rest, turn @ y
-        count = np.count_nonzero(squares >= ONE_TIER * squares[0])
+        count = int(np.count_nonzero(squares >= ONE_TIER * squares[0]))
         tier, roots = slice(done, done + count), np.sqrt(squares[:count])
         values[tier] = squares[:count]
         vectors[tier] = rest[:count] / roots[:, None]

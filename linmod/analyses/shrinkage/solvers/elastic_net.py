@@ -46,7 +46,7 @@ class System:
     """The linear systems of one set. `l1` is λ₁v, and `l2` is λ₂."""
 
     def __init__(self, z: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        self.z, self.y, self.targets, self.weights = z, y, z @ y, weights
+        self.z, self.y, self.targets, self.weights = z, y, z @ y, np.ascontiguousarray(weights)
         self.noise = FACTORISATION_NOISE * np.linalg.norm(y)
         self.wide = len(z) > len(y)
         # Tall: Z'Z. Wide: ZW⁻¹Z' over the columns marked in `counted`, kept up to date as they come and go.
@@ -60,13 +60,13 @@ class System:
         """The active columns, their coefficients and the residual."""
         active = signs != 0
         (on,) = active.nonzero()
-        z, pull = self.z.take(on, 0), l1[on] * signs[on]
+        z, pull = self.z.take(on, 0), l1.take(on) * signs.take(on)
         # Solving for the residual is quicker with many columns, but divides by λ₂, so it waits if that is small.
         if self.wide and len(on) > (0.7 * len(self.y) if l2 * self.least_weight > SAFE_RIDGE else len(self.y) + 500):
             self._count(active & self.heavy)
             return on, *self._by_residual(on, z, pull, max(l2, LEAST_RIDGE / self.least_weight))
         products = z @ z.T if self.wide else self.products.take(on, 0).take(on, 1)
-        coefs = _solve(products, np.maximum(l2 * self.weights[on], LEAST_RIDGE), self.targets[on] - pull)
+        coefs = _solve(products, np.maximum(l2 * self.weights.take(on), LEAST_RIDGE), self.targets.take(on) - pull)
         return on, coefs, self.y - coefs @ z
 
     def _count(self, wanted: np.ndarray) -> None:
@@ -117,11 +117,12 @@ def _exchange(
     live, gradients = np.arange(len(signs)), np.empty(signs.shape)
     bounds = l1 + np.array([[system.noise] for system in systems])
     for _ in range(BOLD_TRIES):
-        solutions = [systems[f].solve(signs[f], l1[f], l2[f]) for f in live]
+        solutions = [systems[f].solve(signs[f], l1[f], l2.item(f)) for f in live.tolist()]
         residuals = np.array([residual for _, _, residual in solutions])
-        gradients[live] = found = sets[live].correlate(residuals[:, None])[:, 0]
+        batch = sets if len(live) == len(sets) else sets[live]
+        gradients[live] = found = batch.correlate(residuals[:, None])[:, 0]
         unsettled = []
-        for f, new, (on, values, _) in zip(live, _signs(found, bounds[live]), solutions):
+        for f, new, (on, values, _) in zip(live.tolist(), _signs(found, bounds[live]), solutions):
             old = signs[f][on]
             new[on] = old * (old * values > 0)
             if new.tobytes() == signs[f].tobytes():
