@@ -61,3 +61,24 @@ def repeated(sizes=(4, 4, 4), seed=0, copies=1):
     signal = 20 + 2 * rng.normal(size=count)[subject] + frame.U.cat.codes * (frame.G == "l") + frame.V.cat.codes / 2
     age, x = rng.randint(20, 60, count)[subject], rng.normal(size=len(frame)).round(2)
     return frame.assign(age=age, x=x, y=(signal + noise).round(2)).sample(frac=1, random_state=rng)
+
+
+def series(n=48, groups=1, rho=0.6, seed=0):
+    """AR(1) errors at times t within groups g; numbers x and z, text a, weights w, holed m, and a positive y."""
+    rng = np.random.RandomState(seed)
+    size = n * groups
+    errors = rng.normal(size=(groups, n))
+    for t in range(1, n):
+        errors[:, t] = rho * errors[:, t - 1] + (1 - rho**2) ** 0.5 * errors[:, t]
+    frame = pd.DataFrame(
+        {
+            "t": np.tile(np.arange(1, n + 1), groups),
+            "g": np.repeat([f"g{i:02}" for i in range(groups)], n),
+            "x": rng.normal(5, 2, size).round(2),
+            "z": rng.uniform(1, 9, size).round(2),
+            "a": rng.choice(["p", "q", "r"], size),
+            "w": rng.choice([0.5, 1, 2, 3], size),
+            "m": np.where(rng.uniform(size=size) < 0.15, np.nan, rng.normal(size=size).round(2)),
+        }
+    )
+    return frame.assign(y=(12 + frame.x - 0.5 * frame.z + 2 * (frame.a == "q") + errors.ravel()).round(2))

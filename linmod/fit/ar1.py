@@ -16,7 +16,6 @@ from linmod.errors import DataError, check_choice, warn
 from linmod.fit.clusters import Way, cells_among, read_ways
 from linmod.fit.core import Fit, Likelihood
 from linmod.fit.likelihood import normal_loglik
-from linmod.fit.linear import is_perfect
 from linmod.fit.refusals import start_for
 from linmod.fit.sample import Sample
 from linmod.fit.timeline import Step, read_order, timeline
@@ -29,7 +28,7 @@ from linmod.solve.solution import solve
 
 NEAREST_ONE = 1e-7  # how close the correlation over a typical gap may come to 1
 GRID_STEP, LARGEST_Z = 0.4, 17.0  # in Fisher's z, whose correlation then still differs from 1
-SETTLED = 1e-9  # in Fisher's z
+SETTLED = 1e-8  # in Fisher's z
 FADED = 1e-17  # a correlation that changes no digit
 
 
@@ -96,7 +95,7 @@ class Ar1(Frozen):
         inner = steps[np.isfinite(steps)]
         if not len(inner):
             raise DataError("Each group has a single row, so no two errors are correlated. Use lm(), or other groups.")
-        if plain.df_residual < 2 or is_perfect(plain):
+        if plain.df_residual < 2 or plain.rss <= plain.triangle.noise[-1] ** 2:
             raise DataError("gls() needs residuals to estimate ρ from, and this model leaves none or one. Drop terms.")
         lagged = Lagged.of(sample.problem, line.rows, steps)
         closest = math.tanh(self._best(plain, lagged))

@@ -177,7 +177,7 @@ class Fit(Frozen):
 
     def with_source(self, source: Source) -> Fit:
         """On the same table with more columns, such as labels that were given as an array."""
-        if source is self.rows.head():
+        if not self.rows.in_memory or source is self.rows.head():
             return self
         frame = replace(self.rows.sample("An array").frame, source=source)
         return replace(self, rows=InMemory(Sample(self.blueprint, frame)))

@@ -22,8 +22,9 @@ type Psi = Literal["huber", "bisquare"]
 
 TUNING = {"huber": 1.345, "bisquare": 4.685}  # each is 95% efficient for normal errors
 NORMAL_MAD = 0.6745  # to four digits, as in R
-MOST_STEPS = 500
+MOST_STEPS = 1000
 NEAR = 3e-3  # a move of the fitted values, in scales, below which steps are extrapolated
+MANY_ROWS = 500  # with fewer, solutions can lie close together, so the move must be smaller still
 MEMORY, PATIENCE = 6, 40  # the steps that an extrapolation uses, and how many are tried
 SETTLED = 1e-10  # a step, in standard errors, after which no printed digit moves
 NO_SCALE = 1e-12  # the share of the response below which a scale is rounding
@@ -78,7 +79,7 @@ class MEstimator(Frozen):
         level = abs(fit.triangle.shift[-1]) * math.sqrt(fit.triangle.weight_sum / fit.nobs)
         level += abs(y).min(where=y != 0, initial=abs(y).max())
         history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=MEMORY)
-        tries = 0
+        near, jumps = NEAR * math.sqrt(fit.nobs) * min(fit.nobs / MANY_ROWS, 1), 0
         for steps in range(1, self.most_steps + 1):
             residuals, length = y - basis.combine(effects), math.sqrt(effects @ effects)
             scale = _scale(residuals, NO_SCALE * (level + length / math.sqrt(fit.nobs)))
@@ -89,9 +90,10 @@ class MEstimator(Frozen):
             size = math.sqrt(step @ step)
             if size <= SETTLED * scale + 8 * EPS * length:
                 return effects, residuals, scale, steps
-            if size < NEAR * scale * math.sqrt(fit.nobs) and tries < PATIENCE:
+            if size < near * scale and jumps < PATIENCE:
                 history.append((effects, step))
-                step, tries = _extrapolated(history), tries + 1
+                if (jump := _extrapolated(history, NEAR * math.sqrt(fit.nobs) * scale)) is not None:
+                    step, jumps = jump, jumps + 1
             else:
                 history.clear()
             effects = effects + step
@@ -135,12 +137,15 @@ def _inverse(fit: Fit, products: np.ndarray) -> np.ndarray:
     return directions / sizes @ directions.T
 
 
-def _extrapolated(history: deque[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """The step to where the steps would vanish if they were linear. One that turns back leads to a saddle."""
-    both, step = np.diff(np.array(history), axis=0), history[-1][1]
+def _extrapolated(history: deque[tuple[np.ndarray, np.ndarray]], longest: float) -> np.ndarray | None:
+    """To where the steps would vanish if they were linear. A long or backward jump may lead to another solution."""
+    step = history[-1][1]
+    if len(history) < 2:
+        return None
+    both = np.diff(np.array(history), axis=0)
     mixture = np.linalg.lstsq(both[:, 1].T, step)[0]
     jump = step - mixture @ both.sum(axis=1)
-    return jump if jump @ step > 0 else step
+    return jump if jump @ step > 0 and jump @ jump < longest**2 else None
 
 
 def m_estimate(fit: Fit, psi: Psi, k: float | None, most_steps: int) -> Fit:

@@ -79,14 +79,14 @@ def _predicted(rows: np.ndarray, held: Sample, known: np.ndarray, predict: Predi
     return Fold(rows, held, predicted, errors[..., estimable])
 
 
-def learns_from_rows(blueprint: Blueprint, *, penalised: bool = False) -> bool:
+def learns_from_rows(blueprint: Blueprint, *, penalised: bool = False, scaled: bool = True) -> bool:
     """Whether other rows would give other predictions through what the formula learns, as they do through knots.
 
     Least squares is the same in any coordinates, so `poly` and `scale` may not count. A penalty sees every change but
-    that of a lone column's origin and unit.
+    that of a lone column's origin and unit, if the columns are then `scaled`.
     """
     spec, terms = blueprint.spec, blueprint.terms
-    harmless = SCALINGS if penalised else (*SCALINGS, "poly")
+    harmless = () if not scaled else SCALINGS if penalised else (*SCALINGS, "poly")
     present = {*map(frozenset, () if penalised else terms.terms), *([frozenset()] if terms.intercept else [])}
     for label in _learners(blueprint):
         users = [node for node in spec.expressions if label in node.label and node is not spec.subset]

@@ -16,9 +16,9 @@ from linmod.analyses.responses.report import Manova
 from linmod.analyses.strata.numbers import stratify
 from linmod.analyses.strata.specification import has_error_term, specify_strata
 from linmod.errors import DataError, LinmodError, public
-from linmod.fit import fit_sample, fits_of, prepare
+from linmod.fit import fits_of, prepare
 from linmod.fit.chunks import fit_chunks
-from linmod.fit.core import Likelihood
+from linmod.fit.core import Likelihood, fit_solved
 from linmod.fit.m_estimator import MOST_STEPS, Psi
 from linmod.fit.sample import describe
 from linmod.formula.spec import Contrasts, FitOptions, specify
@@ -29,6 +29,8 @@ from linmod.model.several import MultiModel, model_of
 from linmod.model.single import Model
 from linmod.model.strata import StrataModel
 from linmod.output import Display, make_view
+from linmod.solve.routes import triangulate
+from linmod.solve.solution import solve
 
 
 @public
@@ -88,7 +90,8 @@ def rlm(
 def _in_memory(name: str, formula: str, data: Any, options: FitOptions) -> Model:
     if as_partitions(data):
         raise DataError(f"{name}() needs every row in memory, and these come in chunks. Gather them, or use lm().")
-    return Model(fit_sample(prepare(formula, data, **options)))
+    sample = prepare(formula, data, **options)
+    return Model(fit_solved(sample, solve(triangulate(sample.problem))))  # a start needs no refinement
 
 
 @public

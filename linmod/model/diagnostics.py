@@ -99,4 +99,4 @@ class DiagnosticCalls(Frozen):
         "fit" (x=, by=, level=), "added_variable" (x=), "terms" (x=, level=), "coefficients" (level=, adjust=) and,
         after `rlm`, "weights". `labels=3` is the number of notable rows that carry their index label.
         """
-        return draw(model_plots.offered(Points(self._fit)), kind, make_view({"lang": lang}), ax, options)
+        return draw(model_plots.offered(Points(self._fit), kind), kind, make_view({"lang": lang}), ax, options)

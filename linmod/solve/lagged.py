@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from linmod.frozen import Frozen
-from linmod.solve.design import as_run, block_length, rows_by_code, slices, subtract
+from linmod.solve.design import Design, as_run, rows_by_code, slices, subtract
 from linmod.solve.problem import Problem
+from linmod.solve.routes import triangulate
 from linmod.solve.triangle import upper
 
 BATCH = 2**20  # numbers factorised together
@@ -51,8 +52,8 @@ class Lagged(Frozen):
         parts, owners = [pairs(rare)], [codes[rare]]
         for code, places in itertools.compress(enumerate(rows_by_code(codes, len(gaps))), common):
             r = np.empty((0, 2 * design.width))
-            for part in slices(len(places), 4 * block_length(2 * design.width)):
-                r = upper(np.vstack([r, upper(pairs(places[part]))]))
+            for part in slices(len(places), max(BATCH // design.width, 16 * design.width)):
+                r = upper(np.vstack([r, _triangle(pairs(places[part]))]))
             parts.append(r)
             owners.append(np.full(len(r), code))
         change, before = np.hsplit(np.vstack(parts), 2)
@@ -84,3 +85,8 @@ class Lagged(Frozen):
         r = np.asarray(np.linalg.qr(rows, mode="r"))
         lacking = r.shape[2] - r.shape[1]
         return np.pad(r, [(0, 0), (0, lacking), (0, 0)]) if lacking else r, -np.log(variances) @ self.counts
+
+
+def _triangle(rows: np.ndarray) -> np.ndarray:
+    design = Design(len(rows), 0, [], []).beside(*rows.T[:-1])
+    return triangulate(Problem(design, rows[:, -1], None, np.ones(len(rows), dtype=bool), intercept=False)).r

@@ -8,8 +8,9 @@ import numpy as np
 
 from linmod.analyses.model_plots.partial import added_variable, terms
 from linmod.analyses.model_plots.pieces import jitter, mark_axis, name_notable, panels_for, smoothed
-from linmod.analyses.model_plots.points import Points
+from linmod.analyses.model_plots.points import ModelPlot, Points
 from linmod.analyses.model_plots.profile import along_one_column, read_variable
+from linmod.errors import choices
 from linmod.fit import Simultaneous
 from linmod.fit.ar1 import Ar1
 from linmod.fit.m_estimator import MEstimator
@@ -22,8 +23,10 @@ from linmod.output.plots.marks import BLUE, GREY, RED
 WIDE_RESIDUALS = 100  # scales, beyond which a linear axis would hide all but the outliers
 
 
-def offered(points: Points) -> Plots:
+def offered(points: Points, kind: ModelPlot | None) -> Plots:
     model = points.fit
+    if kind not in (None, "coefficients") and kind in choices(ModelPlot):
+        model.rows.sample("This plot")  # which says why a model in chunks has none
     rows = model.rows.in_memory
     errors = rows and model.sigma > 0
     predictors = rows and model.df_model > 0

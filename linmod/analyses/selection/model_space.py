@@ -36,12 +36,7 @@ class ModelSpace(Frozen):
     @classmethod
     def of(cls, largest: Fit, *, recode: bool = True) -> ModelSpace:
         """With `recode`, a subset spans what `lm` would fit for it; without, just its own columns, as in R's drop1."""
-        require_least_squares(
-            largest,
-            "Choosing among terms",
-            "the residual sums of squares of submodels, all with the same weights",
-            "Test terms with anova(type=2), compare models by anova() or cross_validate(), or search with lm() first.",
-        )
+        _check_method(largest)
         table, lengths = _exact_table(largest.solution)
         columns = [list(layout.columns) for layout in largest.blueprint.layouts]
         lent = _lend_margins(largest.blueprint, table, columns) if recode else []
@@ -122,6 +117,15 @@ class ModelSpace(Frozen):
         return replace(reordered.restrict(written.terms).like(search.origin), search=search)
 
 
+def _check_method(fit: Fit) -> None:
+    require_least_squares(
+        fit,
+        "Choosing among terms",
+        "the residual sums of squares of submodels, all with the same weights",
+        "Test terms with anova(type=2), compare models by anova() or cross_validate(), or search with lm() first.",
+    )
+
+
 def relabelled(terms: Sequence[Term]) -> list[Term]:
     """As R's `update` leaves them: by size, and each with its variables in the order of their first appearance."""
     if all(len(term) == 1 for term in terms):
@@ -166,6 +170,7 @@ def offered(fit: Fit, scope: str) -> Terms:
 
 def widened(fit: Fit, terms: Terms, wanted: Iterable[Term]) -> Fit:
     """The fit with more terms after its own, on those of its rows that are complete for them."""
+    _check_method(fit)
     have = set(map(frozenset, fit.terms.terms))
     if not (extra := [term for term in wanted if frozenset(term) not in have]):
         return fit

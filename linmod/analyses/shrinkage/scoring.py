@@ -18,7 +18,6 @@ from linmod.fit.folds import LoneLevels, report_unpredicted
 from linmod.fit.leverage import UPDATED_ROUNDING, press
 from linmod.fit.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
-from linmod.formula.learned import Levels
 from linmod.frames.source import Source
 from linmod.solve.design import Rows, block_length, slices
 from linmod.solve.triangle import EPS
@@ -32,7 +31,8 @@ def cross_validation(trace: Trace, folds: Folds) -> Score:
     sample, used = trace.sample, trace.standardiser.problem.used
     sample.frame.source.check_unchanged()
     lone, single = folds.lone_levels(sample), folds.count == trace.nobs
-    if _learns_from_rows(trace) or (lone.levels and not single):
+    learns = learns_from_rows(sample.blueprint, penalised=True, scaled=trace.standardiser.scale)
+    if learns or (lone.levels and not single):
         return _relearned(trace, folds, lone)
     report_unpredicted(sample.frame.source.index[lone.rows], trace.nobs, lone.levels)
     codes, counted = folds.codes[used], ~lone.rows[used]
@@ -41,14 +41,6 @@ def cross_validation(trace: Trace, folds: Folds) -> Score:
     weights = np.bincount(codes, trace.standardiser.weights * counted)
     scored = np.flatnonzero(weights)
     return Score.of(_refit(trace, codes, scored), weights[scored])
-
-
-def _learns_from_rows(trace: Trace) -> bool:
-    """A unit that the formula learns, as `scale(x)` does, counts too unless the column is then standardised."""
-    blueprint = trace.sample.blueprint
-    if trace.standardiser.scale:
-        return learns_from_rows(blueprint, penalised=True)
-    return not all(isinstance(summary, Levels) for summary in blueprint.learned.summaries.values())
 
 
 def _relearned(trace: Trace, folds: Folds, lone: LoneLevels) -> Score:
