@@ -10,6 +10,7 @@ nav:
   - index.md
   - Fitting: [fitting.md, formulas.md, data.md, large-data.md]
   - Inference: [sas.md, hypotheses.md, lsmeans.md, diagnostics.md]
+  - When the assumptions fail: [remedies.md, estimators.md, resampling.md]
   - Experiments: [experiments.md, statements.md, responses.md]
   - Model choice: [selection.md, validation.md, shrinkage.md, components.md]
   - The classroom: [plots.md, notebooks.md, teaching.md]

@@ -4,9 +4,11 @@ import inspect
 from pathlib import Path
 
 import linmod
+from linmod.analyses.boxcox.report import BoxCox
 from linmod.analyses.groups.report import GroupedModels
 from linmod.analyses.lsmeans.report import Comparable, LSMeans
 from linmod.analyses.raw_means.report import RawMeans
+from linmod.analyses.resampling.report import Bootstrap
 from linmod.analyses.selection.report import Subsets
 from linmod.analyses.shrinkage.report import Path as ShrinkagePath
 from linmod.analyses.shrinkage.report import PathModel
@@ -27,6 +29,8 @@ CLASSES = {
     "Every report": ("report", Report),
     "LS-means": ("means", LSMeans),
     "Raw means": ("raw", RawMeans),
+    "Box-Cox": ("powers", BoxCox),
+    "Bootstrap": ("boot", Bootstrap),
     "Best subsets": ("search", Subsets),
     "Path": ("path", ShrinkagePath),
     "Model on a path": ("chosen", PathModel),

@@ -119,6 +119,7 @@ def test_a_first_summary_loads_nothing_heavy():
     assert not loaded & {
         "matplotlib",
         "scipy.stats",
+        "scipy.optimize",
         "scipy.interpolate",
         "tabulate",
         "tqdm",

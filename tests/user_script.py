@@ -40,6 +40,12 @@ both = cast(linmod.MultiModel, lm("cbind(prix, poids) ~ puis", cars))
 assert_type(both["prix"], Model)
 assert_type(linmod.anova(both, test="wilks").to_frame(), pd.DataFrame)
 
+assert_type(fit.boxcox().model(), Model)
+assert_type(fit.predict(type="terms"), pd.DataFrame)
+assert_type(fit.bootstrap(9, method="wild").confint(type="percentile"), pd.DataFrame)
+assert_type(linmod.gls("prix ~ puis", cars, method="ml").rho, float)
+assert_type(linmod.rlm("prix ~ puis", cars, psi="bisquare").robustness_weights, Floats)
+
 assert_type(fit.step("both", criterion="bic"), Model)
 assert_type(fit.best_subsets(sort="cp").best("aic"), Model)
 assert_type(fit.cross_validate("loo").mse, float)
@@ -58,6 +64,7 @@ def mistakes() -> None:
     fit.lsmeans("finition", type="log")  # type: ignore[arg-type]
     oats.step()  # type: ignore[attr-defined]
     fit.robust("HC9")  # type: ignore[arg-type]
+    fit.rlm(psi="hampel")  # type: ignore[arg-type]
     fit.plot("histogram")  # type: ignore[arg-type]
     linmod.lasso("prix ~ puis", cars, na_action="drop")  # type: ignore[arg-type]
     linmod.options(lang="de")  # type: ignore[arg-type]

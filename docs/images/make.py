@@ -18,4 +18,6 @@ def save(drawn, name):
 cars = linmod.dataset("voitures").set_index("nom")
 fit = linmod.lm("prix ~ puis + poids + finition", cars)
 save(fit.plot(), "diagnostics")
+air = linmod.lm("I(Ozone^(1/3)) ~ Solar.R + Wind + Temp", linmod.dataset("airquality"))
+save(air.plot("terms"), "terms")
 save(linmod.demos.sampling().plot(), "sampling")

@@ -26,12 +26,12 @@ from linmod.solve.design import sort_by_code
 MONTH = 365.25 / 12  # days
 MONTH_SLACK = 4  # days, which allows for February and for the last working day of a month
 CLOCK_CHANGE = 0.042  # days: an hour
-MILLISECONDS = {"days": 86_400_000, "hours": 3_600_000, "minutes": 60_000, "seconds": 1000, "ms": 1}
+MILLISECONDS = {"days": 86_400_000, "h": 3_600_000, "min": 60_000, "s": 1000, "ms": 1}
 WHOLE = 1e-6  # how closely a gap must be a whole number of steps
 
 
 class Step(NamedTuple):
-    count: int
+    length: int
     unit: str  # "months", or one of MILLISECONDS
 
 

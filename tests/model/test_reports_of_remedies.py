@@ -28,9 +28,7 @@ def test_a_report(name):
     report = REPORTS[name]()
     shown = {str(report.report(style=style, lang=lang)) for style in ("r", "sas") for lang in ("en", "fr")}
     assert len(shown) == 4 and str(pickle.loads(pickle.dumps(report))) in shown
-    assert all(
-        "<b>" not in text and "b" in text for text in (report.to_html(), report.to_markdown().replace(r"\<", ""))
-    )
+    assert "&lt;b&gt;" in report.to_html() and "<b>" not in report.to_html()
     assert r"\&" in report.to_latex() and not report.to_frame().empty
 
 

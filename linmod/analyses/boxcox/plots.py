@@ -22,7 +22,7 @@ def profile(result: Powers, canvas: Canvas) -> None:
     ax.plot(powers, result._curve(powers), color=BLUE)
     percent = f"{100 * result.level:g}"
     ax.axvspan(low, high, color=BLUE, alpha=0.12, linewidth=0, label=view("{level}% confidence", level=percent))
-    ax.axhline(-special.chdtri(1, 1 - result.level) / 2, color=GREY, linewidth=0.8, linestyle="--")
+    ax.axhline(-float(special.chdtri(1, 1 - result.level)) / 2, color=GREY, linewidth=0.8, linestyle="--")
     ax.plot(result.power, 0, "o", color=BLUE, label=view("Maximum: {power}", power=f"{result.power:.3g}"))
     ax.axvline(result.rounded, color=RED, linewidth=1, label=view("Rounded: {power}", power=f"{result.rounded:.4g}"))
     marks.legend(ax)

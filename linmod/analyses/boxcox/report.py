@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from linmod.analyses import notes
+from linmod.analyses import layouts, notes
 from linmod.analyses.boxcox.numbers import Powers
 from linmod.errors import public
 from linmod.output import (
@@ -29,7 +29,7 @@ lazy from linmod.analyses.boxcox import plots
 
 def _table(result: BoxCox[Any], view: View) -> Document:
     rows, fit = result.to_frame(), result.fit
-    headers = [view("Power"), Phrase("lower.CL", "Lower\nLimit"), Phrase("upper.CL", "Upper\nLimit"), view("Rounded")]
+    headers = [Phrase("Power"), layouts.ESTIMATES["lwr"], layouts.ESTIMATES["upr"], Phrase("Rounded")]
     powers = [Column(header, rows[name], kinds.SHARE) for header, name in zip(headers, rows)]
     ratios, p = zip(*result._tests.values())
     tests = [

@@ -60,7 +60,7 @@ class _TangentParser(EquationParser):
             raise pointing(
                 "Write a function of the coefficients; and after any =, a number.", self.text, 0, len(self.text)
             )
-        if not np.isfinite([left, right]).all():
+        if not np.isfinite(np.append(left, right)).all():
             raise pointing(
                 "This has no finite value or slope at the estimates. See coef.", self.text, 0, len(self.text)
             )

@@ -154,7 +154,7 @@ def _tests(
     fit: Fit,
     value: np.ndarray,
     errors: np.ndarray,
-    df: int | np.ndarray,
+    df: float | np.ndarray,
     asked: Asked,
     spanning: np.ndarray,
     law: Callable[[np.ndarray], multiplicity.Inflation],

@@ -21,7 +21,7 @@ def draw_counts(random: np.random.Generator, samples: int, units: int) -> np.nda
     """How often each unit comes in each sample. A byte is enough: 256 times has a chance below 1e-500."""
     counts = np.empty((samples, units), np.uint8)
     for part in slices(samples, BATCH // 4 // units + 1):
-        picks = random.integers(units, size=counts[part].shape)
+        picks = random.integers(units, size=(part.stop - part.start, units))
         picks += units * np.arange(len(picks))[:, None]
         counts[part] = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
     return counts

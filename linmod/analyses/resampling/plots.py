@@ -62,5 +62,5 @@ def _histogram(ax: Axes, values: np.ndarray, low: float, high: float) -> None:
     """It reaches `low` and `high`, and leaves out the wildest thousandth, which would flatten the rest."""
     values = values[np.isfinite(values)]
     ends = [*np.quantile(values, [0.0005, 0.9995]), low, high] if len(values) else [low, high]
-    spread = max(ends) - min(ends) > BINS * 16 * np.spacing(max(map(abs, ends)))
-    ax.hist(values, BINS if spread else 1, (min(ends), max(ends)) if spread else None, color=BLUE, alpha=0.6)
+    rounding = 16 * BINS * np.spacing(max(map(abs, ends)))  # the draws of an exact fit still need a width
+    ax.hist(values, BINS, range=(min(ends) - rounding, max(ends) + rounding), color=BLUE, alpha=0.6)
