@@ -98,6 +98,11 @@ class Ar1(Frozen):
         if plain.df_residual < 2 or plain.rss <= plain.triangle.noise[-1] ** 2:
             raise DataError("gls() needs residuals to estimate ρ from, and this model leaves none or one. Drop terms.")
         lagged = Lagged.of(sample.problem, line.rows, steps)
+        if lagged.is_sparse and not line.dated:
+            warn(
+                f"No two rows are less than {inner.min():.0f} steps of {self.order.label} apart, so ρ, which is for "
+                "one step, is taken as positive. If these are dates stored as numbers, convert them: pd.to_datetime."
+            )
         closest = math.tanh(self._best(plain, lagged))
         rho = math.copysign(abs(closest) ** (1 / inner.min()), closest)
         r, log_weights = lagged.triangles(np.array([closest]))
@@ -111,16 +116,16 @@ class Ar1(Frozen):
     def _best(self, plain: Fit, lagged: Lagged) -> float:
         """Fisher's z of the correlation over the shortest gap: sought on a grid, then about its highest peak."""
         lagged, restricted = lagged.only([*plain.solution.kept, -1]), self.likelihood == "reml"
+        signed = lagged.shows_sign
 
         def loglik(z: np.ndarray) -> np.ndarray:
-            r, log_weights = lagged.triangles(np.tanh(z))
+            r, log_weights = lagged.triangles(np.tanh(z if signed else abs(z)))
             pivots, rows = r.diagonal(axis1=1, axis2=2), plain.df_residual if restricted else plain.nobs
             return normal_loglik(pivots[:, -1] ** 2, rows, log_weights, pivots[:, :-1] if restricted else None)
 
         count = int(min(math.log(2 * lagged.typical_gap / lagged.gaps[0] / NEAREST_ONE) / 2, LARGEST_Z) / GRID_STEP)
         grid = GRID_STEP * np.arange(-count, count + 1)
-        if lagged.is_even:  # the sign then changes nothing
-            grid = grid[count - 1 :]
+        grid = grid if signed else grid[count - 1 :]  # a mirror image of one step lets ρ = 0 be a peak
         values = np.concatenate([loglik(grid[part]) for part in slices(len(grid), lagged.batch)])
         peaks = 1 + np.flatnonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
         if not len(peaks):
@@ -128,11 +133,11 @@ class Ar1(Frozen):
                 "The likelihood rises all the way to a correlation of ±1, so the errors drift like a random walk, and "
                 "sigma and the intercept mean little. Add a trend, or fit the changes from one time to the next."
             )
-            return float(grid[values.argmax()])
+            return float(grid[values.argmax()] if signed else grid[-1])
         peak = peaks[values[peaks].argmax()]
         bounds = grid[peak - 1], grid[peak + 1]
         found = minimize_scalar(lambda z: -loglik(np.array([z]))[0], bounds=bounds, options={"xatol": SETTLED})
-        return float(abs(found.x) if lagged.is_even else found.x)
+        return float(found.x if signed else abs(found.x))
 
 
 def chain_of(fit: Fit, sample: Sample) -> Chain | None:

@@ -90,7 +90,7 @@ class Chunks(Frozen):
     def sample(self, purpose: str) -> Sample:
         raise DataError(
             f"{purpose} needs every row in memory, and this model was fitted in chunks. "
-            "Use predict() on each chunk, or fit a sample of the rows."
+            "Gather the rows, fit a sample of them, or use predict() on each chunk."
         )
 
     def under(self, blueprint: Blueprint) -> Chunks:

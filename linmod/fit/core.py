@@ -9,11 +9,12 @@ from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
-from linmod.errors import LinmodError
+from linmod.errors import LinmodError, gathered_warnings
 from linmod.fit.covariance import Covariance
 from linmod.fit.distributions import divide, t_tails
 from linmod.fit.sample import Sample, learn
 from linmod.formula.blueprint import Blueprint, plan
+from linmod.formula.frame import numeric
 from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
 from linmod.frames.source import Source
@@ -216,7 +217,20 @@ class Fit(Frozen):
 
     def update(self, formula: str) -> Fit:
         """Terms that a search chose stay chosen, so validation must repeat it, and then this change."""
-        fit = self.refit(self.terms.update(formula), first=True).like(self)
+        return self._followed_by(self.refit(self.terms.update(formula), first=True), formula)
+
+    def with_response(self, left: str) -> Fit:
+        """A function of the response, such as `log(.)`, on exactly the same rows and columns."""
+        formula, old, frame = f"{left} ~ .", self.blueprint, self.sample("Another response").frame
+        node = self.terms.update(formula).response
+        assert node is not None
+        with gathered_warnings():  # of rows that the fit leaves out
+            response = numeric("The response", node, old.evaluator(frame.source).variable(node))
+        blueprint = replace(old, spec=replace(old.spec, terms=old.terms.with_response(node)))
+        return self._followed_by(fit_sample(Sample(blueprint, replace(frame, response=response))), formula)
+
+    def _followed_by(self, updated: Fit, formula: str) -> Fit:
+        fit = updated.like(self)
         change = self.search and self.terms.as_change(formula)
         return replace(fit, search=self.search, updates=(*self.updates, change)) if change else fit
 

@@ -30,7 +30,7 @@ class NeweyWest(Frozen):
     def __call__(self, fit: Fit) -> Covariance:
         lags = int(4 * (fit.nobs / 100) ** (2 / 9)) if self.lags is None else self.lags
         check_count("lags", lags, 0, max(fit.nobs - 1, 1))
-        columns = self.order.names() if self.order else ()
+        lags, columns = int(lags), self.order.names() if self.order else ()
         parts = fit.over_rows(functools.partial(_of_chunk, fit, self.order, lags), columns)
         whole = functools.reduce(_Stretch.then, filter(None, parts))
         meat = whole.windows / (lags + 1) * fit.nobs / max(fit.df_residual, 1)

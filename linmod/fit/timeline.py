@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from linmod.errors import DataError, listing
 from linmod.fit.clusters import Way, cells_among
@@ -18,6 +19,7 @@ from linmod.formula.operators import as_days
 from linmod.formula.spec import argument
 from linmod.formula.syntax import Node
 from linmod.formula.values import Misuse
+from linmod.frames.columns import days
 from linmod.frames.factor import Factor
 from linmod.frames.lazy import require_order
 from linmod.frames.partitions import check_for_chunks
@@ -49,6 +51,8 @@ class Timeline(NamedTuple):
         gaps, steps, step = self.gaps[inner], self.gaps.copy(), None
         if self.dated and len(gaps):
             gaps, step = _between_dates(gaps)
+        elif len(gaps):
+            _check_no_code(self.times, label)
         steps[inner] = whole = np.rint(gaps)
         if (uneven := (abs(gaps - whole) > WHOLE) | (whole < 1)).any():
             raise DataError(
@@ -58,18 +62,33 @@ class Timeline(NamedTuple):
         return steps, step
 
 
-def _between_dates(days: np.ndarray) -> tuple[np.ndarray, Step]:
+def _tick(gaps: np.ndarray) -> int:
+    """The longest time, in milliseconds, that divides some numbers of days."""
+    return max(int(np.gcd.reduce(np.rint(gaps * MILLISECONDS["days"]).astype(np.int64))), 1)
+
+
+def _check_no_code(times: np.ndarray, label: str) -> None:
+    """As 198301 is for a month or a week, or 19830131 for a day. A count would not always end in 01 to 53."""
+    low, high = times.min(), times.max()
+    years = any(1800 * scale <= low and high < 2200 * scale for scale in (100, 10_000))
+    if years and low // 100 < high // 100 and np.isin(times % 100, np.arange(1, 54)).all():
+        raise DataError(
+            f"order counts steps, and {label} looks like a code for dates, such as {low:.0f}, whose gaps mean nothing. "
+            "Convert it, as with pd.to_datetime(..., format='%Y%m'). If it is a count, subtract its first value."
+        )
+
+
+def _between_dates(gaps: np.ndarray) -> tuple[np.ndarray, Step]:
     """A step is the longest time that divides every gap. Failing whole weeks, that may be calendar months."""
-    whole_days, months = np.rint(days), np.rint(days / MONTH)
-    if whole_days.all() and abs(days - whole_days).max() < CLOCK_CHANGE:
-        days = whole_days
-    ticks = np.rint(days * MILLISECONDS["days"]).astype(np.int64)
-    tick = max(int(np.gcd.reduce(ticks)), 1)
-    if tick % (7 * MILLISECONDS["days"]) and months.all() and abs(days - months * MONTH).max() <= MONTH_SLACK:
+    whole_days, months = np.rint(gaps), np.rint(gaps / MONTH)
+    if whole_days.all() and abs(gaps - whole_days).max() < CLOCK_CHANGE:
+        gaps = whole_days
+    tick = _tick(gaps)
+    if tick % (7 * MILLISECONDS["days"]) and months.all() and abs(gaps - months * MONTH).max() <= MONTH_SLACK:
         count = int(np.gcd.reduce(months.astype(np.int64)))
         return months / count, Step(count, "months")
     unit = next(unit for unit, length in MILLISECONDS.items() if not tick % length)
-    return ticks / tick, Step(tick // MILLISECONDS[unit], unit)
+    return np.rint(gaps * MILLISECONDS["days"]) / tick, Step(tick // MILLISECONDS[unit], unit)
 
 
 def read_order(fit: Fit, order: Any) -> tuple[Fit, Node | None]:
@@ -113,9 +132,15 @@ def _times(sample: Sample, order: Node, rows: np.ndarray) -> tuple[np.ndarray, b
     source = sample.frame.source
     evaluator = Evaluator(source, Learned(), sample.blueprint.spec.env)
     value = evaluator.variable(order)
-    dated = order.kind == "name" and evaluator.types.get(order.value) in ("dates", "durations")
+    bare = order
+    while bare.kind == "group" or (bare.kind == "call" and bare.value == "I"):
+        bare = bare.args[0]
+    is_column = bare.kind == "name" and evaluator.types.get(bare.value) in ("dates", "durations")
+    dated = is_column or (bare.kind == "call" and bare.value == "as.Date")
     if not isinstance(value, Factor):
         times = numeric("The order", order, value)[rows]
+        if is_column and np.isfinite(times).all():
+            times = _on_the_clock(source.series(bare.value).iloc[rows], times)
     elif value.kind == "ordered":
         times = np.where(value.codes < 0, np.nan, value.codes)[rows]
     else:
@@ -124,6 +149,14 @@ def _times(sample: Sample, order: Node, rows: np.ndarray) -> tuple[np.ndarray, b
         named = listing(source.index[rows[~known]], 3)
         raise DataError(f"The order, {order.label}, is missing in rows {named}. Fill it, or fit without those rows.")
     return times, dated
+
+
+def _on_the_clock(series: pd.Series, instants: np.ndarray) -> np.ndarray:
+    """In a time zone, a series may keep its step by the local clock rather than by the time that passes."""
+    if getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None) is None:
+        return instants
+    local = days(series.dt.tz_localize(None))
+    return local if _tick(local - local[0]) > _tick(instants - instants[0]) else instants
 
 
 def _written_dates(text: Factor, label: str) -> np.ndarray:

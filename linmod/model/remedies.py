@@ -1,6 +1,5 @@
 """The calls to make when an assumption fails."""
 
-from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
@@ -24,13 +23,13 @@ from linmod.output import Display, Floats, make_view
 class RemedyCalls(Frozen):
     _fit: Fit
 
-    @abstractmethod
-    def update(self, formula: str) -> Self: ...
+    def _holding(self, fit: Fit) -> Self:
+        return replace(self, _fit=fit)
 
     @public
     def boxcox(self, *, level: float = 0.95, **display: Unpack[Display]) -> BoxCox[Self]:
         """The power of the response that fits best, with its likelihood interval. `.model()` is the refit."""
-        return BoxCox.of_parent(boxcox(self._fit, level), view=make_view(display), _update=self.update)
+        return BoxCox.of_parent(boxcox(self._fit, level), view=make_view(display), _model=self._holding)
 
     @public
     def robust(
@@ -52,17 +51,17 @@ class RemedyCalls(Frozen):
         "HAC" is Newey and West's, over `lags` rows, by default ⌊4(n/100)^(2/9)⌋. `order` gives the times, by default
         the order of the rows. `vcov` is a matrix of your own, with tests on `df`, by default the residual ones.
         """
-        return replace(self, _fit=robust(self._fit, type, cluster, lags, order, vcov, df))
+        return self._holding(robust(self._fit, type, cluster, lags, order, vcov, df))
 
     @public
     def gls(self, *, order: Any = None, groups: Any = None, method: Likelihood = "reml") -> Self:
         """This model fitted again with AR(1) errors, as by `linmod.gls`."""
-        return replace(self, _fit=with_ar1(self._fit, order, groups, method))
+        return self._holding(with_ar1(self._fit, order, groups, method))
 
     @public
     def rlm(self, *, psi: Psi = "huber", k: float | None = None, maxit: int = MOST_STEPS) -> Self:
         """This model fitted again so that it resists outliers, as by `linmod.rlm`."""
-        return replace(self, _fit=m_estimate(self._fit, psi, k, maxit))
+        return self._holding(m_estimate(self._fit, psi, k, maxit))
 
     @property
     def rho(self) -> float:

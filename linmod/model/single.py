@@ -252,7 +252,8 @@ class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
 
         `interval` is "confidence" or "prediction"; `weights` are those of the new observations; `adjust`
         ("bonferroni" or "scheffe") makes the intervals hold together. `style="sas"` gives SAS's CLM or CLI listing.
-        `type="terms"` gives a column for each term, about its mean; `.attrs["constant"]` completes their sum.
+        `type="terms"` gives a column for each term, about its mean; `.attrs["constant"]` and any offset
+        complete their sum.
         """
         check_choice("type", type, PredictionType)
         asked = Request(interval, level, se_fit, weights, adjust)

@@ -15,6 +15,7 @@ from linmod.solve.problem import Problem
 from linmod.solve.routes import triangulate
 from linmod.solve.triangle import upper
 
+NEIGHBOURS = 7  # steps
 BATCH = 2**20  # numbers factorised together
 
 
@@ -63,8 +64,14 @@ class Lagged(Frozen):
         return replace(self, change=self.change[:, columns], before=self.before[:, columns])
 
     @property
-    def is_even(self) -> bool:
-        return not (self.gaps[:-1] % 2).any()
+    def is_sparse(self) -> bool:
+        """Whether no two rows are near neighbours, in the longest step that divides every gap."""
+        return bool(self.gaps[0] > NEIGHBOURS * np.gcd.reduce(self.gaps[:-1].astype(np.int64)))
+
+    @property
+    def shows_sign(self) -> bool:
+        """A negative ρ acts only on odd gaps, and between distant rows it is chance which are odd."""
+        return bool((self.gaps[:-1] % 2).any()) and not self.is_sparse
 
     @property
     def typical_gap(self) -> float:

@@ -100,6 +100,8 @@ def test_without_an_order_an_incomplete_row_leaves_a_gap():
     [
         (pd.date_range("2020-01-01", periods=48), "1 day"),
         (pd.date_range("2020-03-01", periods=48, tz="Europe/Paris"), "1 day"),
+        (pd.date_range("2020-03-20", periods=48, freq="12h").tz_localize("Europe/Paris"), "12 h"),
+        (pd.date_range("2020-03-28", periods=48, freq="h", tz="Europe/Paris"), "1 h"),
         (pd.date_range("2020-01-01", periods=48, freq="4W"), "28 day"),
         (pd.date_range("2020-01-01", periods=48, freq="15min"), "15 min"),
         (pd.date_range("2020-01-01", periods=48, freq="BME"), "1 month"),
@@ -115,13 +117,34 @@ def test_dates_count_in_their_own_step(times, step):
     data = series().assign(when=times)
     fit = gls("y ~ x + m", data, order="when")
     assert_allclose(numbers(fit), numbers(gls("y ~ x + m", data, order="t")), rtol=1e-6)
+    assert gls("y ~ x + m", data, order="(when)").rho == fit.rho
     assert (f"One step is {step}" in str(fit.summary())) == bool(step)
 
 
 def test_dates_that_keep_to_no_month_count_in_days():
     days = np.resize([31, 30, 36], 48).cumsum()
     data = series().assign(day=days, when=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"))
-    assert_allclose(numbers(gls("y ~ x", data, order="when")), numbers(gls("y ~ x", data, order="day")))
+    with pytest.warns(LinmodWarning, match="less than 30 steps of day apart.*dates stored as numbers"):
+        expected = gls("y ~ x", data, order="day")
+    assert_allclose(numbers(gls("y ~ x", data, order="when")), numbers(expected))
+
+
+def test_the_sign_is_sought_only_between_near_neighbours():
+    data = series(200, rho=-0.7)
+    near, far = (np.resize([gap, gap + 2], 200).cumsum() for gap in (7, 9))
+    assert gls("y ~ x + z + a", data, order=near).rho < 0
+    with pytest.warns(LinmodWarning, match="taken as positive"):
+        assert gls("y ~ x + z + a", data, order=far).rho >= 0
+
+
+def test_a_code_for_dates_is_not_taken_for_a_count():
+    data, months = series(), pd.date_range("1983-01-01", periods=48, freq="MS")
+    for form in "%Y%m", "%Y%m%d":
+        with pytest.raises(LinmodError, match="code for dates, such as 198301"):
+            gls("y ~ x", data, order=months.strftime(form).astype(int))
+    expected = gls("y ~ x", data).rho
+    assert_allclose([gls("y ~ x", data, order=f"t + {start}").rho for start in (198300, 198380)], expected)
+    assert_allclose(gls("y ~ x", data.assign(day=months.astype(str)), order="as.Date(day)").rho, expected)
 
 
 def test_aliased_columns_offsets_weights_of_zero_and_other_tables():

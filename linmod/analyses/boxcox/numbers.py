@@ -92,6 +92,8 @@ class Powers(Frozen):
     level: float
     _highest: float  # the likelihood at `power`
     _has_constant: bool
+    _typical: float  # the median response
+    _reach: float
     _tests: dict[int, tuple[float, float]]  # the likelihood ratio and its p-value, for the powers 0 and 1
 
     @property
@@ -101,19 +103,21 @@ class Powers(Frozen):
         for parts in (1, 2, 3, 4, *(10**decimals for decimals in range(1, 7))):
             around = [side(self.power * parts) / parts for side in (math.floor, math.ceil)]
             for power in (1.0, 0.0, *sorted(around, key=lambda other: abs(other - self.power))):
-                if low <= power <= high:
+                if max(low, -self._reach) <= power <= min(high, self._reach):
                     return power
         return self.power
 
-    def _formula(self, power: float) -> str:
-        """For `update`. With a constant in the model, y^λ fits as (y^λ − 1)/λ does, and is easier to read."""
-        check_number("power", power, -1e6, 1e6, "a number, such as 0.5, or 0 for the logarithm")
-        third = Fraction(power).limit_denominator(3)
+    def _left(self, power: float) -> str:
+        """Of the formula. With a constant in the model, y^λ fits as (y^λ − 1)/λ does, and is easier to read."""
+        check_number("power", power, -self._reach, self._reach, f"a number within ±{self._reach:.4g}, such as 0.5")
+        third = Fraction(float(power)).limit_denominator(3)
         exponent = f"({third})" if third.denominator == 3 and float(third) == power else f"{power:.15g}"
+        if power and not self._has_constant:
+            return f"I((.^{exponent} - 1)/{exponent})"
+        if abs(power * math.log(self._typical)) > LARGEST_EXPONENT:  # y^λ itself would leave the floats
+            return f"I((./{self._typical:.15g})^{exponent})"
         plain = {1: ".", 0: "log(.)", 0.5: "sqrt(.)", -1: "I(1/.)", -0.5: "I(1/sqrt(.))"}
-        if self._has_constant or not power:
-            return plain.get(power, f"I(.^{exponent})") + " ~ ."
-        return f"I((.^{exponent} - 1)/{exponent}) ~ ."
+        return plain.get(power, f"I(.^{exponent})")
 
     def _curve(self, powers: np.ndarray) -> np.ndarray:
         """The log-likelihood, less its maximum."""
@@ -147,7 +151,9 @@ def boxcox(fit: Fit, level: float) -> Powers:
     low, high = (_crossing(beyond, power, side * bound * profile.unit, profile.reach) for side in (-1, 1))
     ratios = {other: ratio_at(other) if other <= profile.reach else math.nan for other in (0, 1)}
     tests = {other: (found, float(special.chdtrc(1, found))) for other, found in ratios.items()}
-    return Powers(fit, power, (low, high), level, highest, profile.basis.spans_constant, tests)
+    basis, reach = profile.basis, profile.reach
+    typical = float(np.median(basis.sample.response[basis.positions]))
+    return Powers(fit, power, (low, high), level, highest, basis.spans_constant, typical, reach, tests)
 
 
 def _check_response(basis: Basis) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 from linmod.analyses import layouts, notes
 from linmod.analyses.boxcox.numbers import Powers
 from linmod.errors import public
+from linmod.fit import Fit
 from linmod.output import (
     Column,
     Document,
@@ -52,14 +53,14 @@ def _table(result: BoxCox[Any], view: View) -> Document:
 class BoxCox[M](Powers, Report, Plottable):
     """`power` is the maximum of the likelihood, and `interval` has the powers that its ratio does not reject."""
 
-    _update: Callable[[str], M] = field(kw_only=True)  # of the model
+    _model: Callable[[Fit], M] = field(kw_only=True)
 
     _layout = _table
 
     @public
     def model(self, power: float | None = None) -> M:
-        """The model of the transformed response, such as log(y) or I(1/y); by default at the `rounded` power."""
-        return self._update(self._formula(self.rounded if power is None else power))
+        """The model of the transformed response, such as log(y), on the same rows; by default at `rounded`."""
+        return self._model(self.fit.with_response(self._left(self.rounded if power is None else power)))
 
     def to_frame(self) -> pd.DataFrame:
         values = [self.power, *self.interval, self.rounded]
@@ -67,7 +68,7 @@ class BoxCox[M](Powers, Report, Plottable):
 
     @property
     def _written(self) -> str:
-        return self.fit.terms.update(self._formula(self.rounded)).text
+        return self.fit.terms.update(f"{self._left(self.rounded)} ~ .").text
 
     def _plots(self) -> Plots:
         return plots_of(self, profile=plots.profile)

@@ -43,6 +43,7 @@ class _TangentParser(EquationParser):
     """Here an expression is its gradient at the estimates, and then its value."""
 
     functions = FUNCTIONS
+    on_inequality = "Write the null hypothesis with =. The test is two-sided: for one side, halve its p-value."
 
     def __init__(self, text: str, fit: Fit) -> None:
         super().__init__(text, fit.blueprint.names)

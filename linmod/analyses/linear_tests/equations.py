@@ -134,6 +134,7 @@ class EquationParser:
     """Recursive descent. An expression is a vector: the weight of each coefficient, and then the constant."""
 
     functions: Collection[str] = ()
+    on_inequality = "Write the null hypothesis with =, and pass alternative='less' or 'greater'."
 
     def __init__(self, text: str, names: list[str]) -> None:
         self.text, self.width = unicodedata.normalize("NFC", text), len(names) + 1
@@ -145,7 +146,7 @@ class EquationParser:
     def fault(self, message: str, token: Token | None = None) -> FormulaError:
         token = token or self.tokens[-1]
         if token.sign in ("<", ">"):
-            message = "Write the null hypothesis with =, and pass alternative='less' or 'greater'."
+            message = self.on_inequality
         return pointing(message, self.text, token.start, token.end)
 
     def equations(self) -> list[np.ndarray]:

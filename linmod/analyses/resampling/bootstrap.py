@@ -124,6 +124,7 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np
 def bootstrap(fit: Fit, count: int, method: BootstrapMethod, cluster: Any, seed: int, level: float) -> Draws:
     check_count("n", count, 2, MAX_DRAWS // max(fit.blueprint.width, 1))
     check_probability("level", level)
+    count = int(count)
     random, scheme, batches = generator(seed), Scheme.of(fit, method, cluster), []
     with progress("Bootstrap") as advance:
         for batch in scheme.draws(count, random):

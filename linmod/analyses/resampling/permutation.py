@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.resampling.schemes import random_signs
 from linmod.errors import DataError, check_count, generator
 from linmod.fit import Fit, divide, f_tail, shifted, warn_if_perfect
-from linmod.fit.basis import Basis
+from linmod.fit.basis import IN_SPAN, Basis
 from linmod.fit.overparametrised import overparametrise
 from linmod.fit.refusals import require_least_squares
 from linmod.formula.term_names import find_term
@@ -28,6 +29,7 @@ class Permutations(Frozen):
     p: float
     p_normal: float  # of the same F, under normal errors
     seed: int
+    flipped: bool  # the signs were drawn too
     _values: np.ndarray
 
     @property
@@ -55,11 +57,13 @@ def permutation_test(fit: Fit, term: Any, count: int, seed: int) -> Permutations
     effects = fit.solution.effects @ tested
     residuals = basis.weighted(fit.residuals) + basis.combine(tested @ effects)
     explained, total = float(effects @ effects), float(residuals @ residuals)
+    count, flipped = int(count), not _leaves_constant(basis, tested)
     shares = np.empty(count)  # of the term, in its own and the residual sum of squares
     with progress("Permutations") as advance:
         for part in basis.batches(count):
             shuffled = np.tile(residuals, (part.stop - part.start, 1))
-            found = basis.effects(random.permuted(shuffled, axis=1, out=shuffled))
+            random.permuted(shuffled, axis=1, out=shuffled)
+            found = basis.effects(shuffled * random_signs(random, shuffled.shape) if flipped else shuffled)
             own = column_squares(tested.T @ found.T)
             shares[part] = divide(own, own + np.maximum(total - column_squares(found.T), 0))
             advance(len(shuffled) / count)
@@ -67,7 +71,15 @@ def permutation_test(fit: Fit, term: Any, count: int, seed: int) -> Permutations
     beyond = np.count_nonzero(~(shares < divide(explained, explained + fit.rss) - TIE))
     values = divide(shares / df[0], (1 - shares) / df[1])
     p, normal = (1 + int(beyond)) / (1 + count), float(f_tail(statistic, *df))
-    return Permutations(fit, label, statistic, df, p, normal, seed, values)
+    return Permutations(fit, label, statistic, df, p, normal, seed, flipped, values)
+
+
+def _leaves_constant(basis: Basis, tested: np.ndarray) -> bool:
+    """Whether the hypothesis leaves a constant in the model. If not, it tests the mean, which no shuffle moves."""
+    if basis.fit.terms.intercept or not basis.spans_constant:
+        return basis.spans_constant
+    constant = basis.effects(basis.weighted(np.ones(basis.sample.design.n)))
+    return bool(np.linalg.norm(constant @ tested) <= IN_SPAN * np.linalg.norm(constant))
 
 
 def _tested(fit: Fit, term: Any) -> tuple[str | None, np.ndarray]:

@@ -22,6 +22,10 @@ from linmod.solve.design import slices
 type BootstrapMethod = Literal["cases", "residuals", "wild"]
 
 
+def random_signs(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    return 2 * random.integers(2, size=shape, dtype=bool).view(np.int8) - 1
+
+
 class Scheme(Frozen):
     """Arrays have an entry for each used row."""
 
@@ -120,8 +124,7 @@ class Scheme(Frozen):
     def _errors(self, samples: int, random: np.random.Generator) -> np.ndarray:
         if self.method == "residuals":
             return self.pool.take(random.integers(len(self.pool), size=(samples, self.fit.nobs)))
-        signs = 2 * random.integers(2, size=(samples, self.units[1]), dtype=bool).view(np.int8) - 1
-        return signs[:, self.units[0]] * self.stretched
+        return random_signs(random, (samples, self.units[1]))[:, self.units[0]] * self.stretched
 
     @cached_property
     def _chain(self) -> Chain | None:

@@ -55,4 +55,6 @@ def permutations(result: Permutations, view: View) -> Document:
     facts = {"count": len(result._values), "seed": result.seed, "p": kinds.P.cells([result.p_normal], view)[0]}
     document = [*heading(view, view("Permutation Test (Freedman-Lane)")), *table(view, *columns), ""]
     document.append(view("{count} permutations, seed {seed}. With normal errors, the p-value would be {p}.", **facts))
+    if result.flipped:
+        document.append(view("The hypothesis leaves no constant, so signs are drawn too: errors must be symmetric."))
     return document + notes.on_search(result.fit, view)

@@ -108,3 +108,18 @@ def test_bad_requests(formula, message):
 def test_rows_outside_the_fit_need_not_be_positive():
     data = DATA.assign(y=DATA.y.where(DATA.t > 3, 0))
     assert_allclose(lm("y ~ x", data, subset="t > 3").boxcox().power, lm("y ~ x", DATA[3:]).boxcox().power)
+
+
+def test_the_refit_keeps_the_rows_of_a_search():
+    chosen = lm("y ~ x + z + a + m", DATA.assign(y=DATA.y.where(DATA.m.notna(), -1))).step(criterion="bic")
+    refit = chosen.boxcox().model(0)
+    assert "m" not in chosen.terms and refit.selection is chosen.selection
+    assert_allclose(refit.coef, lm(refit.formula, DATA.dropna()).coef)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_extreme_power_stays_within_the_floats(sign):
+    found = lm("y ~ x", DATA.assign(y=1013 + sign * np.exp(DATA.y / 4) / 9)).boxcox()
+    assert abs(found.rounded) > 100 and abs(found.model().t_values["x"]) > 5
+    with pytest.raises(LinmodError, match="power must be"):
+        found.model(1e9)

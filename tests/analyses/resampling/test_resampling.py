@@ -202,3 +202,10 @@ def test_permutations_approach_the_exact_test():
 def test_bad_requests(call, message):
     with pytest.raises(LinmodError, match=message):
         call(lm("y ~ x", PANEL))
+
+
+def test_a_test_of_the_mean_draws_signs_too():
+    data = DATA.assign(y=DATA.y + 50, near=10 + DATA.x / 9)
+    for formula, term, flipped in ("0 + a", None, True), ("0 + near", "near", True), ("0 + a + x", "x", False):
+        found = lm(f"y ~ {formula}", data).permutation_test(term, n=np.uint8(255))
+        assert found.p == 1 / 256 and ("signs are drawn" in str(found)) == flipped
