@@ -60,8 +60,8 @@ class MEstimator(Frozen):
 
     def __call__(self, plain: Fit) -> Fit:
         sample, start = plain.rows.sample("rlm()"), plain.solution
-        if not plain.df_residual:
-            raise DataError(f"rlm() needs more rows than coefficients, and has {plain.nobs}. Drop some terms.")
+        if plain.nobs <= max(plain.rank, 1):
+            raise DataError(f"rlm() needs two rows, and more rows than coefficients; it has {plain.nobs}. Drop terms.")
         basis = Basis(plain, sample)
         effects, residuals, scale, steps = self._settle(basis)
         # Huber's covariance is a multiple of (X'WX)⁻¹, so a triangle with these effects and this RSS stands for it.

@@ -181,13 +181,25 @@ def selection(fit, frame):
     )
 
 
+def remedies(fit, frame):
+    yield from (fit.boxcox, lambda: fit.boxcox().model(), fit.curvature, fit.partial_residuals)
+    yield from (lambda: fit.robust("HAC").summary(), lambda: fit.robust("HC3", cluster="b").summary())
+    yield from (lambda: fit.robust("HC4").vcov(), lambda: fit.robust(vcov=fit.vcov()).summary())
+    yield from (lambda: fit.gls(groups="b").summary(), lambda: fit.gls(order="x", method="ml").summary(style="sas"))
+    yield from (lambda: fit.rlm().summary(style="sas"), lambda: fit.rlm(psi="bisquare").bootstrap(3))
+    yield from (lambda method=method: fit.bootstrap(9, method=method) for method in ("cases", "residuals", "wild"))
+    yield from (lambda: fit.bootstrap(9, cluster="a"), lambda: fit.gls().bootstrap(2, method="wild"))
+    yield from (lambda: fit.permutation_test(n=9), lambda: fit.permutation_test("x", n=9))
+    yield lambda: fit.delta_method("x / z")
+
+
 FORMULAS = st.sampled_from(
     ["y ~ x + z", "y ~ x * a + z", "y ~ 0 + a + x + z", "y ~ a * b + poly(x, 2)", "y ~ 1", "y ~ 0"]
 )
 WEIGHTS = st.sampled_from([None, "w"])
 
 
-@pytest.mark.parametrize("calls", [tables, inference, selection])
+@pytest.mark.parametrize("calls", [tables, inference, selection, remedies])
 @given(FORMULAS, frames(), WEIGHTS)
 def test_models(calls, formula, frame, weights):
     before, fit = frame.copy(), None

@@ -8,8 +8,8 @@ import pandas as pd
 
 from linmod.analyses.boxcox.numbers import boxcox
 from linmod.analyses.diagnostics.curvature import numeric_terms, with_square
-from linmod.errors import LinmodError, gathered_warnings
-from linmod.fit import Fit
+from linmod.errors import LinmodError, gathered_warnings, generator
+from linmod.fit import SEED, Fit, Sample, fit_sample
 from linmod.fit.basis import Basis
 from linmod.fit.m_estimator import MOST_STEPS, m_estimate
 from linmod.fit.robust import can_refit, clusters_of
@@ -17,6 +17,7 @@ from linmod.frozen import Frozen
 
 WORTHWHILE = 0.25  # the least distance from 1 of a power that is worth a new scale
 STRONGEST = 3  # the most extreme power that is offered
+TRIAL_ROWS = 1000
 LIKELIEST = 3  # squares that are fitted
 MOST_CROSSED = 4  # terms, beyond which all their interactions are too many to read
 
@@ -74,8 +75,13 @@ class Guide(Frozen):
 
     @cached_property
     def _resistant(self) -> list[str]:
+        """Whether it converges is tried; of many rows, on some, which show as well if most lie on one plane."""
+        fit, sample, enough = self.fit, self._basis.sample, max(TRIAL_ROWS, 20 * self.fit.rank)
+        if fit.nobs > 2 * enough and self._is_classical:
+            rows = generator(SEED).choice(self._basis.positions, enough, replace=False)
+            fit = fit_sample(Sample(fit.blueprint, sample.frame.take(rows)))
         try:
-            m_estimate(self.fit, "huber", None, MOST_STEPS)
+            m_estimate(fit, "huber", None, MOST_STEPS)
         except LinmodError:
             return []
         return ["fit.rlm()"]

@@ -102,3 +102,12 @@ def test_a_sound_model_gets_none_and_a_call_stays_text():
     cars = linmod.dataset("mtcars")
     html = lm("mpg ~ `<b>`", pd.DataFrame({"mpg": cars.mpg, "<b>": cars.disp})).check(lang="fr").to_html()
     assert "I(`&lt;b&gt;`^2)" in html and "<b>" not in html
+
+
+@pytest.mark.parametrize(("share", "offered"), [(0.1, False), (0.6, True)])
+def test_rlm_is_offered_on_many_rows_only_if_it_converges(share, offered):
+    data = series(5000, rho=0)
+    fit = lm("y ~ x", data.assign(y=data.x + data.m.fillna(9) ** 3 * (data.t < share * 5000) - 50))
+    assert ("fit.rlm()" in fit.check().suggestions["kolmogorov_smirnov"]) == offered
+    if offered:
+        assert fit.rlm().sigma > 0
