@@ -1,6 +1,7 @@
 """The design in orthonormal coordinates, where a refit with another response or other weights is a few products."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +11,11 @@ from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.sample import Sample
 from linmod.frozen import Frozen
 from linmod.solve.design import block_length, slices
+from linmod.solve.products import cross_products
 
 IN_SPAN = 1e-7  # the share of a column that rounding may leave outside
-HELD = 2**25  # numbers, beyond which the basis is made again at each use
+MANY_LEVELS = 48  # columns of factors, beyond which their codes are quicker to use than the basis
+HELD = 2**25  # numbers, beyond which the basis is not kept
 BATCH = 2**17  # numbers in a batch of responses, which then stays in cache
 
 
@@ -42,6 +45,18 @@ class Basis(Frozen):
         return self._held if self.fit.rank * self.fit.nobs <= HELD else self._read()
 
     @cached_property
+    def _from_design(self) -> bool:
+        """Whether to work on X, and rotate the result. Only a fit on the fast route can afford that."""
+        levels = sum(len(piece.columns) for piece in self.sample.design.coded)
+        return self.fit.triangle.squared and (levels > MANY_LEVELS or self.fit.rank * self.fit.nobs > HELD)
+
+    def _by_row(self, values: np.ndarray) -> np.ndarray:
+        """For every row of the data, with zero where it is not used."""
+        spread = np.zeros(self.sample.design.n)
+        spread[self.positions] = values
+        return spread
+
+    @cached_property
     def _held(self) -> list[tuple[slice, np.ndarray]]:
         return list(self._read())
 
@@ -56,6 +71,10 @@ class Basis(Frozen):
 
     def effects(self, values: np.ndarray) -> np.ndarray:
         """The least-squares coefficients of each response."""
+        if self._from_design:
+            problem = self.sample.problem
+            totals = [problem.totals(problem.weigh(slice(None), self._by_row(one))) for one in np.atleast_2d(values)]
+            return np.reshape(totals, (*values.shape[:-1], -1)) @ self.fit.solution.root
         total = np.zeros((*values.shape[:-1], self.fit.rank))
         for part, block in self.blocks():
             total += values[..., part] @ block.T
@@ -63,17 +82,23 @@ class Basis(Frozen):
 
     def combine(self, effects: np.ndarray) -> np.ndarray:
         """The fitted values of some coefficients."""
-        values = np.empty((*effects.shape[:-1], self.fit.nobs))
+        if self._from_design:
+            return self.weighted(self.sample.design.dot(self.fit.solution.root @ effects, self.fit.solution.shift))
+        values = np.empty(self.fit.nobs)
         for part, block in self.blocks():
-            np.matmul(effects, block, out=values[..., part])
+            np.matmul(effects, block, out=values[part])
         return values
 
     def leaves(self, values: np.ndarray) -> np.ndarray:
-        """The residuals of each response."""
+        """The residuals of one response."""
         return values - self.combine(self.effects(values))
 
     def products(self, weights: np.ndarray) -> np.ndarray:
         """ZWZ', for a further weight on each row."""
+        if self._from_design:
+            problem, root, further = self.sample.problem, self.fit.solution.root, self._by_row(weights)
+            both = further if problem.row_weights is None else further * problem.row_weights
+            return root.T @ cross_products(replace(problem, weights=both))[:-1, :-1] @ root
         total, roots = np.zeros((self.fit.rank, self.fit.rank)), np.sqrt(weights, dtype=float)
         for part, block in self.blocks():
             weighted = block * roots[part]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from linmod.frozen import Frozen
-from linmod.solve.design import Design, Origin, Rows, block_length, slices, subtract
+from linmod.solve.design import Design, Origin, Rows, block_length, product, slices, subtract
 
 SAMPLE = 256
 
@@ -114,6 +114,17 @@ class Problem(Frozen):
                 weighted = values * weights
             total = values @ weighted
         return float(total)
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The shifted X' times a value for each row, with factors counted rather than expanded."""
+        plain, columns = self.design.only([])
+        totals, used = np.zeros(self.design.width), self.used_rows
+        for rows, block in self.blocks(plain, self.shift[columns]):
+            totals[columns] += block @ values[rows]
+        for piece in self.design.coded:
+            own = values[used] * product(piece.vectors, used) if piece.vectors else values[used]
+            totals[piece.columns] = piece.table @ np.bincount(piece.cells[used], own, piece.table.shape[1])
+        return totals
 
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
         """Multiply a block, in place, by the roots of its weights."""

@@ -13,7 +13,7 @@ from linmod.solve.design import slices
 NARROW = 32  # columns, beyond which the rows' outer products cost more to read than to make
 RIDGE = 1e-13  # lets the solver pass over a singular sample
 DOUBTFUL = 1e4  # how much a system may stretch a vector before it is examined
-LOST = 1e-10  # the share of a direction's information below which a sample has none
+LOST = 1e-8  # the share of a direction's information below which a sample has none
 TOUCHED = 1e-6  # the cosine with a lost direction, beyond which a coefficient is lost too
 
 

@@ -209,3 +209,19 @@ def test_a_test_of_the_mean_draws_signs_too():
     for formula, term, flipped in ("0 + a", None, True), ("0 + near", "near", True), ("0 + a + x", "x", False):
         found = lm(f"y ~ {formula}", data).permutation_test(term, n=np.uint8(255))
         assert found.p == 1 / 256 and ("signs are drawn" in str(found)) == flipped
+
+
+@pytest.mark.filterwarnings("ignore:.*could not estimate")
+def test_many_levels_stay_codes_and_give_the_same(monkeypatch):
+    data = series(12, groups=60).assign(y=lambda rows: rows.y + 9, w=lambda rows: rows.w * (rows.t > 1))
+    fit = lm("y ~ g + a * m + I(z + 2000)", data[10:], weights="w")
+
+    def results():
+        yield from (fit.bootstrap(9, method=method).draws for method in ("cases", "wild"))
+        yield from (fit.permutation_test("g", n=9).draws, fit.boxcox().to_frame(), fit.rlm().coef)
+
+    assert basis.Basis(fit._fit, fit._fit.sample("This test"))._from_design
+    by_codes = list(results())
+    monkeypatch.setattr(basis, "MANY_LEVELS", 99)
+    for one, other in zip(by_codes, results()):
+        assert_allclose(one, other, rtol=1e-7)
