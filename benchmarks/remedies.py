@@ -4,7 +4,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from benchmarks.harness import Row, numeric_frame, sum_formula
-from linmod import gls, lm, rlm
+from linmod import gls, lasso, lm, rlm
 
 
 def skewed(n, p):
@@ -145,6 +145,21 @@ def permutations(n):
     )
 
 
+def unscaled_lasso(n, p):
+    """The first column is not penalised. glmnet stops at its default tolerance."""
+    grid = np.geomspace(2, 0.2, 100)
+    r = f"f <- glmnet::glmnet(as.matrix(d[1:{p}]), d$y, lambda = 2 * 0.1^(0:99 / 99), standardize = FALSE, "
+    r += f"penalty.factor = c(0, rep(1, {p - 1}))); as.vector(coef(f)[, 50])"
+    return Row(
+        f"Lasso path, unscaled, with penalty factors, {size(n, p)}",
+        lambda: numeric_frame(n, p, active=10),
+        lambda frame: lasso("y ~ .", frame, penalty=grid, scale=False, penalty_factor={"x1": 0}).coefs.iloc[49],
+        r={"glmnet": r},
+        goal=2,
+        tolerance=0.01,
+    )
+
+
 def rows():
     yield from (bootstrap(2000, 8, 8), boxcox(200_000, 10, 5), resistant(200_000, 10, 3))
     yield from (newey_west(200_000, 10, 20, 3), autoregressive(20_000, 5, 3))
@@ -152,3 +167,4 @@ def rows():
     yield from (boxcox(50, 3), resistant(50, 3), resistant(200_000, 10, psi="bisquare"), resistant(20_000, 100))
     yield from (newey_west(100, 3, 4), autoregressive(100, 3), autoregressive(500_000, 20))
     yield from (permutations(50), permutations(2000), *others(200), *others(50_000))
+    yield from (unscaled_lasso(100, 10), unscaled_lasso(50_000, 100), unscaled_lasso(100, 5000))

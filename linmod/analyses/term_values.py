@@ -48,8 +48,11 @@ def term_values(
 
 
 def _column_sums(shift: np.ndarray, sample: Sample) -> np.ndarray:
-    kept = sample.frame.kept
-    return sum((block.sum(axis=1, where=kept[rows]) for rows, block in sample.design.blocks(shift)), 0 * shift)
+    sums = np.zeros(len(shift))
+    for rows, block in sample.design.blocks(shift):
+        kept = sample.frame.kept[rows]
+        sums += block.sum(axis=1, where=kept)
+    return sums
 
 
 def predict_terms(fit: Fit, rows: NewRows, asked: Request) -> pd.DataFrame:

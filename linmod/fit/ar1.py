@@ -56,8 +56,9 @@ class Chain(NamedTuple):
         """The reverse of `whiten`. Each turn doubles the number of earlier rows that every row has heard from."""
         errors, links, reach = independent[..., self.rows] * np.sqrt(1 - self.links**2), self.links.copy(), 1
         while abs(links).max() > FADED:
-            errors[..., reach:] += links[reach:] * errors[..., :-reach]
-            links[reach:] = links[reach:] * links[:-reach]
+            later, earlier = links[reach:], links[:-reach].copy()
+            errors[..., reach:] += later * errors[..., :-reach]
+            later *= earlier
             reach *= 2
         result = np.full(independent.shape, np.nan)
         result[..., self.rows] = errors
@@ -170,5 +171,6 @@ def _places(sample: Sample, ways: Sequence[Way]) -> np.ndarray:
     codes, count = cells_among(ways, sample, rows)
     order, edges = sort_by_code(codes, count)
     places = np.zeros(frame.source.n)
-    places[rows[order]] = np.arange(len(rows)) - edges[codes[order]]
+    starts, ordered = edges.take(codes.take(order)), rows.take(order)
+    places[ordered] = np.arange(len(rows)) - starts
     return places

@@ -47,9 +47,11 @@ def _of_stack(fit: Fit, sample: Sample, stack: np.ndarray, residuals: np.ndarray
         return np.matvec(z, _solved(z.mT @ z, residuals[stack]))
     products, scores = np.zeros((count, fit.rank, fit.rank)), np.zeros((count, fit.rank))
     for part in slices(size, STACK // fit.rank + 1):
-        z = basis(stack[:, part])
+        rows: np.ndarray = stack[:, part]
+        z, errors = basis(rows), residuals.take(rows)
+        own: np.ndarray = np.matvec(z, errors)
         products += z @ z.mT
-        scores += np.matvec(z, residuals[stack[:, part]])
+        scores += own
     return _solved(products, scores)
 
 

@@ -55,7 +55,8 @@ class MEstimator(Frozen):
 
     def _slopes(self, scaled: np.ndarray) -> np.ndarray:
         """ψ'(u)."""
-        squares = np.square(np.minimum(abs(scaled) / self.k, 1))
+        size = abs(scaled) / self.k
+        squares = size.clip(max=1) ** 2
         return (squares < 1).astype(float) if self.psi == "huber" else (1 - squares) * (1 - 5 * squares)
 
     def __call__(self, plain: Fit) -> Fit:

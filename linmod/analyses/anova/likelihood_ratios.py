@@ -64,7 +64,8 @@ def likelihood_ratios(fits: Sequence[Fit], view: View) -> LikelihoodRatios:
         _check_errors_nested(*sorted(pair, key=lambda fit: (fit.rank, fit.estimator is not None)))
     df, loglik, aic, bic = map(np.array, zip(*(information(fit, restricted=restricted) for fit in fits)))
     added, gain = np.diff(df, prepend=df[0]), np.diff(loglik, prepend=np.nan)
-    statistic = np.where(added, np.maximum(2 * gain * np.sign(added), 0), np.nan)
+    gain *= np.sign(added)
+    statistic = np.where(added, 2 * gain.clip(0), np.nan)
     columns = {"df": df, "aic": aic, "bic": bic, "loglik": loglik}
     columns |= {"statistic": statistic, "p": special.chdtrc(abs(added), statistic)}
     return LikelihoodRatios(fits, restricted, pd.DataFrame(columns, pd.RangeIndex(1, len(fits) + 1)), view=view)

@@ -100,7 +100,10 @@ class _TangentParser(EquationParser):
 
 def _through(inner: np.ndarray, value: float, slope: float) -> np.ndarray:
     """The chain rule. A constant stays one, even where the slope is not finite."""
-    return np.append(np.where(inner[:-1] == 0, 0.0, inner[:-1] * slope), value)
+    result = inner * slope
+    result[inner == 0] = 0.0
+    result[-1] = value
+    return result
 
 
 class Tangents(Frozen):

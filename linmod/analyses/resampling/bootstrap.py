@@ -107,7 +107,9 @@ def _corrected(tails: np.ndarray, ordered: np.ndarray, estimate: float, accelera
     below = (ordered.searchsorted(estimate) + ordered.searchsorted(estimate, "right")) / 2
     bias = special.ndtri(min(max(below, 0.5), len(ordered) - 0.5) / len(ordered))
     normal = bias + special.ndtri(tails)
-    return special.ndtr(bias + normal / np.maximum(1 - acceleration * normal, EPS))
+    stretch = 1 - acceleration * normal
+    corrected = bias + normal / stretch.clip(EPS)
+    return special.ndtr(corrected)
 
 
 def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -139,7 +141,8 @@ def bootstrap(fit: Fit, count: int, method: BootstrapMethod, cluster: Any, seed:
     elif method != "residuals":
         alone = _lend_errors(scheme, values, random)
     # With a fixed design the estimate is a sum of errors, whose draws show its skewness themselves.
-    acceleration[kept] = np.nan_to_num(_skewness_of_sum(scheme) if method == "cases" else _moments(values)[3][kept]) / 6
+    skewness = _skewness_of_sum(scheme) if method == "cases" else _moments(values)[3].take(kept)
+    acceleration[kept] = np.nan_to_num(skewness / 6)
     label, blind = ":".join(way.label for way in scheme.ways), list(itertools.compress(names, unknown))
     # A search makes the estimates jump, and BCa's corrections are for smooth ones.
     kind: IntervalType = "bca" if fit.search is None else "percentile"

@@ -101,7 +101,9 @@ def _make_dependence_exact(rows: np.ndarray, y: np.ndarray, spread: np.ndarray, 
         alike = sizes == size
         block = rows[done:, alike]
         turn, singular, _ = np.linalg.svd(block, full_matrices=len(block) > block.shape[1])
-        rows[done:], y[done:] = turn.T @ rows[done:], turn.T @ y[done:]
+        rest, rest_of_y = rows[done:], y[done:]
+        rest[:] = turn.T @ rest
+        rest_of_y[:] = turn.T @ rest_of_y
         done += int(np.count_nonzero(singular > np.linalg.norm(noise[alike])))
         rows[done:, alike] = 0
 
