@@ -39,9 +39,11 @@ def term_values(
         for part, block in design.blocks(solution.shift):
             block -= means[:, None]
             for term, run in enumerate(runs):
-                values[term, part] = solution.beta[run] @ block[run]
+                beta, columns = solution.beta[run], block[run]
+                values[term, part] = beta @ columns
                 if variances is not None:
-                    variances[term, part] = covariance.variances(block[run].T @ covariance.root[run])
+                    root = covariance.root[run]
+                    variances[term, part] = covariance.variances(columns.T @ root)
     possible = over_design(solution, design, None)[2] if solution.aliased.any() else rows.complete
     values[:, unpredictable(rows, possible)] = np.nan
     return TermValues(values, variances, constant)

@@ -98,7 +98,8 @@ class Basis(Frozen):
         if self._from_design:
             problem, root, further = self.sample.problem, self.fit.solution.root, self._by_row(weights)
             both = further if problem.row_weights is None else further * problem.row_weights
-            return root.T @ cross_products(replace(problem, weights=both))[:-1, :-1] @ root
+            products = cross_products(replace(problem, weights=both))[:-1, :-1]
+            return root.T @ products @ root
         total, roots = np.zeros((self.fit.rank, self.fit.rank)), np.sqrt(weights, dtype=float)
         for part, block in self.blocks():
             weighted = block * roots[part]

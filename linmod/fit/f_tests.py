@@ -92,7 +92,8 @@ def of_functions(
         tested = rows @ value[picked], rows @ images[picked]
         sizes.append(len(own))
         if by_sums:
-            found.append(np.square(whiten(*tested)[len(given) :]).sum() if len(own) else np.nan)
+            scores = whiten(*tested)[len(given) :]
+            found.append(np.square(scores).sum() if len(own) else np.nan)
         else:
             found.append(_wald(fit, *tested, len(given)))
             # As in emmeans, rows from several strata are tested on the fewest degrees of freedom among them.

@@ -60,7 +60,8 @@ def _solved(products: np.ndarray, right: np.ndarray) -> np.ndarray:
     left = np.eye(right.shape[1]) - products
     safe = np.einsum("gii->g", products) < SAFE_LEVERAGE
     found = np.empty(right.shape)
-    found[safe] = np.linalg.solve(left[safe], right[safe, :, None])[..., 0]
+    regular, sides = left[safe], right[safe, :, None]
+    found[safe] = np.linalg.solve(regular, sides).squeeze(axis=2)
     values, vectors = np.linalg.eigh(left[~safe])
     along = np.vecmat(right[~safe], vectors) / np.where(values > ALONE, values, np.inf)
     found[~safe] = np.matvec(vectors, along)

@@ -76,7 +76,9 @@ def largest_t(
     p, half = np.full((2, len(t)), np.nan)
     for value in np.unique(df).tolist():
         if len(rows := np.flatnonzero((own_df == value) & (own_df > 0))):
-            p[rows] = np.concatenate([_tail(t[rows[part]], value, inflation) for part in slices(len(rows), 2000)])
+            own = t[rows]
+            tails = [_tail(own[part], value, inflation) for part in slices(len(rows), 2000)]
+            p[rows] = np.concatenate(tails)
             half[rows] = _critical(value, level, inflation)
     return p, half
 

@@ -82,7 +82,8 @@ def overparametrise(fit: Fit) -> Overparametrised:
     units = _common_units(twin, np.linalg.norm(norms[fit.solution.kept, None] * in_kept, axis=0))
     own_units = np.where(mixing != 0, units, 0.0).max(axis=1, initial=0.0)
     own_units = np.where(own_units > 0, own_units, norms)
-    both = np.hstack([in_kept / units, relations / own_units]) * own_units[fit.solution.kept, None]
+    kept_units = own_units[fit.solution.kept, None]
+    both = np.hstack([in_kept / units, relations / own_units]) * kept_units
     reduced, pivots = echelon(both, twin.width, noise := relation_noise(fit.solution))
     rows = np.zeros((twin.width, fit.blueprint.width))
     rows[pivots] = reduced[:, twin.width :] * own_units / units[pivots, None]

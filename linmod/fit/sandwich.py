@@ -61,7 +61,8 @@ def around(meat: Meat, fit: Fit, recipe: Callable[[Fit], Covariance]) -> Covaria
     real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
     negative = scaled[:, real & (sizes < 0)]
     unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
-    root = fit.solution.root @ np.hstack([scaled[:, real & (sizes > 0)], negative, unknown])
+    positive = scaled[:, real & (sizes > 0)]
+    root = fit.solution.root @ np.hstack([positive, negative, unknown])
     covariance = Covariance(root, meat.df, None, meat.name, recipe, negative.shape[1], unknown.shape[1])
     _explain_losses(fit, covariance, bool(blind.size), "cluster" if meat.ways else "row")
     return covariance

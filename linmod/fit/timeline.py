@@ -107,7 +107,7 @@ def timeline(sample: Sample, order: Node | None, groups: Sequence[Way] = ()) -> 
     times, dated = (rows.astype(float), False) if order is None else _times(sample, order, rows)
     codes = cells_among(groups, sample, rows)[0]
     gaps = _gaps(times, codes)
-    if (gaps < 0).any() or (codes[1:] < codes[:-1]).any():
+    if (gaps < 0).any() or (np.diff(codes) < 0).any():
         by_time = np.argsort(times)
         ranks = by_time[sort_by_code(codes[by_time], int(codes.max()) + 1)[0]]
         rows, times, gaps = rows[ranks], times[ranks], _gaps(times[ranks], codes[ranks])
@@ -124,7 +124,8 @@ def timeline(sample: Sample, order: Node | None, groups: Sequence[Way] = ()) -> 
 
 def _gaps(times: np.ndarray, codes: np.ndarray) -> np.ndarray:
     gaps = np.diff(times, prepend=-np.inf)
-    gaps[1:][codes[1:] != codes[:-1]] = np.inf
+    starts = np.flatnonzero(np.diff(codes)) + 1
+    gaps[starts] = np.inf
     return gaps
 
 

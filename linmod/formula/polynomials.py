@@ -72,7 +72,8 @@ class Recurrence(Frozen):
         basis = np.empty((self.degree + 1, len(x)))
         basis[0] = self.count**-0.5
         for k in range(self.degree):
-            np.multiply(x - self.a[k], basis[k], out=basis[k + 1])
+            centre, last, following = self.a[k], basis[k], basis[k + 1]
+            np.multiply(x - centre, last, out=following)
             if k:
                 basis[k + 1] -= self.b[k - 1] * basis[k - 1]
             basis[k + 1] /= self.b[k]

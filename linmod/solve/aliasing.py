@@ -55,7 +55,8 @@ def _is_whole(vector: np.ndarray, rows: slice | np.ndarray) -> bool:
     if vector.dtype.kind != "f":
         return True
     limit = 2.0 ** (np.finfo(vector.dtype).nmant + 1)
-    first = vector[:PROBE] if isinstance(rows, slice) else vector[:PROBE][rows[:PROBE]]
+    head, used = vector[:PROBE], rows if isinstance(rows, slice) else rows[:PROBE]
+    first = head[used]
     if (first != np.rint(first)).any():
         return False
     values = vector[rows]

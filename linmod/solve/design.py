@@ -49,7 +49,8 @@ def product(vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray:
     """The product of at least one vector, in float64 whatever their own types."""
     result = vectors[0][rows].astype(float, copy=False)
     for vector in vectors[1:]:
-        result = result * vector[rows]
+        factor = vector[rows]
+        result = result * factor
     return result
 
 

@@ -120,10 +120,12 @@ class Problem(Frozen):
         plain, columns = self.design.only([])
         totals, used = np.zeros(self.design.width), self.used_rows
         for rows, block in self.blocks(plain, self.shift[columns]):
-            totals[columns] += block @ values[rows]
+            part = values[rows]
+            totals[columns] += block @ part
         for piece in self.design.coded:
             own = values[used] * product(piece.vectors, used) if piece.vectors else values[used]
-            totals[piece.columns] = piece.table @ np.bincount(piece.cells[used], own, piece.table.shape[1])
+            cells = piece.cells[used]
+            totals[piece.columns] = piece.table @ np.bincount(cells, own, piece.table.shape[1])
         return totals
 
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:

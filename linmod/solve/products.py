@@ -42,7 +42,8 @@ def _worth_counting(piece: Coded, problem: Problem) -> bool:
 def _multiplier(problem: Problem, vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray | None:
     if problem.weights is not None:
         vectors = (*vectors, problem.weights)
-    return np.where(problem.used[rows], product(vectors, rows), 0.0) if vectors else None
+    used = problem.used[rows]
+    return np.where(used, product(vectors, rows), 0.0) if vectors else None
 
 
 def _between(problem: Problem, one: Coded, other: Coded) -> np.ndarray:

@@ -81,10 +81,12 @@ def projected(problem: Problem) -> np.ndarray:
         q, r = np.linalg.qr(problem.weigh(rows, subtract(problem.design.block(rows), problem.shift[:p])).T)
         columns[:p, : len(r)] = r.T
         for part in slices(problem.response_count, CACHED // n + 1):
-            block = problem.weigh(rows, problem.y[part, rows] - problem.shift[p:][part, None])
+            responses, shifts = problem.y[part, rows], problem.shift[p:][part, None]
+            block = problem.weigh(rows, responses - shifts)
             effects = block @ q
             columns[p:][part, : len(r)] = effects
-            np.subtract(block, effects @ q.T, out=columns[p:][part, p:])
+            residuals = columns[p:][part, p:]
+            np.subtract(block, effects @ q.T, out=residuals)
     return columns.T
 
 

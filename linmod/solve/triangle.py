@@ -63,7 +63,8 @@ class Triangle(Frozen):
         p = self.width
         picked = [*range(p), p + position]
         r = self.r[: p + 1, picked]
-        r[p, p] = np.linalg.norm(self.r[p:, p + position])
+        residuals = self.r[p:, p + position]
+        r[p, p] = np.linalg.norm(residuals)
         return replace(self, r=r, shift=self.shift[picked], error=self.error[picked], y_sums=self.y_sums[[position]])
 
     def merge(self, other: Triangle) -> Triangle:

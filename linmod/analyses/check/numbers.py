@@ -47,7 +47,8 @@ def check(fit: Fit, alpha: float) -> Checks:
     collinear = list(itertools.compress(fit.terms.labels, inflation.to_numpy() > HIGH_VIF))
     cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
     high = (cook > HIGH_COOK).nonzero()[0]
-    named = [list(map(str, sample.index[rows])) for rows in (high[np.argsort(-cook[high])], found.hat == 1)]
+    worst_first = high.take(np.argsort(-cook.take(high)))
+    named = [list(map(str, sample.index[rows])) for rows in (worst_first, found.hat == 1)]
     guide = Guide(fit, alpha, correlated=tests["durbin_watson"].p < alpha)
     suggestions = {name: guide.for_test(name) for name, test in tests.items() if test.p < alpha}
     if collinear or inflation.isna().any():

@@ -179,7 +179,9 @@ def _unit_rows(random: np.random.Generator, count: int, n: int) -> np.ndarray:
 
 def _tests(gram: np.ndarray, products: np.ndarray, columns: np.ndarray, df: int, alpha: float) -> pd.DataFrame:
     """For each replication on its own columns: R², the p-value of F, and the share of t tests that are significant."""
-    inverse = np.linalg.inv(gram[columns[:, :, None], columns[:, None, :]])
+    down, across = columns[:, :, None], columns[:, None, :]
+    submatrices = gram[down, across]
+    inverse = np.linalg.inv(submatrices)
     products, keep = np.take_along_axis(products, columns, axis=1), columns.shape[1]
     slopes = np.einsum("rij,rj->ri", inverse, products)
     r_squared = (slopes * products).sum(axis=1)

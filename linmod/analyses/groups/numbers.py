@@ -63,7 +63,8 @@ class Groups(Frozen):
         errors = np.concatenate([part.std_error.ravel() for part in parts])[order]
         df = np.concatenate([part.df_residual.repeat(len(part.names)) for part in parts])[order]
         keys = self.keys if isinstance(self.keys, pd.MultiIndex) else pd.MultiIndex.from_arrays([self.keys])
-        codes = [*(level[group[order]] for level in keys.codes), name]
+        ordered = group[order]
+        codes = [*(level.take(ordered) for level in keys.codes), name]
         levels: Any = [*keys.levels, names]
         index = pd.MultiIndex(levels, codes, names=[*keys.names, "coefficient"])
         t = divide(coef, errors)

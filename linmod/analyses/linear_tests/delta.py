@@ -119,7 +119,8 @@ def delta_method(fit: Fit, given: Any, level: float) -> Tangents:
     labels = list(map(str, given)) if isinstance(given, Mapping) else [text.strip() for text in texts]
     tangents, nulls = map(np.array, zip(*(_TangentParser(text, fit).tangent() for text in texts)))
     found = checked_estimates(fit, Equations(tangents[:, :-1], nulls, labels))
-    value = np.where(found.estimable, tangents[:, -1], np.nan)
+    value = tangents[:, -1]
+    value[~found.estimable] = np.nan
     t, half = divide(value - nulls, found.std_error), multiplier(level, found.df)
     columns = estimate_columns("estimate", value, found.std_error, half, df=found.df, t=t, p=t_tails(t, found.df))
     return Tangents(fit, pd.DataFrame(columns, labels), level)

@@ -128,7 +128,8 @@ def _of_rows(fit: Fit, functions: np.ndarray, asked: Asked) -> tuple[np.ndarray,
     def law(tested: np.ndarray) -> multiplicity.Inflation:
         return _dunnett(fit.covariance, found.images[tested], 2 if asked.alternative == "two-sided" else 1)
 
-    return _tests(fit, found.value + functions[:, -1], found.std_error, found.df, asked, functions, law)
+    offsets = functions[:, -1]
+    return _tests(fit, found.value + offsets, found.std_error, found.df, asked, functions, law)
 
 
 def _of_pairs(

@@ -29,7 +29,8 @@ class Frequencies(Frozen):
         """By the levels of some factors, over the rows that are at a chosen level of each factor `among`."""
         inside = np.all([self.codes[name] >= 0 for name in among], axis=0)
         table = np.zeros(sizes)
-        np.add.at(table, tuple(self.codes[name][inside] for name in names), self.weights[inside])
+        cells, weights = [self.codes[name][inside] for name in names], self.weights[inside]
+        np.add.at(table, tuple(cells), weights)
         return table
 
 

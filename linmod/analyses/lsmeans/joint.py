@@ -38,7 +38,8 @@ def slices_of(means: Means) -> Slices:
         raise LinmodError("There is nothing to compare: each group has a single mean.")
     functions = [means.functions[group] for group in groups]
     tests = f_tests.of_sets(means.fit, (_against_first(rows[~np.isnan(rows).any(axis=1)]) for rows in functions))
-    levels = means.by_levels(np.array([group[0] for group in groups]))
+    firsts = [group[0] for group in groups]
+    levels = means.by_levels(np.array(firsts))
     return Slices.of_parent(
         tests, means=means, index=index_of(levels) if levels else pd.Index([":".join(means.effect)])
     )

@@ -138,7 +138,8 @@ def index_of(levels: dict[str, list[Any]]) -> pd.Index:
 def means_frame(fit: Fit, functions: np.ndarray, index: pd.Index, level: float, scale: Scale | None) -> pd.DataFrame:
     warn_if_perfect(fit)
     found = estimate(fit, functions[:, :-1])
-    mean = found.value + functions[:, -1]
+    offsets = functions[:, -1]
+    mean = found.value + offsets
     if (lost := np.isnan(mean)).any():
         warn(
             f"The means of {listing(index[lost].tolist(), 5)} are not estimable, so they are NaN: they need an empty "

@@ -38,7 +38,8 @@ def letters(result: LetterGroups, view: View) -> Document:
 
 def slices(result: Slices, view: View) -> Document:
     source, effect = result.means, "*".join([*result.means.effect, *result.means.by])
-    labels = levels(source, source.by, np.array([group[0] for group in source.groups]))
+    firsts = [group[0] for group in source.groups]
+    labels = levels(source, source.by, np.array(firsts))
     labels = labels if source.by else [Column(Phrase("term", "Effect"), result.index)]
     title = view("Tests that the slopes are equal") if source.slope else view("Tests that the means are equal")
     if view.is_sas and source.by:

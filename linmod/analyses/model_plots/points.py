@@ -59,7 +59,8 @@ class Points(Frozen):
         """After `gls`, in the order of time within each series."""
         if chain := chain_of(self.fit, self.sample):
             places, previous = self._rows.searchsorted(chain.rows), np.empty(len(self._rows))
-            previous[places] = np.where(np.isfinite(chain.steps), np.roll(self.residuals[places], 1), np.nan)
+            before = np.roll(self.residuals.take(places), 1)
+            previous[places] = np.where(np.isfinite(chain.steps), before, np.nan)
             return previous
         require_order(self.sample.frame.source.ordered, "The lag plot")
         return np.append(np.nan, self.residuals[:-1])

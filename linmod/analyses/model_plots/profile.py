@@ -142,7 +142,8 @@ def spread(column: Variable) -> np.ndarray:
     distinct, rows = distinct[~np.isnan(distinct)], rows[~np.isnan(distinct)]
     if column.levels or len(rows) <= GRID_POINTS:
         return rows
-    return rows[np.unique(distinct.searchsorted(np.linspace(distinct[0], distinct[-1], GRID_POINTS)))]
+    evenly = np.linspace(distinct.min(), distinct.max(), GRID_POINTS)
+    return rows.take(np.unique(distinct.searchsorted(evenly)))
 
 
 def _predicted(fit: Fit, columns: dict[str, pd.Series], **options: Any) -> Any:

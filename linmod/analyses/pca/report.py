@@ -81,6 +81,7 @@ def _supplementary(source: Source, given: Any) -> pd.DataFrame:
     parts: dict[str, np.ndarray] = {}
     for item in as_list(given):
         sample = _variables(source, item, "supplementary")
-        columns = np.where(sample.frame.kept, sample.design.block()[1:], np.nan)
+        block = sample.design.block()[1:]
+        columns = np.where(sample.frame.kept, block, np.nan)
         parts |= dict(zip(variable_names(sample), columns))
     return pd.DataFrame(parts)

@@ -37,7 +37,8 @@ def changes(basis: Basis, residuals: np.ndarray, counts: np.ndarray) -> np.ndarr
     root = solution.to_user(solution.root)[solution.kept]
     products, scores = _moments(basis, residuals, counts)
     probe = np.broadcast_to(np.cos(np.arange(rank) ** 2 + 0.5), scores.shape)
-    solved = np.linalg.solve(products + RIDGE * np.eye(rank), np.stack([scores, probe], axis=2))
+    regular, sides = products + RIDGE * np.eye(rank), np.stack([scores, probe], axis=2)
+    solved = np.linalg.solve(regular, sides)
     found = solved[:, :, 0] @ root.T
     if (doubtful := ~(abs(solved[:, :, 1]).max(axis=1) < DOUBTFUL)).any():
         sizes, directions = np.linalg.eigh(products[doubtful])
@@ -58,7 +59,8 @@ def _moments(basis: Basis, residuals: np.ndarray, counts: np.ndarray) -> tuple[n
     for part, block in basis.blocks():
         rows = np.vstack([block, residuals[part]])
         for piece in slices(rows.shape[1], BATCH // max(len(first), 256)):
-            outer = rows[first, piece] * rows[second, piece]
+            left, right = rows[first, piece], rows[second, piece]
+            outer = left * right
             sums += counts[:, part][:, piece].astype(float) @ outer.T
     both = np.empty((len(counts), rank + 1, rank + 1))
     both[:, first, second] = both[:, second, first] = sums

@@ -70,7 +70,8 @@ def _whitener(fits: Fits) -> np.ndarray:
             f"{len(fits.names):,}. Test fewer responses, or each on its own with p_values."
         )
     root, triangle = fits.solutions.error_root, fits.solutions.triangle
-    least = np.maximum(TOLERANCE * np.sqrt(fits.solutions.rss), triangle.noise[triangle.width :])
+    lengths, noise = np.sqrt(fits.solutions.rss), triangle.noise[triangle.width :]
+    least = np.maximum(TOLERANCE * lengths, noise)
     if (dependent := abs(root.diagonal()) <= least).any():
         raise DataError(
             f"The response {listing(fits.names[dependent][:1])} follows exactly from the predictors and the responses "

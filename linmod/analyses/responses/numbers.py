@@ -80,7 +80,8 @@ class Fits(Frozen):
         return values
 
     def predictions(self, rows: NewRows) -> np.ndarray:
-        values = self.shifted_predictions(rows.design) + self.solutions.y_shift[:, None]
+        shifts = self.solutions.y_shift[:, None]
+        values = self.shifted_predictions(rows.design) + shifts
         values += 0.0 if rows.offset is None else rows.offset
         values[:, unpredictable(rows, over_design(self.solutions.shared, rows.design, None)[2])] = np.nan
         return values
@@ -89,7 +90,8 @@ class Fits(Frozen):
         sample = self.sample
         sample.frame.source.check_unchanged()
         with np.errstate(invalid="ignore"):
-            values = sample.problem.y - self.solutions.y_shift[:, None] - self.shifted_predictions(sample.design)
+            shifts = self.solutions.y_shift[:, None]
+            values = sample.problem.y - shifts - self.shifted_predictions(sample.design)
         values[:, ~sample.frame.kept] = np.nan
         return values
 

@@ -98,7 +98,8 @@ def _sas(result: MultivariateTests, view: View) -> Document:
     for row, label in enumerate(result.labels):
         if label == INTERCEPT or (nested and not row):
             continue
-        _, statistic, f, top, bottom, p = np.array([result.tests[name][row] for name in NAMES]).T
+        figures = [result.tests[name][row] for name in NAMES]
+        _, statistic, f, top, bottom, p = np.array(figures).T
         title = view("Model {number} Against the Model Before It", number=label)
         if not nested:
             names = {"effect": label.replace(":", "*"), "type": "I" * result.type}

@@ -160,7 +160,8 @@ class Tree:
         rows = unit_rows(invert(triangle[:p, :p]))
         for start, stop in itertools.pairwise(self.edges):
             for j in range(start + 1, stop):  # not by Householder, whose rounding the ridge would magnify
-                rows[j:stop] -= np.outer(rows[j:stop] @ rows[j - 1], rows[j - 1])
+                later, previous = rows[j:stop], rows[j - 1]
+                later -= np.outer(later @ previous, previous)
                 rows[j] /= np.linalg.norm(rows[j])
         rows *= 1e3  # so that a row that shrinks to the ridge does not pass for zero
         # Sweeps only shrink the rows, so a level's eigenvalue holds for all its nodes, and for the levels below.

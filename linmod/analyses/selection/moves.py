@@ -31,7 +31,8 @@ class Moves(NamedTuple):
     def f_test(self, space: ModelSpace, rss: float, rank: int) -> tuple[np.ndarray, np.ndarray]:
         """The partial F from a model of this RSS and rank, with the error of the larger model, and its p-value."""
         df_residual = space.largest.nobs - np.maximum(self.rank, rank)
-        variance = ratio(np.maximum(np.minimum(self.rss, rss), space.noise), df_residual)
+        smaller = np.minimum(self.rss, rss)
+        variance = ratio(np.maximum(smaller, space.noise), df_residual)
         f = ratio(np.where(self.sum_sq > space.noise, self.sum_sq, 0.0), self.df) / variance
         return f, f_tail(f, self.df, df_residual)
 

@@ -1,5 +1,6 @@
 """A submodel of a triangle, which gains or loses columns by rotating it."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -52,7 +53,8 @@ class Submodel(Frozen):
         first = next((i for i, j in enumerate(self.basis) if j in columns), self.rank)
         if later := basis[first:]:
             rows = table[first : self.rank]
-            q, r = np.linalg.qr(rows[:, later], mode="complete")
+            remaining = rows[:, later]
+            q, r = np.linalg.qr(remaining, mode="complete")
             rows[:] = q.T @ rows
             rows[:, later] = r
         # A column that was aliased may now stand in for one that left.
@@ -99,6 +101,7 @@ def _reflect(rows: np.ndarray, j: int) -> None:
     rows = rows[: np.flatnonzero(rows[:, j])[-1] + 1]
     if len(rows) > 1:
         normal = rows[:, j].copy()
-        normal[0] += np.copysign(np.sqrt(normal @ normal), normal[0])
+        length = math.sqrt(normal @ normal)
+        normal[0] += math.copysign(length, normal[0])
         rows -= np.outer(normal, normal @ rows * (2 / (normal @ normal)))
         rows[1:, j] = 0

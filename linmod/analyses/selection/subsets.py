@@ -58,7 +58,8 @@ class SubsetSearch(Frozen):
     def to_frame(self) -> pd.DataFrame:
         models, labels = self.models, np.array(self.origin.terms.labels, dtype=object)
         order = models.ranked(self.sort)
-        terms = pd.Series([tuple(labels[flags]) for flags in models.members[order]], dtype=object)
+        members = [tuple(labels[flags]) for flags in models.members[order]]
+        terms = pd.Series(members, dtype=object)
         columns = {name: models.column(name)[order] for name in SORTS}
         return pd.DataFrame({"size": columns.pop("size"), "terms": terms, **columns})
 
@@ -75,12 +76,14 @@ class SubsetSearch(Frozen):
         order, sizes = models.ranked(criterion), models.column("size")
         if size is not None:
             check_count("size", size, sizes.min(), sizes.max())
-            order = order[sizes[order] == size]
+            of_that_size = sizes[order] == size
+            order = order[of_that_size]
         elif np.isnan(models.column(criterion)).all():
             raise LinmodError(
                 f"{criterion} needs a residual variance, and the model has none. Use fewer terms, or 'bic'."
             )
-        inside = models.members[int(order[0])].tolist()
+        best = int(order[0])
+        inside = models.members[best].tolist()
         terms = list(itertools.compress(models.space.terms, inside))
         chosen = SubsetSearch(
             self.models, self.keep, self.max_size, self.limit, self.nbest, self.sort, (criterion, size)

@@ -66,7 +66,8 @@ class Ridge(Method):
 
     def df(self, whole: TrainingSets, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
         values = spectrum(whole).values
-        return (values / (values + grid[:, None])).sum(axis=1)
+        penalised = np.add.outer(grid, values)
+        return (values / penalised).sum(axis=1)
 
 
 @dataclass
@@ -144,7 +145,7 @@ class Lars(Method):
         """A set whose path has fewer steps stays at its last."""
         for one, knots in zip(sets, lasso_knots(sets)):
             path = _refit(one.matrix(), one.y[0], members(knots)) if self.refit else knots
-            yield path[np.minimum(grid, len(path) - 1)]
+            yield path.take(grid, axis=0, mode="clip")
 
 
 def members(knots: np.ndarray) -> np.ndarray:
@@ -158,7 +159,8 @@ def _refit(z: np.ndarray, y: np.ndarray, steps: np.ndarray) -> np.ndarray:
     coefs = np.zeros(steps.shape)
     for row, on in zip(coefs[1:], steps[1:]):
         r = upper(np.vstack([z[on], y]).T)[: np.count_nonzero(on)]
-        row[on] = np.linalg.solve(r[:, :-1], r[:, -1])
+        square, effects = r[:, :-1], r[:, -1]
+        row[on] = np.linalg.solve(square, effects)
     return coefs
 
 

@@ -113,7 +113,7 @@ def _ridge_losses(trace: Trace, errors_of: RowErrors) -> Iterator[tuple[Rows, np
         errors, refit[part] = errors_of(z, y, weights[part] / total)
         yield part, errors**2 * (total * growth[part] / weights[part])
     if len(again := np.flatnonzero(refit)):
-        yield again, _refit(trace, np.arange(trace.nobs), again).T / weights[again]
+        yield again, _refit(trace, np.arange(trace.nobs), again).T / weights.take(again)
 
 
 def press_along(trace: Trace) -> np.ndarray:

@@ -30,12 +30,14 @@ class Batch(NamedTuple):
     def squared_errors(self, f: int, coefs: np.ndarray) -> np.ndarray:
         """The weighted sum over the fold, for each row of coefficients of Z."""
         on, centre = np.flatnonzero(coefs.any(axis=0)), self.sets.centre[f]
-        slopes = coefs[:, on] * self.sets.inverse_scale[f, on]
+        active, inverse_scale = coefs[:, on], self.sets.inverse_scale[f, on]
+        slopes = active * inverse_scale
         weights = np.column_stack([centre[-1] - slopes @ centre[on], slopes, -np.ones(len(coefs))])
         columns = np.concatenate([[0], on + 1, [-1]])
         held_out = self.held_out[f][columns]
         if self.squared:
-            return np.einsum("lj,lj->l", weights @ held_out[:, columns], weights)
+            products = held_out[:, columns]
+            return np.einsum("lj,lj->l", weights @ products, weights)
         errors = weights @ held_out
         return np.square(errors).sum(axis=1)
 
@@ -99,7 +101,8 @@ class Standardiser(Frozen):
         """The columns of Z and the centred response of some used rows, times root weights and `factors`."""
         block = self._read(self.positions[part])
         rows = block[1:]
-        rows -= np.outer(self.whole.centre[0], block[0])
+        centre, ones = self.whole.centre[0], block[0]
+        rows -= np.outer(centre, ones)
         rows *= np.outer(np.append(self.whole.inverse_scale, 1), factors)
         return rows[:-1], rows[-1]
 
@@ -115,7 +118,8 @@ class Standardiser(Frozen):
             # Some folds at a time stand beside one triangle for all the other rows.
             length = max(12, self.few // 2 // int(sizes.max()))
             for part in slices(len(folds), length):
-                labels = np.where(np.isin(codes, folds[part]), codes, len(sizes))
+                these = folds[part]
+                labels = np.where(np.isin(codes, these), codes, len(sizes))
                 pieces = {label: self._compress(self.positions[labels == label]) for label in np.unique(labels)}
                 owners = np.repeat(list(pieces), [piece.shape[1] for piece in pieces.values()])
                 yield from self._masked(np.hstack(list(pieces.values())), owners, folds[part], counts[part])
@@ -182,5 +186,6 @@ class Standardiser(Frozen):
         with np.errstate(invalid="ignore", over="ignore"):
             # The exact shift comes off first and the rest of the mean later, so that timestamps keep their digits.
             for rows, block in design.blocks(self.problem.shift[1 - first : -1]):
-                result[:, rows] = slopes @ block[first:]
+                predictors = block[first:]
+                result[:, rows] = slopes @ predictors
         return result - slopes @ self.whole.centre[0, :-1, None]

@@ -141,7 +141,7 @@ class Trace(Frozen):
         values = self.spectrum.values
         if isinstance(self.method, Pcr):
             return (np.arange(len(values)) < self.grid[:, None]) / values
-        return values / (values + self.grid[:, None]) ** 2
+        return values / np.add.outer(self.grid, values) ** 2
 
     @property
     def inflation(self) -> np.ndarray:

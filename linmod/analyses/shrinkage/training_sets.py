@@ -76,7 +76,8 @@ class TrainingSets(Frozen):
         z = self.blocks[sets % len(self.blocks), index + 1]
         outer = np.einsum("fk,fm->fkm", self.centre[sets, index], self.blocks[:, 0])
         z -= outer
-        z *= np.einsum("fk,fm->fkm", self.inverse_scale[sets, index], self.keep, out=outer)
+        inverse_scale = self.inverse_scale[sets, index]
+        z *= np.einsum("fk,fm->fkm", inverse_scale, self.keep, out=outer)
         return z
 
     def matrix(self) -> np.ndarray:
@@ -85,13 +86,15 @@ class TrainingSets(Frozen):
 
     def correlate(self, residuals: np.ndarray) -> np.ndarray:
         """Z'r for centred vectors r: from (sets, vectors, rows) to (sets, vectors, p)."""
-        products = _times(residuals * self.keep[:, None], self.blocks[:, 1:-1].swapaxes(1, 2))
+        keep, predictors = self.keep[:, None], self.blocks[:, 1:-1]
+        products = _times(residuals * keep, predictors.swapaxes(1, 2))
         products *= self.inverse_scale[:, None]
         return products
 
     def combine(self, coefs: np.ndarray) -> np.ndarray:
         """Zb: from (sets, vectors, p) to (sets, vectors, rows)."""
-        slopes = coefs * self.inverse_scale[:, None]
+        inverse_scale = self.inverse_scale[:, None]
+        slopes = coefs * inverse_scale
         constant = slopes @ self.centre[:, :-1, None]
         return (_times(slopes, self.blocks[:, 1:-1]) - constant * self.blocks[:, :1]) * self.keep[:, None]
 

@@ -74,7 +74,9 @@ def _stratum(sample: Sample, units: Units, means: dict[int, np.ndarray], df: int
     r[np.ix_(present, present)] = small.r * root_size
     error[present] += small.error * root_size
     solution = solve(Triangle(r, np.zeros(len(r)), error, False, df, df, 0.0, small.y_sums))
-    return Stratum(units, fit_solved(sample, solution), y - design.dot(solution.beta[present[:-1]]))
+    in_design = present[:-1]
+    fitted = design.dot(solution.beta[in_design])
+    return Stratum(units, fit_solved(sample, solution), y - fitted)
 
 
 class StratumTests(Frozen):

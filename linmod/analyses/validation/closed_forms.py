@@ -62,4 +62,5 @@ def _by_refit(sample: Sample, rows: np.ndarray) -> np.ndarray:
     training = np.ones(sample.design.n, bool)
     training[rows] = False
     value, _, possible = over_design(solve(triangulate(sample.problem.on(training))), sample.design, None)
-    return np.where(possible[rows], sample.problem.y[rows] - value[rows], np.nan)
+    errors = sample.problem.y.take(rows) - value.take(rows)
+    return np.where(possible.take(rows), errors, np.nan)

@@ -85,7 +85,8 @@ class HeldOut(Frozen):
     @property
     def folds(self) -> Floats:
         """Each row's fold, numbered from 1."""
-        return pd.Series(np.where(self.codes < 0, np.nan, self.codes + 1), self._labels, name="fold")
+        numbers = np.where(self.codes < 0, np.nan, self.codes + 1)
+        return pd.Series(numbers, self._labels, name="fold")
 
     def to_frame(self) -> pd.DataFrame:
         sizes, weights, sums = self._by_fold

@@ -22,7 +22,8 @@ class Spectrum(NamedTuple):
 
     def ridge(self, k: np.ndarray) -> np.ndarray:
         """(Z'Z + kI)⁻¹Z'y for each k; at 0, the shortest least-squares solution."""
-        return self.effects / (self.values + k[:, None]) @ self.vectors
+        penalised = np.add.outer(k, self.values)
+        return self.effects / penalised @ self.vectors
 
     def pcr(self, counts: np.ndarray) -> np.ndarray:
         """Least squares on the first components, for each count of them."""

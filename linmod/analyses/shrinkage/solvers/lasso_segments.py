@@ -52,7 +52,8 @@ class Segments(NamedTuple):
         knots, penalties = self.knots[:, None], penalties[..., None]
         within = (knots[..., :-1] > penalties).sum(axis=2)
         signs = self.signs[sets, (knots >= penalties).sum(axis=2)]
-        coefs = self.u[sets, within] - penalties * self.v[sets, within]
+        u, v = self.u[sets, within], self.v[sets, within]
+        coefs = u - penalties * v
         return np.where((self.signs[sets, within] == signs) & (coefs * signs > 0), coefs, 0.0), signs
 
 
@@ -82,7 +83,8 @@ def sweep(start: Start, steps: int) -> Segments:
         table[sets, j, j] -= 2 * direction
         pivots -= column * factor
         pivots[sets, j] -= 2 * direction
-        u = u - factor * u[sets, j, None]
+        pivotal = u[sets, j, None]
+        u = u - factor * pivotal
         weight = start.weights[sets, j]
         v = v - factor * (v[sets, j] + new * weight)[:, None]
         v[sets, j] += (new - old) * weight
@@ -159,7 +161,9 @@ def _tableau(z: np.ndarray, y: np.ndarray, pulls: np.ndarray) -> tuple[np.ndarra
     table[:, least:, :least] = slopes[:, :least].swapaxes(1, 2)
 
     active = z[:, :size]
-    targets = np.stack([(active @ y[..., None])[..., 0] * on, pulls[:, :size]], axis=2)
+    column, own_pulls = y[..., None], pulls[:, :size]
+    gradients = (active @ column)[..., 0]
+    targets = np.stack([gradients * on, own_pulls], axis=2)
     coefs = _divided(targets, gram, inverse).swapaxes(1, 2)
     uv = (np.stack([y, np.zeros_like(y)], axis=1) - coefs @ active) @ z.swapaxes(1, 2)
     uv[..., :size] = np.where(on[:, None], coefs, uv[..., :size])

@@ -68,7 +68,8 @@ def _weights(wanted: np.ndarray, sets: TrainingSets) -> np.ndarray:
         return np.broadcast_to(wanted, sets.inverse_scale.shape)
     inside = sets.inverse_scale != 0
     greatest = wanted.max(axis=1, where=inside, initial=0, keepdims=True)
-    return np.where(inside, wanted, np.where(greatest > 0, greatest, 1))
+    otherwise = np.where(greatest > 0, greatest, 1)
+    return np.where(inside, wanted, otherwise)
 
 
 def _projected(sets: TrainingSets, free: np.ndarray) -> tuple[TrainingSets, np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ class RidgeErrors:
         # The corrections can outweigh the errors only if the columns are collinear and the fit is also very close.
         unexplained = 1 - (effects**2 / values).sum() / y_variance
         self.tolerance = TOLERANCE * min(3 * max(values[-1] / values[0], unexplained) ** 0.5, 1)
-        self.factors, self.coefs = 1 / (values + k[:, None]), spectrum.ridge(k)
+        self.factors, self.coefs = 1 / np.add.outer(k, values), spectrum.ridge(k)
         nodes, self.interpolation = _skeleton(values, k, self.tolerance * n / 200)
         self.unit = y_variance**0.5  # keeps the coefficients within the range of single precision
         self.k, self.node_coefs = k[nodes], self.coefs[nodes] / self.unit
@@ -81,7 +81,7 @@ def wide_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray)
         rescaled = columns / np.sqrt(1 - z[:, i] ** 2)
         values, turn = np.linalg.eigh(rescaled @ rescaled.T)
         row = spectrum.vectors @ z[:, i] / roots @ turn
-        gains = row / (values + k[:, None])
+        gains = row / np.add.outer(k, values)
         errors[:, i] = gains @ (response @ turn) / (gains @ row)
     return errors, refit
 
@@ -93,7 +93,7 @@ def unscaled_errors(
     values, vectors, effects = spectrum
     along, refit = vectors @ z, shares > LARGEST_SHARE
     shares = shares * ~refit
-    factors = 1 / (values + k[:, None])
+    factors = 1 / np.add.outer(k, values)
     # 1/(μ + k − kd) is a geometric series in d, whose terms each take one product for all the rows.
     gains, powers = factors / values if wide else factors, np.ones(len(y))
     top, bottom = np.zeros((2, len(k), len(y)))
