@@ -25,7 +25,7 @@ def serial(n, p, series=1):
 
 
 def size(n, p):
-    return f"{n:,} × {p}"
+    return f"{n:,} × {p:,}"
 
 
 def bootstrap(n, p, goal=2, method="cases"):
