@@ -117,10 +117,12 @@ def check_probability(name: str, value: Any) -> None:
         raise LinmodError(f"{name} must be a number between 0 and 1, such as 0.95 or 0.05; got {value!r}.")
 
 
-def check_count(name: str, value: Any, least: int = 1, most: float = float("inf")) -> None:
+def check_count(name: str, value: Any, least: int = 1, most: float = float("inf")) -> int:
+    """Returns a plain int, since a small NumPy one overflows in arithmetic."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         limits = f"of at least {least}" if most == float("inf") else f"from {least} to {most:,}"
         raise LinmodError(f"{name} must be a whole number {limits}; got {value!r}.")
+    return int(value)
 
 
 def signature(function: Callable[..., Any]) -> inspect.Signature:

@@ -112,8 +112,7 @@ def _from_text(given: str, source: Source) -> list[Way]:
 
 
 def _is_scaled(node: Node) -> bool:
-    while node.kind == "group" or (node.kind == "call" and node.value == "I" and node.args):
-        node = node.args[0]
+    node = node.bare
     return node.kind in ("number", "unary") or (node.kind == "chain" and node.value[0] in ("+", "-", "*", "/", "^"))
 
 

@@ -46,7 +46,7 @@ def _clean_null_space(solution: Solution, norms: np.ndarray) -> np.ndarray:
     moved = solution.to_user(null)
     if triangle.intercept:
         noise = SHIFT_NOISE * (abs(solution.shift) @ abs(null))
-        noise += DATA_NOISE * np.linalg.norm(solution.to_user(solution.root)[0]) * total * (noise > 0)
+        noise += DATA_NOISE * np.linalg.norm(solution.user_root[0]) * total * (noise > 0)
         moved[0, abs(moved[0]) <= noise] = 0.0
     return moved
 

@@ -154,5 +154,5 @@ def m_estimate(fit: Fit, psi: Psi, k: float | None, most_steps: int) -> Fit:
     check_choice("psi", psi, Psi)
     if k is not None:
         check_number("k", k, 0.1, 1e6, f"a number of scales, 0.1 or more, such as {TUNING[psi]}")
-    check_count("maxit", most_steps)
-    return MEstimator(psi, float(k or TUNING[psi]), int(most_steps))(start_for(fit, "rlm()"))
+    most_steps = check_count("maxit", most_steps)
+    return MEstimator(psi, float(k or TUNING[psi]), most_steps)(start_for(fit, "rlm()"))

@@ -29,8 +29,8 @@ class NeweyWest(Frozen):
 
     def __call__(self, fit: Fit) -> Covariance:
         lags = int(4 * (fit.nobs / 100) ** (2 / 9)) if self.lags is None else self.lags
-        check_count("lags", lags, 0, max(fit.nobs - 1, 1))
-        lags, columns = int(lags), self.order.names() if self.order else ()
+        lags = check_count("lags", lags, 0, max(fit.nobs - 1, 1))
+        columns = self.order.names() if self.order else ()
         parts = fit.over_rows(functools.partial(_of_chunk, fit, self.order, lags), columns)
         whole = functools.reduce(_Stretch.then, filter(None, parts))
         meat = whole.windows / (lags + 1) * fit.nobs / max(fit.df_residual, 1)
@@ -76,12 +76,12 @@ def _windows(scores: np.ndarray, lags: int) -> np.ndarray:
 
 
 def _of_chunk(fit: Fit, order: Node | None, lags: int, sample: Sample) -> _Stretch | None:
-    line, stretches = timeline(sample, order), []
-    residuals = fit.residuals_of(sample)
+    line, residuals = timeline(sample, order), fit.residuals_of(sample)
+    whole: _Stretch | None = None
     for part in slices(len(line.rows), max(block_length(fit.rank), 4 * lags)):
         rows, times = line.rows[part], line.times[part]
         scores = orthonormal_rows(fit, sample, rows)
         scores *= sample.problem.weigh(rows, residuals[rows])
-        stretches.append(_Stretch.of(scores, lags, (times[0], times[-1]) if order else None))
-        stretches = [functools.reduce(_Stretch.then, stretches)]
-    return stretches[0] if stretches else None
+        stretch = _Stretch.of(scores, lags, (times[0], times[-1]) if order else None)
+        whole = whole.then(stretch) if whole else stretch
+    return whole

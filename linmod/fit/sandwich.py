@@ -68,8 +68,13 @@ def around(meat: Meat, fit: Fit, recipe: Callable[[Fit], Covariance]) -> Covaria
     return covariance
 
 
+def without_variance(fit: Fit, covariance: Covariance) -> np.ndarray:
+    """The coefficients that are estimated, but whose variance it cannot give."""
+    return np.isnan(covariance.variances(fit.solution.to_user(covariance.root))) & ~fit.solution.aliased
+
+
 def _explain_losses(fit: Fit, covariance: Covariance, is_blind: bool, unit: str) -> None:
-    lost = np.isnan(covariance.variances(fit.solution.to_user(covariance.root))) & ~fit.solution.aliased
+    lost = without_variance(fit, covariance)
     if not lost.any():
         return
     if is_blind:

@@ -19,7 +19,7 @@ from linmod.formula.operators import as_days
 from linmod.formula.spec import argument
 from linmod.formula.syntax import Node
 from linmod.formula.values import Misuse
-from linmod.frames.columns import days
+from linmod.frames.columns import days, time_zone
 from linmod.frames.factor import Factor
 from linmod.frames.lazy import require_order
 from linmod.frames.partitions import check_for_chunks
@@ -133,9 +133,7 @@ def _times(sample: Sample, order: Node, rows: np.ndarray) -> tuple[np.ndarray, b
     source = sample.frame.source
     evaluator = Evaluator(source, Learned(), sample.blueprint.spec.env)
     value = evaluator.variable(order)
-    bare = order
-    while bare.kind == "group" or (bare.kind == "call" and bare.value == "I"):
-        bare = bare.args[0]
+    bare = order.bare
     is_column = bare.kind == "name" and evaluator.types.get(bare.value) in ("dates", "durations")
     dated = is_column or (bare.kind == "call" and bare.value == "as.Date")
     if not isinstance(value, Factor):
@@ -154,7 +152,7 @@ def _times(sample: Sample, order: Node, rows: np.ndarray) -> tuple[np.ndarray, b
 
 def _on_the_clock(series: pd.Series, instants: np.ndarray) -> np.ndarray:
     """In a time zone, a series may keep its step by the local clock rather than by the time that passes."""
-    if getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None) is None:
+    if time_zone(series) is None:
         return instants
     local = days(series.dt.tz_localize(None))
     return local if _tick(local - local[0]) > _tick(instants - instants[0]) else instants

@@ -17,7 +17,7 @@ from linmod.formula.learned import Learn, Learned, Members
 from linmod.formula.syntax import Node
 from linmod.formula.user_functions import UserFunction, from_python
 from linmod.formula.values import Misuse, Value, categories, stretched, text
-from linmod.frames.columns import ColumnType, read_factor
+from linmod.frames.columns import ColumnType, read_factor, time_zone
 from linmod.frames.factor import Factor
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import backtick_hint
@@ -135,8 +135,7 @@ class Evaluator:
         """One side of a comparison. A date is read in the time zone of the column on the other side."""
         if node.kind != "text" or other.kind != "name" or self.types.get(other.value) != "dates":
             return self._as_stored(node, value)
-        dtype = self.source.series(other.value).dtype
-        return operators.as_days(value, getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None))
+        return operators.as_days(value, time_zone(self.source.series(other.value)))
 
     def _learner(self, node: Node) -> Learn:
         count = itertools.count()

@@ -56,6 +56,14 @@ class Node(NamedTuple):
             return pointing(message, self.label, 0, len(self.label))
         return pointing(message, self.text, self.start, self.end)
 
+    @property
+    def bare(self) -> Node:
+        """Without the brackets and the I() around it."""
+        node = self
+        while node.kind == "group" or (node.kind == "call" and node.value == "I" and node.args):
+            node = node.args[0]
+        return node
+
     def names(self) -> list[str]:
         """Every name that the expression reads, in order."""
         found, stack = [], [self]

@@ -51,15 +51,16 @@ class Terms(Frozen):
         used = set(itertools.chain.from_iterable(self.terms))
         return [label for label in self.variables if label in used]
 
+    def spelled(self, term: Term) -> str:
+        """A variable such as (a | b) keeps its brackets, or the text would read as another formula."""
+        return ":".join(f"({label})" if self.variables[label].kind in ("chain", "unary") else label for label in term)
+
     def keep(self, terms: Iterable[Term]) -> Terms:
         """The formula with only some of its terms, in its own order."""
         wanted = set(terms)
         kept = tuple(term for term in self.terms if term in wanted)
         used = {*itertools.chain.from_iterable(kept), *self.offsets}
-        # A variable such as (a | b) must keep its brackets, or the text would read as another formula.
-        loose = {label for label in used if self.variables[label].kind in ("chain", "unary")}
-        parts = [":".join(f"({label})" if label in loose else label for label in term) for term in kept]
-        right = " + ".join([*parts, *self.offsets]) or "1"
+        right = " + ".join([*map(self.spelled, kept), *self.offsets]) or "1"
         text = _joined(self.response, right + ("" if self.intercept else " - 1"))
         variables = {label: node for label, node in self.variables.items() if label in used}
         return replace(self, variables=variables, terms=kept, text=text, written=text, powered=(), echoed=False)

@@ -113,5 +113,10 @@ def days(dates: pd.Series) -> np.ndarray:
     return (instants - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
 
+def time_zone(dates: pd.Series) -> Any:
+    """None if they have none."""
+    return getattr(getattr(dates.dtype, "pyarrow_dtype", dates.dtype), "tz", None)
+
+
 def _is_blank(value: object) -> bool:
     return isinstance(value, str) and not value.strip()

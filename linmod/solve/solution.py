@@ -61,6 +61,11 @@ class Solution(Frozen):
         root[self.kept] = self.inverse
         return root
 
+    @property
+    def user_root(self) -> np.ndarray:
+        """A copy of `root` in the user's coordinates."""
+        return self.to_user(self.root)
+
     @cached_property
     def null_space(self) -> np.ndarray:
         """Columns × aliased: for each aliased column, the combination of columns that is zero in every row."""

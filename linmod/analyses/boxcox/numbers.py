@@ -37,7 +37,7 @@ class Profile(Frozen):
         mean = logs.mean()
         return logs - mean, np.array([0.0 if self.basis.spans_constant else -mean - math.log(y[0])])
 
-    @property
+    @cached_property
     def reach(self) -> float:
         """The largest power that can be computed."""
         return LARGEST_EXPONENT / max(float(abs(logs).max()) for logs in self._logs)

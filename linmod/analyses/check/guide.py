@@ -45,7 +45,7 @@ class Guide(Frozen):
         reads = [{name for label in term for name in terms.variables[label].names()} for term in terms.terms]
         worst = int(inflation.argmax())
         alone = sum(not reads[worst].isdisjoint(own) for own in reads) == 1 and can_refit(self.fit)
-        label = ":".join(map(self._written, terms.terms[worst]))
+        label = terms.spelled(terms.terms[worst])
         return ["fit.collinearity()", *([_update(f". ~ . - {label}")] if alone else [])]
 
     def for_influence(self) -> list[str]:
@@ -110,7 +110,10 @@ class Guide(Frozen):
                 wider = with_square(self.fit, terms[label])
             if wider and (p := wider.t_tests[1][-1]) < self.alpha:
                 found[label] = p, -abs(wider.t_tests[0][-1])
-        return [_update(f". ~ . + I({self._written(min(found, key=found.__getitem__))}^2)")] if found else []
+        if not found:
+            return []
+        best = min(found, key=found.__getitem__)
+        return [_update(f". ~ . + I({self.fit.terms.spelled((best,))}^2)")]
 
     def _likeness(self, values: np.ndarray) -> float:
         own = values[self._basis.positions].astype(float)
@@ -127,9 +130,6 @@ class Guide(Frozen):
 
     def _picture(self) -> str:
         return 'fit.plot("terms")' if self.fit.df_model else 'fit.plot("residuals")'
-
-    def _written(self, label: str) -> str:
-        return f"({label})" if self.fit.terms.variables[label].kind in ("chain", "unary") else label
 
 
 def _update(formula: str) -> str:

@@ -48,14 +48,13 @@ def check(fit: Fit, alpha: float) -> Checks:
     cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
     high = (cook > HIGH_COOK).nonzero()[0]
     worst_first = high.take(np.argsort(-cook.take(high)))
-    named = [list(map(str, sample.index[rows])) for rows in (worst_first, found.hat == 1)]
+    influential, essential = [list(map(str, sample.index[rows])) for rows in (worst_first, found.hat == 1)]
     guide = Guide(fit, alpha, correlated=tests["durbin_watson"].p < alpha)
     suggestions = {name: guide.for_test(name) for name, test in tests.items() if test.p < alpha}
     if collinear or inflation.isna().any():
         suggestions["collinearity"] = guide.for_collinearity(inflation)
-    if verdicts and any(named):
-        suggestions["influence"] = guide.for_influence() if named[0] else ['fit.plot("leverage")']
-    influential, essential = named
+    if verdicts and (influential or essential):
+        suggestions["influence"] = guide.for_influence() if influential else ['fit.plot("leverage")']
     largest = float(cook.max())
     return Checks(fit, alpha, bool(verdicts), tests, inflation, collinear, largest, influential, essential, suggestions)
 

@@ -35,7 +35,7 @@ def sampling(
     fit, view = _truth(model, "prix ~ puis + poids"), make_view(display)
     half, solution = multiplier(level, fit.df_residual), fit.solution
     effects, rss = _errors(fit, replications, seed)
-    root = fit.sigma * solution.to_user(solution.root)[solution.kept]
+    root = fit.sigma * solution.user_root[solution.kept]
     true, sd = solution.coef[solution.kept], np.linalg.norm(root, axis=1)
     estimates = true + effects @ root.T
     margin = half * np.sqrt(rss / fit.df_residual)[:, None] * sd

@@ -78,7 +78,7 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     sample = fit.rows.sample("dfbetas()")
     found = _explained_measures(fit, "dfbetas()")
     kept = fit.solution.kept
-    root = fit.solution.to_user(fit.solution.root)[kept]
+    root = fit.solution.user_root[kept]
     root /= np.linalg.norm(root, axis=1)[:, None]
     alone = found.hat == 1
     size = np.where(alone, 1.0, divide(found.studentized, np.sqrt(1 - found.hat)))

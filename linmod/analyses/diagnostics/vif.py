@@ -66,14 +66,9 @@ def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, in
 
 
 def _column_sums(sample: Sample) -> np.ndarray:
-    problem, sums = sample.problem, np.zeros(sample.design.width)
-    for rows, block in problem.blocks(problem.design):
-        if problem.row_weights is not None:
-            weights = problem.row_weights[rows]
-            block *= weights
-        part = block.sum(axis=1)
-        sums += part
-    return sums
+    """Weighted. Without an intercept, no column is shifted."""
+    weights = sample.problem.row_weights
+    return sample.problem.totals(np.ones(sample.design.n) if weights is None else weights)
 
 
 def _log_volume(rows: np.ndarray) -> float:

@@ -10,10 +10,8 @@ from linmod.analyses.model_plots.profile import Variable
 from linmod.analyses.model_plots.smooth import lowess
 from linmod.errors import as_list, check_count
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas
+from linmod.output.plots.canvas import MOST_PANELS, Canvas
 from linmod.output.plots.marks import BLUE, RED
-
-MOST_PANELS = 12
 
 
 def panels_for(x: Any, known: list[str], canvas: Canvas) -> list[Any]:

@@ -183,8 +183,9 @@ def fit(
     count = len(profile.bands)
     group = profile.by.values if profile.by else np.zeros(len(profile.y))
     nudges = (np.arange(count) - (count - 1) / 2) * (0.7 / count if profile.x.levels else 0)
-    aside = nudges.take(group.astype(int)) + jitter(len(group)) / count
-    place = profile.x.values + aside if profile.x.levels else profile.x.values
+    place = profile.x.values
+    if profile.x.levels:
+        place = place + nudges.take(group.astype(int)) + jitter(len(group)) / count
     for i, band in enumerate(profile.bands):
         colour, grid = marks.COLOURS[i], profile.grid + nudges[i]
         new = band.reindex(columns=["new_lwr", "new_upr"]).to_numpy()

@@ -20,10 +20,9 @@ from linmod.errors import (
     warn,
 )
 from linmod.fit import Fit, ratio
-from linmod.fit.ar1 import chain_of
 from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.m_estimator import MEstimator
-from linmod.fit.sandwich import Sandwich
+from linmod.fit.sandwich import Sandwich, without_variance
 from linmod.frozen import Frozen
 from linmod.output import Floats
 from linmod.output.progress import progress
@@ -124,9 +123,8 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np
 
 
 def bootstrap(fit: Fit, count: int, method: BootstrapMethod, cluster: Any, seed: int, level: float) -> Draws:
-    check_count("n", count, 2, MAX_DRAWS // max(fit.blueprint.width, 1))
+    count = check_count("n", count, 2, MAX_DRAWS // max(fit.blueprint.width, 1))
     check_probability("level", level)
-    count = int(count)
     random, scheme, batches = generator(seed), Scheme.of(fit, method, cluster), []
     with progress("Bootstrap") as advance:
         for batch in scheme.draws(count, random):
@@ -159,9 +157,9 @@ def _skewness_of_sum(scheme: Scheme) -> np.ndarray:
     pulls = scheme.residuals
     if isinstance(fit.estimator, MEstimator):
         pulls = pulls * fit.estimator.weights(pulls / fit.sigma)
-    elif chain := chain_of(fit, basis.sample):
+    elif chain := scheme.chain:
         pulls = chain.weigh(basis.sample.problem.weigh(slice(None), fit.residuals.copy()))[basis.positions]
-    root = fit.solution.to_user(fit.solution.root)[fit.solution.kept]
+    root = fit.solution.user_root[fit.solution.kept]
     root /= np.linalg.norm(root, axis=1)[:, None] * (fit.sigma or 1.0)
     parts: Iterable[tuple[np.ndarray, slice]] = ((root @ block * pulls[part], part) for part, block in basis.blocks())
     if isinstance(codes, np.ndarray):
@@ -182,7 +180,7 @@ def _lend_errors(scheme: Scheme, values: np.ndarray, random: np.random.Generator
     rows = scheme.basis.positions[scheme.hat == 1]
     if not len(rows):
         return []
-    root = fit.solution.to_user(fit.solution.root)
+    root = fit.solution.user_root
     moves = root @ orthonormal_rows(fit, sample, rows)
     moves[abs(moves) <= UNMOVED * np.linalg.norm(root, axis=1)[:, None]] = 0.0
     values += np.where(values == 0, 0.0, random.choice(scheme.pool, (len(values), len(rows))) @ moves.T)
@@ -194,7 +192,7 @@ def _within_one_cluster(scheme: Scheme) -> np.ndarray:
     fit = scheme.fit.plain
     with gathered_warnings():
         covariance = Sandwich("HC0", scheme.ways[:1])(fit)
-    return np.isnan(covariance.variances(fit.solution.to_user(covariance.root))) & ~fit.solution.aliased
+    return without_variance(fit, covariance)
 
 
 def _warn_of_losses(result: Draws) -> None:

@@ -34,7 +34,7 @@ def batch_size(fit: Fit) -> int:
 def changes(basis: Basis, residuals: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """How far each sample moves the coefficients that are not aliased; NaN for those that it does not determine."""
     solution, rank = basis.fit.solution, basis.fit.rank
-    root = solution.to_user(solution.root)[solution.kept]
+    root = solution.user_root[solution.kept]
     products, scores = _moments(basis, residuals, counts)
     probe = np.broadcast_to(np.cos(np.arange(rank) ** 2 + 0.5), scores.shape)
     regular, sides = products + RIDGE * np.eye(rank), np.stack([scores, probe], axis=2)

@@ -39,7 +39,7 @@ class Permutations(Frozen):
 
 
 def permutation_test(fit: Fit, term: Any, count: int, seed: int) -> Permutations:
-    check_count("n", count, 1, MAX_PERMUTATIONS)
+    count = check_count("n", count, 1, MAX_PERMUTATIONS)
     random, instead = generator(seed), "Use bootstrap(), or anova(type=2)."
     require_least_squares(
         fit, "permutation_test()", "errors that can be exchanged among the rows, and on the usual F", instead
@@ -57,7 +57,7 @@ def permutation_test(fit: Fit, term: Any, count: int, seed: int) -> Permutations
     effects = fit.solution.effects @ tested
     residuals = basis.weighted(fit.residuals) + basis.combine(tested @ effects)
     explained, total = float(effects @ effects), float(residuals @ residuals)
-    count, flipped = int(count), not _leaves_constant(basis, tested)
+    flipped = not _leaves_constant(basis, tested)
     shares = np.empty(count)  # of the term, in its own and the residual sum of squares
     with progress("Permutations") as advance:
         for part in basis.batches(count):

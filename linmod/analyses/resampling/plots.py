@@ -8,11 +8,11 @@ from linmod.analyses.resampling.permutation import Permutations
 from linmod.errors import as_list, check_choice, check_count
 from linmod.formula.blueprint import INTERCEPT
 from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas
+from linmod.output.plots.canvas import MOST_PANELS, Canvas
 from linmod.output.plots.intervals import intervals
 from linmod.output.plots.marks import BLUE, GREY, RED
 
-MOST_PANELS, BINS = 12, 40
+BINS = 40
 
 
 def draws(result: Draws, canvas: Canvas, *, x: str | list[str] | None = None) -> None:

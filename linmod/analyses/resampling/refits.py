@@ -54,6 +54,7 @@ class Refits:
         self.failures = Counter[str]()
         self._learned: dict[tuple[Any, ...], Sample] = {}
         self._keys = list(map(_key, fit.blueprint.names))
+        self._aliased = set(itertools.compress(self._keys, fit.solution.aliased))
 
     def on_rows(self, rows: np.ndarray, copies: np.ndarray) -> np.ndarray:
         """`copies` numbers the repeats of a row, so that a series which is drawn twice counts as two."""
@@ -92,11 +93,9 @@ class Refits:
             return np.full(len(self._keys), np.nan)
         if fit.search is None:
             return _determined(again, fit.solution.aliased)
-        keys, aliased = (
-            list(map(_key, again.blueprint.names)),
-            set(itertools.compress(self._keys, fit.solution.aliased)),
-        )
-        found = dict(zip(keys, _determined(again, np.array([key in aliased for key in keys], dtype=bool))))
+        keys = list(map(_key, again.blueprint.names))
+        aliased = np.array([key in self._aliased for key in keys], dtype=bool)
+        found = dict(zip(keys, _determined(again, aliased)))
         return np.array([found.get(key, 0.0) for key in self._keys])
 
 

@@ -108,7 +108,7 @@ class Scheme(Frozen):
                 else:
                     yield coef + counted.changes(basis, self.residuals, counts)
             return
-        root = fit.solution.to_user(fit.solution.root)[fit.solution.kept]
+        root = fit.solution.user_root[fit.solution.kept]
         for part in basis.batches(count):
             errors = self._errors(part.stop - part.start, random)
             if the_long_way:
@@ -127,13 +127,13 @@ class Scheme(Frozen):
         return random_signs(random, (samples, self.units[1]))[:, self.units[0]] * self.stretched
 
     @cached_property
-    def _chain(self) -> Chain | None:
+    def chain(self) -> Chain | None:
         return chain_of(self.fit, self.basis.sample)
 
     def _response(self, independent: np.ndarray) -> np.ndarray:
         sample = self.basis.sample
         errors = np.full(sample.design.n, np.nan)
         errors[self.basis.positions] = independent
-        errors = self._chain.correlate(errors) if self._chain else errors
+        errors = self.chain.correlate(errors) if self.chain else errors
         errors[self.basis.positions] /= self.basis.weighted(np.ones(len(errors)))
         return sample.per_row(sample.response).to_numpy() - self.fit.residuals + errors

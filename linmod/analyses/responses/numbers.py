@@ -46,7 +46,7 @@ class Fits(Frozen):
     @property
     def std_errors(self) -> np.ndarray:
         shared = self.solutions.shared
-        spread = np.linalg.norm(shared.to_user(shared.root), axis=1)
+        spread = np.linalg.norm(shared.user_root, axis=1)
         return np.outer(np.where(shared.aliased, np.nan, spread), self.sigma)
 
     @property

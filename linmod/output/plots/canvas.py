@@ -13,6 +13,7 @@ from linmod.output.plots.marks import makes_room
 from linmod.output.view import View
 
 SINGLE, CELL = (6.4, 4.4), (4.7, 3.6)  # inches
+MOST_PANELS = 12  # by default; a user may name three times as many
 
 
 class Panels(Figure):
