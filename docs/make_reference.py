@@ -10,10 +10,10 @@ from linmod.analyses.lsmeans.report import Comparable, LSMeans
 from linmod.analyses.raw_means.report import RawMeans
 from linmod.analyses.resampling.report import Bootstrap
 from linmod.analyses.selection.report import Subsets
-from linmod.analyses.shrinkage.report import Path as ShrinkagePath
-from linmod.analyses.shrinkage.report import PathModel
 from linmod.errors import signature
 from linmod.model.means import MeansCalls
+from linmod.model.paths import Path as ShrinkagePath
+from linmod.model.paths import PathModel
 from linmod.output.report import Report
 
 PAGE = Path(__file__).with_name("reference.md")

@@ -1,16 +1,20 @@
 """R's `lm` for Python."""
 
+import importlib
+from types import ModuleType
+
 from linmod import demos
-from linmod.analyses.compare import compare
+from linmod.analyses.comparison.report import compare
 from linmod.analyses.correlations import correlations
 from linmod.analyses.pca.report import pca
-from linmod.analyses.shrinkage.calls import elastic_net, lars, lasso, pcr, pls, ridge
 from linmod.analyses.validation.report import cross_validate
 from linmod.analyses.validation.split import split
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
 from linmod.model.calls import anova, aov, gls, lm, lm_by, model_matrix, rlm
+from linmod.model.loading import load
 from linmod.model.several import MultiModel
+from linmod.model.shrinkage import elastic_net, lars, lasso, pcr, pls, ridge
 from linmod.model.single import Model
 from linmod.model.strata import StrataModel
 from linmod.output.options import options
@@ -37,6 +41,7 @@ __all__ = [
     "lasso",
     "lm",
     "lm_by",
+    "load",
     "model_matrix",
     "options",
     "pca",
@@ -46,3 +51,11 @@ __all__ = [
     "rlm",
     "split",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`linmod.sklearn` is imported when first asked for, as it needs scikit-learn."""
+    if name == "sklearn":
+        return importlib.import_module("linmod.sklearn")
+    hint = " In linmod that is lm('y ~ x', data)." * (name in ("ols", "OLS", "wls", "WLS"))
+    raise AttributeError(f"module 'linmod' has no attribute {name!r}.{hint}", name=name)

@@ -36,6 +36,20 @@ class KeywordError(LinmodError, TypeError):
     """A call was given a keyword that it does not have."""
 
 
+class MissingExtra(LinmodError, ImportError):
+    """A call needs a library that only one of linmod's extras installs."""
+
+
+@contextlib.contextmanager
+def needs_extra(call: str, extra: str, library: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtra(
+            f"{call} needs the extra linmod[{extra}], which brings {library}. To add it: pip install {library}"
+        ) from error
+
+
 class LinmodWarning(UserWarning):
     """Base of every warning that linmod gives."""
 

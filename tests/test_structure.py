@@ -14,7 +14,9 @@ import linmod
 
 PACKAGE, TESTS = Path(linmod.__file__).parent, Path(__file__).parent
 # Each part may import only those before it, and some not even all of those.
-ORDER = "errors frozen digits data output solve frames formula fit analyses model demos __init__".split()  # noqa: SIM905
+BASICS = ["errors", "frozen", "habits", "digits", "data", "files"]
+ORDER = [*BASICS, "output", "solve", "frames", "formula", "fit", "analyses", "storage", "model", "sklearn"]
+ORDER += ["demos", "__init__"]
 NEVER = {"solve": {"output"}, "frames": {"output", "solve"}, "formula": {"output"}}
 # A wheel carries the data, with the script that simulated some.
 FILES = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py") if path.parent.name != "datasets"]

@@ -8,7 +8,7 @@ import linmod
 from linmod import Model, lm
 from linmod.analyses.anova.report import AnovaTable, NestedAnova
 from linmod.analyses.predict import Listing
-from linmod.analyses.shrinkage.report import PathModel
+from linmod.model.paths import PathModel
 
 type Floats = pd.Series[float]
 

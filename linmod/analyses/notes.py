@@ -1,13 +1,14 @@
 """The sentences that several analyses print, and all those that depend on the kind of covariance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from linmod.digits import format_number
 from linmod.fit import Fit
 from linmod.fit.ar1 import Ar1
 from linmod.fit.given_covariance import GivenCovariance
+from linmod.fit.sandwich import Sandwich
 from linmod.output import Document, View, few
 
 
@@ -93,11 +94,26 @@ def on_sas_tests(fit: Fit, view: View) -> Document:
     return _if_named(fit, view("Each F is a Wald test, not a ratio of mean squares. Type I has no robust meaning."))
 
 
-def on_model(name: str, fit: Fit, view: View) -> Document:
-    if fit.estimator:
-        settings = ", ".join(f"{option} = {value}" for option, value in fit.estimator.settings.items())
-        return [view("{name} was fitted by {call}.", name=name, call=f"{fit.estimator.name}({settings})")]
-    return _if_named(fit, view("{name} has {kind} standard errors.", name=name, kind=fit.covariance.name))
+def on_estimator(name: str, fit: Fit, view: View) -> Document:
+    if not fit.estimator:
+        return []
+    settings = ", ".join(f"{option} = {value}" for option, value in fit.estimator.settings.items())
+    return [view("{name} was fitted by {call}.", name=name, call=f"{fit.estimator.name}({settings})")]
+
+
+def kind_of_errors(fit: Fit, view: View) -> str:
+    """Short enough for a cell."""
+    recipe = fit.covariance.recipe
+    if isinstance(recipe, GivenCovariance):
+        return view("Given")
+    return recipe.kind if isinstance(recipe, Sandwich) else fit.covariance.name or view("Classical")
+
+
+def clusters(fit: Fit, rename: Mapping[str, str]) -> str:
+    """Each way, with the number of its clusters."""
+    recipe = fit.covariance.recipe
+    ways = zip(recipe.ways, fit.covariance.clusters) if isinstance(recipe, Sandwich) else []
+    return ", ".join(f"{rename.get(way.label, way.label)} ({count})" for way, count in ways)
 
 
 def _if_named(fit: Fit, *lines: str) -> Document:

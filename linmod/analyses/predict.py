@@ -7,7 +7,7 @@ import pandas as pd
 
 from linmod.analyses import notes
 from linmod.errors import DataError, LinmodError, check_choice, listing, warn
-from linmod.fit import Fit, Simultaneous, multiplier, over_design
+from linmod.fit import Fit, OnRows, Simultaneous, multiplier, over_design
 from linmod.fit.refusals import require_normal_errors
 from linmod.formula.blueprint import NewRows
 from linmod.formula.frame import numeric
@@ -39,7 +39,7 @@ class Request(NamedTuple):
     adjust: Simultaneous = None
 
 
-def rows_to_predict(fit: Fit, newdata: Any, *, without_response: bool = False) -> NewRows:
+def rows_to_predict(fit: OnRows, newdata: Any, *, without_response: bool = False) -> NewRows:
     if newdata is None:
         return fit.rows.sample("predict() without new data").own_rows(without_response=without_response)
     return fit.blueprint.new_rows(newdata)

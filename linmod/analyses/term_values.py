@@ -10,6 +10,7 @@ import pandas as pd
 from linmod.analyses.predict import Request, unpredictable
 from linmod.errors import LinmodError, check_choice
 from linmod.fit import Fit, Sample, multiplier, over_design
+from linmod.fit.digest import Digest
 from linmod.formula.blueprint import NewRows
 
 
@@ -28,8 +29,7 @@ def term_values(
     solution, covariance, design = fit.solution, fit.covariance, rows.design
     means, constant = np.zeros(design.width), 0.0
     if fit.terms.intercept:
-        sums = functools.reduce(np.add, fit.over_rows(functools.partial(_column_sums, solution.shift)))
-        means = sums / sums[0]
+        means = design_means(fit)
         constant = float(means @ solution.beta + fit.triangle.shift[-1])
     runs = [slice(layout.columns.start, layout.columns.stop) for layout in fit.blueprint.layouts]
     runs = runs if terms is None else [runs[position] for position in terms]
@@ -47,6 +47,17 @@ def term_values(
     possible = over_design(solution, design, None)[2] if solution.aliased.any() else rows.complete
     values[:, unpredictable(rows, possible)] = np.nan
     return TermValues(values, variances, constant)
+
+
+def design_means(fit: Fit) -> np.ndarray:
+    """Unweighted, and less the shift, for a model with an intercept."""
+    if fit.blueprint.spec.weights is None:
+        sums = fit.plain.triangle.r[0, :-1]
+    elif isinstance(fit.rows, Digest) and fit.rows.design_means is not None:
+        sums = fit.rows.design_means
+    else:
+        sums = functools.reduce(np.add, fit.over_rows(functools.partial(_column_sums, fit.solution.shift)))
+    return sums / sums[0]
 
 
 def _column_sums(shift: np.ndarray, sample: Sample) -> np.ndarray:

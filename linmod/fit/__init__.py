@@ -3,7 +3,7 @@
 An analysis takes the commonest of them from here.
 """
 
-from linmod.fit.core import Fit, Fitted, fit_sample, fits_of
+from linmod.fit.core import Fit, Fitted, OnRows, fit_sample, fits_of
 from linmod.fit.criteria import CRITERIA, Candidates
 from linmod.fit.distributions import Alternative, Simultaneous, divide, f_tail, multiplier, ratio, t_tails
 from linmod.fit.folds import SEED, Folds, Score

@@ -157,10 +157,16 @@ def with_ar1(fit: Fit, order: Any, groups: Any, method: Likelihood) -> Fit:
     method = cast(Likelihood, method.lower()) if isinstance(method, str) else method
     check_choice("method", method, Likelihood)
     fit, ways = read_ways(start_for(fit, "gls()"), groups, "groups")
-    numbered = order is None
-    fit, times = read_order(fit, _places(fit.rows.sample("gls()"), ways) if numbered else order)
+    fit, times = numbered_in_time(fit, ways) if order is None else read_order(fit, order)
     assert times is not None
-    return Ar1(times._replace(label="") if numbered else times, ways, method)(fit)
+    return Ar1(times, ways, method)(fit)
+
+
+def numbered_in_time(fit: Fit, ways: Sequence[Way]) -> tuple[Fit, Node]:
+    """With the order of its rows as their times, which have no label."""
+    fit, times = read_order(fit, _places(fit.rows.sample("gls()"), ways))
+    assert times is not None
+    return fit, times._replace(label="")
 
 
 def _places(sample: Sample, ways: Sequence[Way]) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import functools
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar, NamedTuple, Unpack
+from typing import Any, ClassVar, NamedTuple, Unpack
 
 import numpy as np
 
@@ -12,12 +12,13 @@ from linmod.errors import DataError, LinmodError, gathered_warnings
 from linmod.fit.core import Fit
 from linmod.fit.sample import Sample, numeric_columns, require_response
 from linmod.formula.blueprint import Blueprint, plan
+from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.frame import model_frame
 from linmod.formula.gaps import Gaps
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import check_formula
 from linmod.formula.passes import Findings, NotMergeable, learn_in_passes
-from linmod.formula.spec import FitOptions, Spec, specify
+from linmod.formula.spec import BY_ROW, FitOptions, Spec, specify
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
@@ -134,7 +135,7 @@ class Chunks(Frozen):
             whole.gaps.warn_if_costly()
         solution = solve(whole.triangle)
         rows = replace(self, checksum=_Checksum.of(blueprint, whole.triangle))
-        return Fit(blueprint, solution, rows, whole.gaps.dropped, weightless=whole.gaps.kept - whole.triangle.nobs)
+        return Fit(blueprint, rows, solution, whole.gaps.dropped, weightless=whole.gaps.kept - whole.triangle.nobs)
 
     def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:
         return functools.reduce(Sums.merge, self.map(blueprint, functools.partial(_sums, names)))
@@ -154,11 +155,19 @@ class Chunks(Frozen):
         return None if learned.summaries or factors or unknown else (learned, found)
 
 
-def fit_chunks(formula: str, partitions: Partitions, **options: Unpack[FitOptions]) -> Fit:
-    for name in ("weights", "subset", "offset"):
-        check_for_chunks(name, options.get(name))
-    spec, _ = specify(formula, partitions.head(), **options)
+def fit_chunks(formula: Formula, partitions: Partitions, **options: Unpack[FitOptions]) -> Fit:
+    check_options_for_chunks(options)
+    spec, _ = specify(formula_text(formula), partitions.head(), **options)
     require_response(spec)
+    return fit_partitions(spec, partitions)
+
+
+def fit_partitions(spec: Spec, partitions: Partitions) -> Fit:
     fit = Chunks(partitions, spec).fit(spec, first=True)
     partitions.check_fresh()
     return fit
+
+
+def check_options_for_chunks(options: Mapping[str, Any]) -> None:
+    for name in BY_ROW:
+        check_for_chunks(name, options.get(name))

@@ -9,6 +9,7 @@ import numpy as np
 
 from linmod.errors import LinmodError
 from linmod.fit.core import Fit
+from linmod.fit.digest import Digest, NeedsRows
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint
 from linmod.solve.problem import Problem
@@ -25,11 +26,17 @@ MIXTURE_NOISE = 1e-12  # the same once a mixture of columns is added to the resp
 
 
 def check_same_rows(fits: Sequence[Fit]) -> None:
+    if fault := first_difference(fits):
+        raise LinmodError(fault)
+
+
+def first_difference(fits: Sequence[Fit]) -> str | None:
     first = fits[0].plain
     for number, fit in enumerate(fits[1:], 2):
         if fault := _difference(first, fit.plain):
             _check_unchanged(first, fit)
-            raise LinmodError(f"Models 1 and {number} cannot be compared: {fault}")
+            return f"Models 1 and {number} cannot be compared: {fault}"
+    return None
 
 
 def _check_unchanged(*fits: Fit) -> None:
@@ -101,6 +108,8 @@ def _within(small: Fit, large: Fit) -> bool:
     """Whether the larger model keeps its RSS when given the smaller's offset and a mixture of its columns to absorb."""
     triangle = large.triangle
     noise = SPREAD_NOISE * triangle.total_ss + MEAN_NOISE * triangle.y_sum**2 / triangle.weight_sum
+    if isinstance(small.rows, Digest) or isinstance(large.rows, Digest):
+        return _is_submodel(small, large, noise)
     mixture = small.solution.root @ np.cos(np.arange(small.rank) + 0.5) * (max(small.rss, 1e14 * noise) or 1.0) ** 0.5
     if small.rows.in_memory and large.rows.in_memory:
         inner, outer = (fit.rows.sample("anova").problem for fit in (small, large))
@@ -114,6 +123,15 @@ def _within(small: Fit, large: Fit) -> bool:
     return math.isclose(
         solve(triangle).rss, large.rss, rel_tol=SAME_RSS, abs_tol=noise + MIXTURE_NOISE * triangle.total_ss
     )
+
+
+def _is_submodel(small: Fit, large: Fit, noise: float) -> bool:
+    """Without rows, the terms must show it. That the larger's triangle gives the smaller's RSS vouches for the data."""
+    wanted = set(map(frozenset, small.terms.terms))
+    terms = [term for term in large.terms.terms if frozenset(term) in wanted]
+    if len(terms) < len(wanted) or small.terms.intercept != large.terms.intercept or _offsets(small) != _offsets(large):
+        raise NeedsRows("Unless the larger has every term of the smaller, an F test between models")
+    return math.isclose(large.restrict(terms).rss, small.rss, rel_tol=SAME_RSS, abs_tol=noise)
 
 
 def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Solution) -> Problem:

@@ -28,7 +28,7 @@ type Likelihood = Literal["reml", "ml"]
 
 
 class RowSource(Protocol):
-    """How a fit reaches its rows. It is all that tells a model in memory from one fitted in chunks."""
+    """How a fit reaches its rows. It is all that tells a model in memory from one in chunks, or a saved one."""
 
     in_memory: ClassVar[bool]
 
@@ -82,12 +82,35 @@ class Estimator(Protocol):
         """The same method, from any least-squares fit."""
 
 
-class Fit(Frozen):
-    """Apart from `rows`, here and in the fits that its search started from, it is plain data, with nothing by row."""
+class OnRows(Frozen):
+    """What every kind of model has: what its formula has learned, and a way to its rows."""
 
     blueprint: Blueprint
-    solution: Solution
     rows: RowSource
+
+    @property
+    def terms(self) -> Terms:
+        return self.blueprint.terms
+
+    @property
+    def response_name(self) -> str:
+        return self.terms.response_name
+
+    def sample(self, purpose: str) -> Sample:
+        """The rows as they were fitted, for a result that has a value for each."""
+        sample = self.rows.sample(purpose)
+        sample.frame.source.check_unchanged()
+        return sample
+
+    def over_rows[T](self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
+        """A function of the rows, for each chunk, which is read again. `columns` are any that the formula lacks."""
+        return self.rows.map(self.blueprint, function, columns)
+
+
+class Fit(OnRows):
+    """Apart from `rows`, here and in the fits that its search started from, it is plain data, with nothing by row."""
+
+    solution: Solution
     dropped: int  # rows with missing values
     chosen_covariance: Covariance | None = None
     search: Search | None = None
@@ -100,14 +123,6 @@ class Fit(Frozen):
     def plain(self) -> Fit:
         """Least squares on the same rows, whose triangle has their means and spreads."""
         return replace(self, solution=self.start, estimator=None, start=None) if self.start else self
-
-    @property
-    def terms(self) -> Terms:
-        return self.blueprint.terms
-
-    @property
-    def response_name(self) -> str:
-        return self.terms.response_name
 
     @property
     def triangle(self) -> Triangle:
@@ -194,16 +209,6 @@ class Fit(Frozen):
         t = divide(self.solution.coef, self.std_errors)
         return t, t_tails(t, self.covariance.df)
 
-    def sample(self, purpose: str) -> Sample:
-        """The rows as they were fitted, for a result that has a value for each."""
-        sample = self.rows.sample(purpose)
-        sample.frame.source.check_unchanged()
-        return sample
-
-    def over_rows[T](self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
-        """A function of the rows, for each chunk, which is read again. `columns` are any that the formula lacks."""
-        return self.rows.map(self.blueprint, function, columns)
-
     def residuals_of(self, sample: Sample) -> np.ndarray:
         """y − ŷ in every row, with anything in the rows that were not kept."""
         if not self.df_residual and sample.frame.weights is None:
@@ -217,7 +222,7 @@ class Fit(Frozen):
 
     def update(self, formula: str) -> Fit:
         """Terms that a search chose stay chosen, so validation must repeat it, and then this change."""
-        return self._followed_by(self.refit(self.terms.update(formula), first=True), formula)
+        return self.followed_by(self.refit(self.terms.update(formula), first=True), formula)
 
     def with_response(self, left: str) -> Fit:
         """A function of the response, such as `log(.)`, on exactly the same rows and columns."""
@@ -227,9 +232,10 @@ class Fit(Frozen):
         with gathered_warnings():  # of rows that the fit leaves out
             response = numeric("The response", node, old.evaluator(frame.source).variable(node))
         blueprint = replace(old, spec=replace(old.spec, terms=old.terms.with_response(node)))
-        return self._followed_by(fit_sample(Sample(blueprint, replace(frame, response=response))), formula)
+        return self.followed_by(fit_sample(Sample(blueprint, replace(frame, response=response))), formula)
 
-    def _followed_by(self, updated: Fit, formula: str) -> Fit:
+    def followed_by(self, updated: Fit, formula: str) -> Fit:
+        """From least squares on a changed formula, the fit that has this one's method, covariance and search."""
         fit = updated.like(self)
         change = self.search and self.terms.as_change(formula)
         return replace(fit, search=self.search, updates=(*self.updates, change)) if change else fit
@@ -243,7 +249,7 @@ class Fit(Frozen):
         old = self.blueprint
         spec = replace(old.spec, terms=old.terms.keep(terms))
         blueprint = plan(spec, old.learned, old.types, old.shapes, first=False)
-        fit = Fit(blueprint, self.solution, self.rows.under(blueprint), self.dropped, weightless=self.weightless)
+        fit = Fit(blueprint, self.rows.under(blueprint), self.solution, self.dropped, weightless=self.weightless)
         places = {(layout.term, layout.indicators): layout.columns for layout in old.layouts}
         found = [places.get((layout.term, layout.indicators)) for layout in blueprint.layouts]
         if None in found:
@@ -296,6 +302,4 @@ def fit_sample(sample: Sample) -> Fit:
 
 
 def fit_solved(sample: Sample, solution: Solution) -> Fit:
-    frame = sample.frame
-    weightless = 0 if frame.weights is None else int(np.count_nonzero(frame.kept)) - sample.problem.nobs
-    return Fit(sample.blueprint, solution, InMemory(sample), frame.dropped, weightless=weightless)
+    return Fit(sample.blueprint, InMemory(sample), solution, sample.frame.dropped, weightless=sample.weightless)

@@ -45,6 +45,7 @@ class Covariance(Frozen):
     negative: int = 0
     unknown: int = 0
     strata: Strata | None = None  # then each row has its own degrees of freedom, and `df` is the least
+    clusters: tuple[int, ...] = ()  # how many there are in each way
 
     @property
     def error_term(self) -> tuple[float, float]:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import Expression
 
-from linmod.errors import DataError, LinmodError, check_count, generator, listing, warn
+from linmod.errors import DataError, LinmodError, check_count, generator, listing, suggestion, warn
 from linmod.fit.sample import Sample
+from linmod.fit.splitters import Pair, as_pairs, categories_of, is_splitter, read_pairs, split_by
 from linmod.formula.values import categories
-from linmod.frames.columns import read_factor
-from linmod.frames.factor import sort_levels
+from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
 from linmod.solve.design import rows_by_code
@@ -22,8 +22,11 @@ SEED = 0
 class LoneLevels(NamedTuple):
     """The rows whose level, or cell of an interaction, occurs in their fold only. No training row speaks of them."""
 
-    rows: np.ndarray
+    rows: np.ndarray  # a mask; or one for each fold, if they are pairs
     levels: list[str]
+
+    def of_fold(self, fold: int) -> np.ndarray:
+        return self.rows if self.rows.ndim == 1 else self.rows[fold]
 
 
 class Score(NamedTuple):
@@ -45,44 +48,84 @@ class Score(NamedTuple):
 
 
 class Folds(Frozen):
-    """A code from 0 to K − 1 for each row of the data, or −1 for one that is in no fold. No fold is empty."""
+    """A code from 0 to K − 1 for each row of the data, or −1 for one that is in no fold. No fold is empty.
+
+    Mostly each fold is predicted from all the others, as closed forms need. Otherwise, as when they go forward in time,
+    there are `pairs`, which may hold a row out several times or never. The code of every used row is then 0.
+    """
 
     codes: np.ndarray
     count: int
+    pairs: list[Pair] | None = None
 
     @classmethod
-    def deal(cls, folds: Any, source: Source, used: np.ndarray | None = None, seed: int = SEED) -> Folds:
-        """`folds` is a count, "loo", or one label for each row of the data."""
-        rows = slice(None) if used is None or used.all() else used
-        codes = np.full(source.n, -1)
-        codes[rows] = _codes(folds, source, rows, generator(seed))
+    def deal(
+        cls, folds: Any, source: Source, used: np.ndarray | None = None, seed: int = SEED, groups: Any = None
+    ) -> Folds:
+        """`folds` is a count, "loo", a column, one label for each row, a splitter, or pairs of positions."""
+        used, random = np.ones(source.n, dtype=bool) if used is None else used, generator(seed)
+        if is_splitter(folds):
+            return cls._of_pairs(read_pairs(split_by(folds, source, groups), source, used), used)
+        if groups is not None:
+            raise LinmodError("groups goes with a splitter such as GroupKFold(5). To hold out each group, use folds=.")
+        folds, are_pairs = as_pairs(folds)
+        if are_pairs:
+            return cls._of_pairs(read_pairs(folds, source, used), used)
+        codes, rows = np.full(source.n, -1), slice(None) if used.all() else used
+        codes[rows] = _codes(folds, source, rows, random)
         return cls(codes, int(codes.max()) + 1)
 
     @classmethod
-    def of(cls, sample: Sample, folds: Any, seed: int = SEED) -> Folds:
+    def _of_pairs(cls, pairs: list[Pair], used: np.ndarray) -> Folds:
+        codes = np.full(len(used), -1)
+        for number, pair in enumerate(pairs):
+            codes[pair.held_out] = number
+        once_each = sum(len(pair.held_out) for pair in pairs) == np.count_nonzero(codes >= 0) == np.count_nonzero(used)
+        if once_each and all(pair.training is None for pair in pairs):
+            return cls(codes, len(pairs))
+        return cls(np.where(used, 0, -1), len(pairs), pairs)
+
+    @classmethod
+    def of(cls, sample: Sample, folds: Any, seed: int = SEED, groups: Any = None) -> Folds:
         """Among the rows that a model uses."""
-        return cls.deal(folds, sample.frame.source, sample.problem.used, seed)
+        return cls.deal(folds, sample.frame.source, sample.problem.used, seed, groups)
 
     @cached_property
     def held_out(self) -> list[np.ndarray]:
-        return rows_by_code(self.codes, self.count)
+        return [pair.held_out for pair in self.pairs] if self.pairs else rows_by_code(self.codes, self.count)
 
     def training(self, fold: int) -> np.ndarray:
-        return np.flatnonzero((self.codes != fold) & (self.codes >= 0))
+        if self.pairs and (given := self.pairs[fold].training) is not None:
+            return given
+        others = self.codes >= 0
+        others[self.held_out[fold]] = False
+        return np.flatnonzero(others)
 
     def lone_levels(self, sample: Sample) -> LoneLevels:
-        used, rows, levels = sample.problem.used, np.zeros(len(self.codes), bool), []
+        rows, levels = np.zeros((self.count if self.pairs else 1, len(self.codes)), bool), []
         codings, terms = sample.blueprint.codings, sample.blueprint.terms.terms
         crossings = [tuple(filter(codings.__contains__, term)) for term in terms] if codings else []
         for labels in dict.fromkeys([*((label,) for label in codings), *filter(None, crossings)]):
             factors = [categories(sample.values[label]) for label in labels]
-            cells = np.ravel_multi_index([factor.codes[used] for factor in factors], [len(f.levels) for f in factors])
-            found = np.flatnonzero(used)[_in_one_fold(cells, self.codes[used]) & ~rows[used]]
-            rows[found] = True
+            sizes = [len(factor.levels) for factor in factors]
+            lone = self._unseen(np.ravel_multi_index([factor.codes for factor in factors], sizes, mode="clip"))
+            found = np.flatnonzero((lone & ~rows).any(axis=0))
+            rows |= lone
             codes = [factor.codes[found] for factor in factors]
             named = zip(*([factor.levels[code] for code in own.tolist()] for factor, own in zip(factors, codes)))
             levels += [f"{':'.join(labels)} = {':'.join(cell)}" for cell in dict.fromkeys(named)]
-        return LoneLevels(rows, levels)
+        return LoneLevels(rows if self.pairs else rows[0], levels)
+
+    def _unseen(self, cells: np.ndarray) -> np.ndarray:
+        """The rows whose cell their training rows lack."""
+        lone = np.zeros((self.count if self.pairs else 1, len(cells)), bool)
+        if self.pairs:
+            for fold, rows in enumerate(self.held_out):
+                lone[fold, rows] = ~np.isin(cells[rows], cells[self.training(fold)])
+        else:
+            used = self.codes >= 0
+            lone[0, used] = _in_one_fold(cells[used], self.codes[used])
+        return lone
 
 
 def _in_one_fold(cells: np.ndarray, folds: np.ndarray) -> np.ndarray:
@@ -95,32 +138,33 @@ def _codes(folds: Any, source: Source, rows: np.ndarray | slice, random: np.rand
     n = source.n if isinstance(rows, slice) else int(np.count_nonzero(rows))
     if n < 2:
         raise DataError(f"Cross-validation needs at least 2 usable rows; there are {n}.")
-    if isinstance(folds, Expression) or pd.api.types.is_list_like(folds):
-        return _from_labels(folds, source, rows)
-    if not isinstance(folds, str):
-        check_count("folds", folds, least=2, most=n)
-        return random.permutation(np.arange(n) % folds)
-    if folds != "loo":
-        raise LinmodError(f"folds must be a count, 'loo', or one label for each row, such as df['g']; got {folds!r}.")
-    return np.arange(n)
+    if isinstance(folds, str) and folds == "loo":
+        return np.arange(n)
+    if isinstance(folds, str) and folds not in source:
+        raise LinmodError(
+            f"folds must be a count, 'loo', a column, one label for each row, a splitter or pairs of positions; got "
+            f"{folds!r}.{suggestion(folds, ['loo', *source.names])}"
+        )
+    if isinstance(folds, str | Expression) or pd.api.types.is_list_like(folds):
+        return _from_labels(categories_of("folds", folds, source, rows))
+    check_count("folds", folds, least=2, most=n)
+    return random.permutation(np.arange(n) % folds)
 
 
-def _from_labels(labels: Any, source: Source, rows: np.ndarray | slice) -> np.ndarray:
-    factor = read_factor(source.align("folds", labels).iloc[rows], "folds")
-    distinct = sort_levels(factor.present(), factor.order)
-    codes = factor.recode(distinct).codes.astype(np.intp, copy=False)
+def _from_labels(labels: Factor) -> np.ndarray:
+    codes = labels.codes.astype(np.intp, copy=False)
     if codes.min() < 0:
         raise DataError(f"folds has no label for {np.sum(codes < 0):,} rows. Give every row a fold.")
-    if len(distinct) < 2:
+    if len(labels.levels) < 2:
         raise DataError("folds puts every row in one fold, which leaves none to fit on. Give at least two labels.")
     return codes
 
 
-def report_unpredicted(lost: pd.Index, usable: int, levels: list[str]) -> None:
+def report_unpredicted(lost: pd.Index, any_predicted: bool, levels: list[str]) -> None:
     cause = "too few or collinear training rows, or values that the formula cannot take"
     if levels:
         cause = f"levels absent from the training rows: {listing(dict.fromkeys(levels))}"
-    if len(lost) == usable:
+    if not any_predicted:
         raise DataError(f"No held-out row can be predicted, for {cause}. Use a smaller model, or other folds.")
     if len(lost):
         warn(

@@ -6,6 +6,7 @@ import numpy as np
 
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
+from linmod.fit.digest import Digest
 from linmod.fit.linear import over_design
 from linmod.fit.refusals import require_least_squares
 from linmod.fit.sample import Sample
@@ -52,6 +53,8 @@ def press_of(fit: Fit) -> float:
     require_least_squares(
         fit, "PRESS", ONE_ROW_OUT, "Use cross_validate('loo'), which fits the model again without each row."
     )
+    if isinstance(fit.rows, Digest) and fit.rows.press is not None:
+        return fit.rows.press
     return sum(fit.over_rows(functools.partial(_press_of_chunk, fit)))
 
 

@@ -11,6 +11,7 @@ from linmod.errors import DataError, LinmodError, gathered_warnings, warn
 from linmod.fit.core import Fit, fit_sample
 from linmod.fit.folds import Folds, LoneLevels, report_unpredicted
 from linmod.fit.sample import Sample
+from linmod.fit.splitters import MAX_REFITS
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import model_frame
 from linmod.formula.learned import Learned, Levels
@@ -20,7 +21,6 @@ from linmod.formula.values import categories
 from linmod.frames.source import Source
 from linmod.output.progress import progress
 
-MAX_REFITS = 20_000
 SCALINGS = ("scale", "center", "standardize")
 
 # From the positions of rows in the data to their predictions, which have a row for each fit of a path.
@@ -48,7 +48,7 @@ def check_refits(count: int) -> None:
 def refitted(folds: Folds, train: Train, source: Source, lone: LoneLevels | None = None) -> Iterator[Fold]:
     """Train on each fold's complement. The model says what the response and the weights are."""
     check_refits(folds.count)
-    usable, lost = np.zeros((2, source.n), bool)
+    usable, lost, found = np.zeros((3, source.n), bool)
     levels, warnings = [*lone.levels] if lone else [], dict[str, int]()
     with progress("Cross-validation") as advance:
         for number, rows in enumerate(folds.held_out):
@@ -57,18 +57,21 @@ def refitted(folds: Folds, train: Train, source: Source, lone: LoneLevels | None
                     blueprint, predict = train(folds.training(number))
                     held = _held_out(blueprint, source.take(rows))
                     known, strangers = _known_levels(held)
-                    fold = _predicted(rows, held, known if lone is None else known & ~lone.rows[rows], predict)
+                    fold = _predicted(
+                        rows, held, known if lone is None else known & ~lone.of_fold(number)[rows], predict
+                    )
             except LinmodError as error:
                 raise type(error)(f"With fold {number + 1} of {folds.count} held out: {error}") from None
             usable[rows] = _complete(held) & (fold.weights > 0)
-            lost[rows] = usable[rows] & ~fold.predicted
+            lost[rows] |= usable[rows] & ~fold.predicted
+            found[rows] |= fold.predicted
             levels += strangers
             warnings |= given
             yield fold
             advance(1 / folds.count)
     for message, count in warnings.items():
         warn(message, rows=count)
-    report_unpredicted(source.index[lost], int(usable.sum()), levels)
+    report_unpredicted(source.index[lost], bool(found.any()), levels)
 
 
 def _predicted(rows: np.ndarray, held: Sample, known: np.ndarray, predict: Predict) -> Fold:
@@ -92,7 +95,7 @@ def learns_from_rows(blueprint: Blueprint, *, penalised: bool = False, scaled: b
         users = [node for node in spec.expressions if label in node.label and node is not spec.subset]
         if not users:  # it belongs to a term that has since been dropped
             continue
-        if len(users) > 1 or label not in terms.variables or users[0].value not in harmless:
+        if len(users) > 1 or label not in terms.variables or users[0].value not in set(harmless).difference(spec.env):
             return True
         # A rescaling only trades a term for multiples of its margin, so the margin must be there to take them.
         if any(frozenset(term) - {label} not in present for term in terms.terms if label in term):

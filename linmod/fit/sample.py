@@ -9,13 +9,13 @@ import pandas as pd
 
 from linmod.errors import DataError, FormulaError
 from linmod.formula.blueprint import Blueprint, NewRows, plan
+from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.frame import ModelFrame, is_missing, model_frame
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.spec import FitOptions, Spec, specify
 from linmod.formula.syntax import Node
-from linmod.formula.terms import check_is_text
 from linmod.formula.values import Value
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
@@ -45,6 +45,11 @@ class Sample(Frozen):
     def response(self) -> np.ndarray:
         assert self.frame.response is not None
         return self.frame.response
+
+    @property
+    def weightless(self) -> int:
+        """The number of complete rows of weight zero."""
+        return 0 if self.frame.weights is None else int(np.count_nonzero(self.frame.kept)) - self.problem.nobs
 
     @cached_property
     def values(self) -> dict[str, Value]:
@@ -84,16 +89,20 @@ class Sample(Frozen):
                 complete &= ~is_missing(value)
         return NewRows(frame.source, self.design, frame.offset, complete)
 
+    def model_matrix(self) -> pd.DataFrame:
+        rows = np.flatnonzero(self.frame.kept)
+        return pd.DataFrame(self.design.block(rows).T, self.index[rows], self.blueprint.names, copy=False)
+
     def per_row(self, values: np.ndarray, name: str | None = None) -> pd.Series:
         """A result under the data's index, NaN in the rows left out of the fit."""
         return pd.Series(np.where(self.frame.kept, values, np.nan), self.index, name=name, copy=False)
 
 
 def prepare(
-    formula: str, data: Any, *, max_columns: int = MAX_COLUMNS, several: bool = False, **options: Unpack[FitOptions]
+    formula: Formula, data: Any, *, max_columns: int = MAX_COLUMNS, several: bool = False, **options: Unpack[FitOptions]
 ) -> Sample:
     """From a user's call to a sample. The options are those of `lm`, which alone takes `several` responses."""
-    check_is_text(formula)
+    formula = formula_text(formula)
     spec, source = specify(formula, Source(data, held=True), **options)
     require_response(spec)
     return learn(spec, source, max_columns=max_columns, several=several)

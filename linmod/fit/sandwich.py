@@ -36,7 +36,7 @@ class Meat(NamedTuple):
     blind: Callable[[], np.ndarray]  # finds those directions, as columns
     name: str
     df: int
-    ways: int = 0  # of clustering
+    clusters: tuple[int, ...] = ()  # in each way
 
 
 class Sandwich(Frozen):
@@ -52,19 +52,21 @@ class Sandwich(Frozen):
 
 def around(meat: Meat, fit: Fit, recipe: Callable[[Fit], Covariance]) -> Covariance:
     if not fit.df_residual:
-        return Covariance(fit.solution.root * np.nan, 0, None, meat.name, recipe)
+        return Covariance(fit.solution.root * np.nan, 0, None, meat.name, recipe, clusters=meat.clusters)
     sizes, directions = np.linalg.eigh(meat.matrix)
     largest = max(sizes.max(initial=0.0), fit.mse)
     scaled = directions * np.sqrt(abs(sizes))
-    if meat.ways < 2 and (sizes > SUSPECT * largest).all():
-        return Covariance(fit.solution.root @ scaled, meat.df, None, meat.name, recipe)
+    if len(meat.clusters) < 2 and (sizes > SUSPECT * largest).all():
+        return Covariance(fit.solution.root @ scaled, meat.df, None, meat.name, recipe, clusters=meat.clusters)
     real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
     negative = scaled[:, real & (sizes < 0)]
     unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
     positive = scaled[:, real & (sizes > 0)]
     root = fit.solution.root @ np.hstack([positive, negative, unknown])
-    covariance = Covariance(root, meat.df, None, meat.name, recipe, negative.shape[1], unknown.shape[1])
-    _explain_losses(fit, covariance, bool(blind.size), "cluster" if meat.ways else "row")
+    covariance = Covariance(
+        root, meat.df, None, meat.name, recipe, negative.shape[1], unknown.shape[1], clusters=meat.clusters
+    )
+    _explain_losses(fit, covariance, bool(blind.size), "cluster" if meat.clusters else "row")
     return covariance
 
 
@@ -154,7 +156,7 @@ def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> Meat:
     def blind() -> np.ndarray:
         return np.hstack([_within_one_cluster(fit, *search) for search in searches])
 
-    return Meat(meat * scale, blind, name, min(counts) - 1, len(ways))
+    return Meat(meat * scale, blind, name, min(counts) - 1, tuple(counts))
 
 
 def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:

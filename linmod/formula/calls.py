@@ -39,7 +39,7 @@ def matched(
         parameter = signature.parameters[key]
         for one in value if parameter.kind is parameter.VAR_POSITIONAL else [value]:
             optional = one is None and parameter.default is None
-            if key not in ("learn", "contr") and not isinstance(one, Value) and not optional:
+            if key not in ("learn", "contrasts") and not isinstance(one, Value) and not optional:
                 raise Misuse(f"its argument {key} is not a value")
     return bound
 

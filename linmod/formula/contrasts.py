@@ -1,5 +1,6 @@
 """How a factor's levels become columns."""
 
+import itertools
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -8,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, as_floats, choices, listing, suggestion
+from linmod.formula.borrowed import coding_matrix
 from linmod.formula.polynomials import orthonormal
 from linmod.frames.factor import level_text
 from linmod.frozen import Frozen
 
-type SchemeName = Literal["treatment", "sum", "helmert", "poly", "sas"]
+type SchemeName = Literal["treatment", "sum", "helmert", "poly", "sas", "diff"]
 
 SCHEMES = choices(SchemeName)
 MAX_POLYNOMIAL_LEVELS = 500
@@ -24,6 +26,7 @@ class Scheme(NamedTuple):
     name: Any
     base: str | int | None = None
     how_many: int | None = None
+    options: dict[str, bool] | None = None  # formulaic's
 
 
 class Coding(Frozen):
@@ -80,11 +83,19 @@ def requested(contrasts: Any, factors: list[str], *, strict: bool) -> dict[str, 
 
 
 def code(label: str, levels: list[str], request: Any) -> Coding:
-    name, base, how_many = request if isinstance(request, Scheme) else Scheme(request)
+    if isinstance(request, Coding):  # that of a saved model
+        if request.levels == levels:
+            return request
+        request = pd.DataFrame(request.matrix, request.levels, request.suffixes)
+    name, base, how_many, options = request if isinstance(request, Scheme) else Scheme(request)
     k = len(levels)
+    if hasattr(name, "get_coding_matrix"):  # one of formulaic's objects
+        name = name.get_coding_matrix(levels)
     if not isinstance(name, str):
         return _custom(label, levels, name, how_many)
     scheme, position = scheme_name(name), 0
+    if scheme == "diff" or options:
+        return _borrowed(scheme, levels, options or {}, how_many)
     if scheme in ("treatment", "sas"):
         if base is not None and base not in levels and base not in range(1, k + 1):
             raise LinmodError(f"The base of {label} must be one of its levels, {listing(levels)}; got {base!r}.")
@@ -97,6 +108,14 @@ def code(label: str, levels: list[str], request: Any) -> Coding:
     else:
         suffixes = [str(i) for i in range(1, k)]
     return Coding(levels, scheme, suffixes[:how_many], position)
+
+
+def _borrowed(scheme: str, levels: list[str], options: dict[str, bool], how_many: int | None) -> Coding:
+    suffixes = [str(i) for i in range(1, len(levels))]
+    if scheme == "diff":  # named as by MASS's contr.sdif
+        step = -1 if options.get("backward", True) else 1
+        suffixes = ["-".join(pair[::step]) for pair in itertools.pairwise(levels)]
+    return Coding(levels, "custom", suffixes[:how_many], custom=coding_matrix(scheme, levels, options))
 
 
 def _custom(label: str, levels: list[str], given: Any, how_many: int | None) -> Coding:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from linmod.errors import DataError, suggestion, warn
-from linmod.formula import operators
+from linmod.formula import borrowed, operators
 from linmod.formula.calls import call
 from linmod.formula.contrasts import SCHEMES, Scheme
 from linmod.formula.functions import CONSTANTS, FUNCTIONS
 from linmod.formula.learned import Learn, Learned, Members
+from linmod.formula.stateful import call_stateful, is_stateful
 from linmod.formula.syntax import Node
 from linmod.formula.user_functions import UserFunction, from_python
 from linmod.formula.values import Misuse, Value, categories, stretched, text
@@ -144,10 +145,15 @@ class Evaluator:
     def _call(self, node: Node) -> Any:
         if isinstance(function := self.env.get(node.value), UserFunction):
             given = [self._value(arg) for arg in node.args]
-            return function.call(node, given, tuple(map(self._is_by_row, node.args, given, strict=True)), self.source)
+            by_row = tuple(map(self._is_by_row, node.args, given, strict=True))
+            if is_stateful(function.function):
+                return call_stateful(function.function, self._learner(node), node, given, by_row, self.source)
+            return function.call(node, given, by_row, self.source)
         name = node.value if node.value in FUNCTIONS else MODULE.sub("", node.value)
         if name == "Error":
             raise node.error("Error() makes strata, which only linmod.aov fits: aov('y ~ a + Error(block)', data).")
+        if name == "lag":
+            raise node.error("lag() reads other rows, which new data would lack. Make the column with .shift() first.")
         if name not in FUNCTIONS:
             hint = backtick_hint(node.text, [other for other in self.source.names if node.value in other])
             own = f" To use one of your own, pass env={{{node.value!r}: function}}."
@@ -159,7 +165,8 @@ class Evaluator:
         for position, (keyword, arg) in enumerate(zip(node.keywords, node.args)):
             special = self._special(name, position, keyword, arg)
             values.append(self._value(arg) if special is None else special)
-        return _watched(node, values, call(name, FUNCTIONS[name], self._learner(node), node.keywords, values))
+        chosen = borrowed.bs if name == "bs" and not borrowed.OWN_TO_BS.isdisjoint(node.keywords) else FUNCTIONS[name]
+        return _watched(node, values, call(name, chosen, self._learner(node), node.keywords, values))
 
     def _is_by_row(self, node: Node, value: Any) -> bool:
         return isinstance(value, Value) and len(value) == self.source.n and self._reads_a_column(node)
@@ -172,8 +179,8 @@ class Evaluator:
 
     def _special(self, function: str, position: int, keyword: str | None, arg: Node) -> Any:
         """Arguments that are not read as ordinary values: the name of a coding, and a column about to be a factor."""
-        if function == "C" and (keyword == "contr" or (position == 1 and not keyword)):
-            word = str(arg.value).lower().removeprefix("contr.")
+        if function == "C" and (keyword in ("contr", "contrasts") or (position == 1 and not keyword)):
+            word = str(arg.value).lower().removeprefix("contr.").replace("sdif", "diff")
             return Scheme(word) if word in SCHEMES and not arg.args else None
         first = function in MAKES_FACTOR and position == 0
         if (first or (function == "interaction" and not keyword)) and arg.kind == "name" and arg.value in self.source:

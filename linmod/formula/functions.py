@@ -1,5 +1,6 @@
 """The table of functions that a formula may call. Nothing outside it, or the user's `env`, can be reached."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from linmod.formula import codings, factors, polynomials, splines
+from linmod.formula import borrowed, codings, factors, polynomials, splines
 from linmod.formula.learned import Learn, Moments, quantiles
 from linmod.formula.operators import MAX_SEQUENCE, as_days, binary, elementwise, sequence
 from linmod.formula.values import (
@@ -73,13 +74,16 @@ def quantile(learn: Learn, x: Value, probs: Value | None = None, *, na_rm: Value
     return learn(lambda: quantiles(numbers(x), shares))
 
 
-def scale(learn: Learn, x: Value, center: Value | bool = True, scale: Value | bool = True) -> Value:
+def scale(
+    learn: Learn, x: Value, center: Value | bool = True, scale: Value | bool = True, ddof: Value | int = 1
+) -> Value:
+    lost = scalar(ddof, "ddof")
     if isinstance(x, Matrix):
-        return Matrix(np.array([_scaled(learn, column, center, scale) for column in x.columns]), x.suffixes)
-    return _scaled(learn, numbers(x), center, scale)
+        return Matrix(np.array([_scaled(learn, column, center, scale, lost) for column in x.columns]), x.suffixes)
+    return _scaled(learn, numbers(x), center, scale, lost)
 
 
-def _scaled(learn: Learn, x: np.ndarray, center: Value | bool, scale: Value | bool) -> np.ndarray:
+def _scaled(learn: Learn, x: np.ndarray, center: Value | bool, scale: Value | bool, ddof: float) -> np.ndarray:
     moments = learn(lambda: Moments.of(x))
     middle = scalar(center, "center") if isinstance(center, np.ndarray) else moments.mean * flag(center, "center")
     if isinstance(scale, np.ndarray):
@@ -89,7 +93,7 @@ def _scaled(learn: Learn, x: np.ndarray, center: Value | bool, scale: Value | bo
     squares = moments.squares + moments.count * (moments.mean - middle) ** 2
     if squares == 0 or (moments.low == moments.high == middle):
         raise Misuse("the variable is constant, so it cannot be scaled")
-    return (x - middle) / np.sqrt(squares / max(moments.count - 1, 1))
+    return (x - middle) / np.sqrt(squares / max(moments.count - ddof, 1))
 
 
 def ifelse(test: Value, yes: Value, no: Value) -> Value:
@@ -167,10 +171,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "addNA": factors.add_na,
     "paste": factors.paste,
     "contr.poly": codings.polynomial_contrasts,
-    "contr.treatment": lambda n, base=1: codings.contrast_matrix("treatment", n, base),
-    "contr.SAS": lambda n: codings.contrast_matrix("sas", n),
+    "contr.treatment": functools.partial(codings.with_base, "treatment"),
+    "contr.SAS": functools.partial(codings.with_base, "sas"),
     "contr.sum": lambda n: codings.contrast_matrix("sum", n),
-    "contr.helmert": lambda n: codings.contrast_matrix("helmert", n),
+    "contr.helmert": codings.helmert,
+    "contr.diff": codings.differences,
+    "Poly": lambda scores: codings.polynomial_contrasts(scores=scores),
     "np.var": _statistic(lambda m: m.squares / (m.count or np.nan)),
     "np.std": _statistic(lambda m: (m.squares / (m.count or np.nan)) ** 0.5),
     "IQR": lambda learn, x, *, na_rm=True: np.diff(quantile(learn, x, np.array([0.25, 0.75]))),
@@ -194,7 +200,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "poly": polynomials.poly,
     "bs": splines.bs,
     "ns": splines.ns,
+    "cr": functools.partial(borrowed.cubic_spline, "cr"),
+    "cc": functools.partial(borrowed.cubic_spline, "cc"),
+    "hashed": borrowed.hashed,
+    "exp10": _of_one(special.exp10),
     "scale": scale,
+    "standardize": lambda learn, x, center=True, rescale=True, ddof=0: scale(learn, x, center, rescale, ddof),
     "center": lambda learn, x: scale(learn, x, scale=False),
     "mean": _statistic(lambda m: m.mean),
     "sum": _statistic(lambda m: m.mean * m.count),
@@ -208,9 +219,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 # The number of columns of a basis, from its arguments, so that one too wide is refused before it is computed.
 SIZES: dict[Any, Callable[..., int]] = {polynomials.poly: polynomials.poly_size}
-SIZES |= dict.fromkeys([splines.bs, splines.ns], splines.spline_size)
+SIZES |= dict.fromkeys([splines.bs, splines.ns, FUNCTIONS["cr"], FUNCTIONS["cc"]], splines.spline_size)
 
-_NUMPY = "abs sqrt exp expm1 log2 log10 log1p sign floor ceil trunc square cbrt sin cos tan sinh cosh tanh"
+_NUMPY = "abs sqrt exp exp2 expm1 log2 log10 log1p sign floor ceil trunc square cbrt sin cos tan sinh cosh tanh"
 FUNCTIONS |= {name: _of_one(getattr(np, name)) for name in _NUMPY.split()}
 for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
     FUNCTIONS["a" + _name] = FUNCTIONS["arc" + _name] = _of_one(getattr(np, "arc" + _name))
@@ -223,7 +234,8 @@ _SPECIAL = {
     "pnorm": special.ndtr,
 }
 FUNCTIONS |= {name: _of_one(function) for name, function in _SPECIAL.items()}
-_SYNONYMS = {"ceiling": "ceil", "where": "ifelse", "minimum": "pmin", "maximum": "pmax", "standardize": "scale"}
+_SYNONYMS = {"ceiling": "ceil", "where": "ifelse", "minimum": "pmin", "maximum": "pmax"}
+_SYNONYMS |= {"cs": "cr", "Helmert": "contr.helmert", "Diff": "contr.diff", "contr.sdif": "contr.diff"}
 _SYNONYMS |= {
     "logb": "log",
     "droplevels": "factor",

@@ -1,6 +1,7 @@
 """What a formula learns from the data: stored at the fit, replayed for new rows, and merged over chunks."""
 
 import contextlib
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +18,9 @@ from linmod.frozen import Frozen
 type Key = tuple[str, int]  # an expression's label, and which of the things that it learns
 
 
+SAME_VARIANCE = 1e-10  # allows for rounding in the merged moments of a variable that has two values
+
+
 class Learn(Protocol):
     """What a function of the formula calls to get a summary: of these rows at the fit, of the fit's rows later."""
 
@@ -31,6 +35,13 @@ class Learned:
         if key not in self.summaries:
             self.summaries[key] = summarise()
         return self.summaries[key]
+
+
+class State(Frozen):
+    """What a transform that follows formulaic's protocol has put in its `_state`."""
+
+    values: dict[str, Any]
+    first_rows: dict[Any, Any] = field(default_factory=dict)  # as a user's function keeps them, under this state
 
 
 class Levels(Frozen):
@@ -163,6 +174,21 @@ class Moments:
     @property
     def variance(self) -> float:
         return self.squares / (self.count - 1) if self.count > 1 else np.nan
+
+    @property
+    def has_two_values(self) -> bool:
+        """Or just one. Only then is the variance the largest that the mean and the range allow."""
+        largest = self.count * (self.mean - self.low) * (self.high - self.mean)
+        return self.low == self.high or math.isclose(self.squares, largest, rel_tol=SAME_VARIANCE)
+
+    def rounded(self) -> Moments:
+        """With the range drawn in to round numbers, by a hundredth of it at most, so that it gives away no row."""
+        if not self.count or self.has_two_values:
+            return self
+        decimals = 2 - math.floor(math.log10(self.high - self.low))
+        low, high, step = round(float(self.low), decimals), round(float(self.high), decimals), 10.0**-decimals
+        low, high = low + step * (low < self.low), high - step * (high > self.high)
+        return replace(self, low=round(low, decimals), high=round(high, decimals))
 
     def merge(self, other: Moments) -> Moments:
         infinities = self.infinities | other.infinities

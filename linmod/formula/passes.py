@@ -42,7 +42,7 @@ class _OnePass(Learned):
         self.found[key] = summarise()
         if not hasattr(self.found[key], "merge"):
             raise NotMergeable(
-                f"{key[0]} needs quantiles, which cannot be exact when the data come in chunks. "
+                f"{key[0]} needs quantiles or all the rows at once, which data in chunks cannot give exactly. "
                 "Give the values yourself, as in ns(x, knots = c(1, 5)), perhaps from a sample of the rows."
             )
         raise _Pending

@@ -17,22 +17,31 @@ from linmod.formula.user_functions import column_names, held_env
 from linmod.frames.deferred import Computed, as_name
 from linmod.frames.misread import backtick_hint, mentions, unquoted
 from linmod.frames.source import Source
+from linmod.frames.tables import is_sequence
 from linmod.frozen import Frozen
 
 type NaAction = Literal["omit", "fail"]
 type Contrasts = SchemeName | Mapping[str, Any] | Sequence[Sequence[float]] | np.ndarray | pd.DataFrame | None
 
 
-class FitOptions(TypedDict, total=False):
-    """The keywords of every call that fits a formula."""
+class UpdateOptions(TypedDict, total=False):
+    """The keywords that `update` can change."""
 
     weights: Any
     subset: Any
     offset: Any
     contrasts: Contrasts
-    na_action: Annotated[NaAction, "omit"]
     env: Mapping[str, Any] | None
+
+
+class FitOptions(UpdateOptions, total=False):
+    """The keywords of every call that fits a formula."""
+
+    na_action: Annotated[NaAction, "omit"]
     keep_order: Annotated[bool, False]
+
+
+BY_ROW = ("weights", "subset", "offset")
 
 
 class Spec(Frozen):
@@ -47,6 +56,7 @@ class Spec(Frozen):
     env: Mapping[str, Any] = field(default_factory=dict)
     columns: tuple[str, ...] = ()  # of the table, used or not
     updated: bool = False  # so `contrasts` may name a factor that has left
+    per_row: frozenset[str] = frozenset()  # the values of `env` that are as long as the table, and so count as data
 
     def __getstate__(self) -> dict[str, Any]:
         """Only what the formula uses of `env`, which may be all of `globals()`."""
@@ -77,19 +87,35 @@ def specify(
     na_action, env = options.get("na_action", "omit"), options.get("env")
     check_choice("keep_order", keep_order := options.get("keep_order", False), (False, True))
     check_choice("na_action", na_action, NaAction)
-    if env is not None and not isinstance(env, Mapping):
-        raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
+    check_env(env)
     source.check_not_shifted()
     if env and (left := parse_formula(formula)[0]) and "." in formula:  # `.` also leaves out a frame of responses
         reserved = [*reserved, *(str(column) for name in left.names() for column in column_names(env.get(name)))]
     terms = _terms(formula, source, reserved, bool(keep_order))
-    weights, source = argument("weights", options.get("weights"), source)
-    subset, source = argument("subset", options.get("subset"), source)
-    offset, source = argument("offset", options.get("offset"), source)
-    spec = Spec(
-        terms, weights, subset, offset, copy.deepcopy(options.get("contrasts")), na_action, columns=source.names
-    )
-    return replace(spec, env=held_env(env, spec.names.difference(source.names))) if env else spec, source
+    return with_options(Spec(terms, na_action=na_action, columns=source.names), source, options)
+
+
+def with_options(spec: Spec, source: Source, options: UpdateOptions) -> tuple[Spec, Source]:
+    """An option that is not given stays as it is, and one that is None goes. `env` adds to what there is."""
+    changes: dict[str, Any] = {}
+    for name, given in options.items():
+        if name in BY_ROW:
+            changes[name], source = argument(name, given, source)
+        elif name == "contrasts":
+            changes[name] = copy.deepcopy(given)
+    spec = replace(spec, **changes) if changes else spec
+    if env := options.get("env"):
+        held = held_env(env, spec.names.difference(source.names))
+        long = {
+            name for name, value in env.items() if is_sequence(value) and not callable(value) and len(value) == source.n
+        }
+        spec = replace(spec, env={**spec.env, **held}, per_row=spec.per_row.difference(env) | long)
+    return spec, source
+
+
+def check_env(env: Any) -> None:
+    if env is not None and not isinstance(env, Mapping):
+        raise LinmodError(f"env must be a dict of functions and constants by name; got {type(env).__name__}.")
 
 
 def _terms(formula: str, source: Source, reserved: Collection[str], keep_order: bool) -> Terms:

@@ -198,7 +198,7 @@ class _Parser:
 
     def operand(self, depth: int) -> Node:
         word, kind = self.ahead, self.tokens[self.at].lastgroup if self.ahead else "sign"
-        if kind == "sign" and word not in ("(", "[", "+", "-", "!"):
+        if kind == "sign" and word not in ("(", "[", "{", "+", "-", "!"):
             raise self.unexpected("a name, a number or '('")
         place = (self.text, *self.advance().span())
         if word == "not" and (self.ahead == "(" or IS_NAME(self.ahead)):
@@ -212,6 +212,8 @@ class _Parser:
             return group(inner)._replace(start=place[1], end=self.tokens[self.at - 1].end())
         if word == "[":
             return self.call("c", "]", place[1], depth)
+        if word == "{":  # formulaic's way to write I()
+            return self.call("I", "}", place[1], depth)
         if kind == "number":
             value = float(word.rstrip("L"))
             label = word[:-1] if word[:-1].isdigit() and word[-1] == "L" else format_number(value, 15)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from linmod.errors import FormulaError
+from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
 from linmod.frozen import Frozen
 
@@ -83,7 +83,7 @@ class Terms(Frozen):
         assert new.response is not None
         return f"{new.response.label} ~ . + {added.text.removeprefix(new.response.label + ' ~ ')}{removed}"
 
-    def update(self, formula: str) -> Terms:
+    def update(self, formula: Formula) -> Terms:
         """R's `update`: on each side of the new formula, `.` stands for that side of this one."""
         left, right = _parse(formula)
         if left is not None and self.response is not None:
@@ -105,9 +105,9 @@ class Terms(Frozen):
         )
 
 
-def read_terms(formula: str, columns: Callable[[], tuple[str, ...]] = tuple, *, keep_order: bool = False) -> Terms:
+def read_terms(formula: Formula, columns: Callable[[], tuple[str, ...]] = tuple, *, keep_order: bool = False) -> Terms:
     """The terms of a formula, where `.` is every one of the columns that its left side does not name."""
-    right = _parse(formula)[1]
+    right = parse_formula(formula := formula_text(formula))[1]
     return _read(formula, columns() if "." in right.label and "." in right.names() else (), keep_order)
 
 
@@ -117,16 +117,8 @@ def _read(formula: str, columns: tuple[str, ...], keep_order: bool) -> Terms:
     return _expand(left, right, columns, _joined(left, right.label), keep_order)
 
 
-def check_is_text(formula: object) -> None:
-    if not isinstance(formula, str):
-        raise FormulaError(
-            f"The formula comes first and is text, as in lm('y ~ x', data); got {type(formula).__name__}."
-        )
-
-
-def _parse(formula: str) -> tuple[Node | None, Node]:
-    check_is_text(formula)
-    return parse_formula(formula)
+def _parse(formula: Formula) -> tuple[Node | None, Node]:
+    return parse_formula(formula_text(formula))
 
 
 def _joined(left: Node | None, right: str) -> str:

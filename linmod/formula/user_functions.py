@@ -64,11 +64,8 @@ class UserFunction:
 
     def call(self, node: Node, values: list[Any], by_row: tuple[bool, ...], source: Source) -> Value:
         """`by_row` marks the arguments that come from columns."""
-        arguments = [_to_python(value, source.n) for value in values]
-        try:
-            result = self._run(node, arguments)
-        except Exception as error:
-            raise node.error(f"Your function {node.value} failed: {error!r}.") from error
+        arguments = self.arguments(values, by_row)
+        result = self.result(node, arguments)
         value = from_python(result.array if isinstance(result, pd.Series) else result, node.label, source)
         if any(by_row) and source.n:
             whole = _Trial(arguments, by_row, np.atleast_1d(np.asarray(result)))
@@ -82,10 +79,21 @@ class UserFunction:
                 self._check(node, whole._replace(by_row=as_long), source.n)
         return value
 
-    def _run(self, node: Node, arguments: list[Any]) -> Any:
+    @staticmethod
+    def arguments(values: list[Any], by_row: tuple[bool, ...]) -> list[Any]:
+        return list(map(_to_python, values, by_row, strict=True))
+
+    def result(self, node: Node, arguments: list[Any]) -> Any:
+        try:
+            return self._run(node, arguments)
+        except Exception as error:
+            raise node.error(f"Your function {node.value} failed: {error!r}.") from error
+
+    def _run(self, node: Node, arguments: list[Any], **more: Any) -> Any:
         """On copies, which the function may write to."""
         given = list(zip(node.keywords, map(copy.copy, arguments)))
-        return self.function(*(value for key, value in given if not key), **{key: value for key, value in given if key})
+        named = {key: value for key, value in given if key}
+        return self.function(*(value for key, value in given if not key), **named, **more)
 
     def _check(self, node: Node, whole: _Trial, n: int) -> None:
         key = node.label, whole.by_row
@@ -128,7 +136,7 @@ def _looks_beyond(node: Node) -> LinmodError:
     )
 
 
-def _to_python(value: Any, n: int) -> Any:
+def _to_python(value: Any, by_row: bool) -> Any:
     if isinstance(value, Matrix):
         return value.columns.T.copy()
     if isinstance(value, Factor) and value.kind == "logical" and (value.codes >= 0).all():
@@ -137,11 +145,13 @@ def _to_python(value: Any, n: int) -> Any:
         value = np.array([*([False, True] if value.kind == "logical" else value.levels), None], object)[value.codes]
     elif isinstance(value, np.ndarray):
         value = value.astype(float)
-    return value[0] if isinstance(value, np.ndarray) and len(value) == 1 != n else value
+    return value[0] if isinstance(value, np.ndarray) and len(value) == 1 and not by_row else value
 
 
 def from_python(value: Any, name: str, source: Source) -> Value:
     """A constant of `env`, or what one of its functions returned. pandas objects as long as the data go by label."""
+    if isinstance(value, Factor | Matrix):  # as a saved model has it
+        return value
     refusal = LinmodError(f"{name} must be a number, text or an array of them; got {type(value).__name__}.")
     if callable(value) or isinstance(value, Mapping | set):
         raise refusal

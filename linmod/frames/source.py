@@ -134,6 +134,9 @@ class Source:
         if isinstance(self._table, PandasTable):
             check_not_shifted(self._table.frame)
 
+    def to_pandas(self) -> pd.DataFrame:
+        return self._table.to_pandas()
+
     def native_rows(self, rows: np.ndarray) -> Any:
         """The rows at some positions, in the user's kind of frame; in pandas for a dict."""
         return self._table.take(rows)
@@ -162,7 +165,7 @@ class Source:
         """A `pd.col` expression computed on the whole table; anything else as it is."""
         if not isinstance(given, Expression):
             return given
-        return compute(what, given, self._table.to_pandas())
+        return compute(what, given, self.to_pandas())
 
     def align(self, what: str, values: Any) -> pd.Series:
         """One value for each row: a Series by its labels where the table has any, anything else by position."""

@@ -21,8 +21,8 @@ from linmod.fit.chunks import fit_chunks
 from linmod.fit.core import Likelihood, fit_solved
 from linmod.fit.m_estimator import MOST_STEPS, Psi
 from linmod.fit.sample import describe
+from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import Contrasts, FitOptions, specify
-from linmod.formula.terms import check_is_text
 from linmod.frames.partitions import as_partitions
 from linmod.frames.source import Source
 from linmod.model.several import MultiModel, model_of
@@ -34,7 +34,7 @@ from linmod.solve.solution import solve
 
 
 @public
-def lm(formula: str, data: Any, **options: Unpack[FitOptions]) -> Model:
+def lm(formula: Formula, data: Any, **options: Unpack[FitOptions]) -> Model:
     """Fit a linear model by least squares, as R's `lm` does.
 
     `data` is a pandas or polars frame, an Arrow table or a dict of columns; a Dask frame; or a function that returns
@@ -52,7 +52,7 @@ def lm(formula: str, data: Any, **options: Unpack[FitOptions]) -> Model:
 
 @public
 def gls(
-    formula: str,
+    formula: Formula,
     data: Any,
     *,
     order: Any = None,
@@ -71,7 +71,7 @@ def gls(
 
 @public
 def rlm(
-    formula: str,
+    formula: Formula,
     data: Any,
     *,
     psi: Psi = "huber",
@@ -87,7 +87,7 @@ def rlm(
     return _in_memory("rlm", formula, data, options).rlm(psi=psi, k=k, maxit=maxit)
 
 
-def _in_memory(name: str, formula: str, data: Any, options: FitOptions) -> Model:
+def _in_memory(name: str, formula: Formula, data: Any, options: FitOptions) -> Model:
     if as_partitions(data):
         raise DataError(f"{name}() needs every row in memory, and these come in chunks. Gather them, or use lm().")
     sample = prepare(formula, data, **options)
@@ -95,7 +95,7 @@ def _in_memory(name: str, formula: str, data: Any, options: FitOptions) -> Model
 
 
 @public
-def aov(formula: str, data: Any, **options: Unpack[FitOptions]) -> StrataModel:
+def aov(formula: Formula, data: Any, **options: Unpack[FitOptions]) -> StrataModel:
     """Fit a designed experiment with strata of errors, as in `"y ~ a * b + Error(block/a)"`.
 
     The variables of `Error()` are factors, and its units must be balanced. The options are those of `lm`, but for
@@ -143,10 +143,10 @@ def anova(
 
 @public
 def model_matrix(
-    formula: str, data: Any, *, contrasts: Contrasts = None, env: Mapping[str, Any] | None = None
+    formula: Formula, data: Any, *, contrasts: Contrasts = None, env: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
     """The design matrix under the data's index, as R's `model.matrix`. Incomplete rows are NaN."""
-    check_is_text(formula)
+    formula = formula_text(formula)
     sample = describe(*specify(formula, Source(data), contrasts=contrasts, env=env))
     matrix = sample.design.block()
     matrix[:, ~sample.frame.kept] = np.nan
@@ -154,7 +154,7 @@ def model_matrix(
 
 
 @public
-def lm_by(formula: str, data: Any, by: str | list[str], **options: Unpack[FitOptions]) -> GroupedModels[Model]:
+def lm_by(formula: Formula, data: Any, by: str | list[str], **options: Unpack[FitOptions]) -> GroupedModels[Model]:
     """Fit `lm` to each group of rows. `by` names one column or several, which `.` leaves out.
 
     A group that `lm` refuses, such as one where a factor has a single level, has NaN in the table and a warning.

@@ -96,7 +96,8 @@ class DiagnosticCalls(Frozen):
         """The diagnostic panel, or one kind of plot. Returns the axes, or the figure if it has several.
 
         Kinds: "residuals", "covariate" (x=), "lag", "qq" (level=), "scale_location", "leverage", "cooks", "observed",
-        "fit" (x=, by=, level=), "added_variable" (x=), "terms" (x=, level=), "coefficients" (level=, adjust=) and,
-        after `rlm`, "weights". `labels=3` is the number of notable rows that carry their index label.
+        "fit" (x=, by=, level=), "added_variable" (x=), "terms" (x=, level=), "coefficients" (level=, adjust=),
+        "effect" (x=, by=, at=, level=, type=) and, after `rlm`, "weights".
+        `labels=3` is the number of notable rows that carry their index label.
         """
         return draw(model_plots.offered(Points(self._fit), kind), kind, make_view({"lang": lang}), ax, options)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from linmod.analyses.anova.numbers import with_error_term
+from linmod.analyses.effects.report import Effect, EffectOptions, effect_report
 from linmod.analyses.lsmeans.joint import effect_tests
 from linmod.analyses.lsmeans.means import lsmeans, slopes
 from linmod.analyses.lsmeans.reference_grid import Weights
@@ -69,6 +70,15 @@ class MeansCalls(Displayable):
         """
         fit = with_error_term(self._for_means, error)
         return LSMeans.of(make_view(display), slopes(fit, effect, var, by, at, level, weights))
+
+    @public
+    def effect(self, x: Names, **options: Unpack[EffectOptions]) -> Effect:
+        """The prediction against a variable, with a curve for each value of a second, `by`. `.plot()` draws it.
+
+        Other numbers are held at their means and other factors at their commonest levels, unless `at` gives values.
+        A response such as log(y) is taken back to y, unless `type="link"`.
+        """
+        return effect_report(self._for_means, x, options)
 
     @public
     def joint_tests(self, *, at: Mapping[str, Any] | None = None, **display: Unpack[Display]) -> JointTests:

@@ -1,21 +1,27 @@
 """The model of several responses."""
 
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, Any, NoReturn, Unpack, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
 from linmod.analyses.anova.numbers import SumsType
+from linmod.analyses.predict import rows_to_predict
 from linmod.analyses.responses import tables
 from linmod.analyses.responses.manova import Statistic, by_terms
 from linmod.analyses.responses.numbers import Fits, fit_responses
 from linmod.analyses.responses.report import Manova, Summaries
 from linmod.errors import LinmodError, listing, public, suggestion
-from linmod.fit import Sample, fit_sample
+from linmod.files import Target
+from linmod.fit import Sample, fit_sample, learn
+from linmod.fit.updating import Revision, with_formula
+from linmod.formula.borrowed import Formula
+from linmod.formula.spec import UpdateOptions
 from linmod.frozen import Frozen
 from linmod.model.single import Model
 from linmod.output import Display, Displayable, Document, Floats, View, make_view
+lazy from linmod.storage.models import save
 
 
 class MultiModel(Frozen, Displayable):
@@ -51,13 +57,13 @@ class MultiModel(Frozen, Displayable):
     @property
     def fitted(self) -> pd.DataFrame:
         """ŷ under the data's index; NaN in rows left out of the fit."""
-        sample = self._fits.sample
+        sample = self._fits.rows.sample("fitted")
         return self._by_row(sample.response - self._fits.residuals(), sample.index)
 
     @property
     def residuals(self) -> pd.DataFrame:
         """y − ŷ, unweighted, under the data's index; NaN in rows left out of the fit."""
-        return self._by_row(self._fits.residuals(), self._fits.sample.index)
+        return self._by_row(self._fits.residuals(), self._fits.rows.sample("residuals").index)
 
     @property
     def sigma(self) -> Floats:
@@ -72,7 +78,7 @@ class MultiModel(Frozen, Displayable):
     @property
     def nobs(self) -> int:
         """The number of rows used. A row that lacks one response is left out for all."""
-        return self._fits.sample.problem.nobs
+        return self._fits.nobs
 
     @property
     def df_residual(self) -> int:
@@ -82,18 +88,17 @@ class MultiModel(Frozen, Displayable):
     @property
     def formula(self) -> str:
         """The formula, with `.` written out."""
-        return self._fits.sample.blueprint.terms.text
+        return self._fits.blueprint.terms.text
 
     @property
     def terms(self) -> list[str]:
         """The labels of the terms."""
-        return list(self._fits.sample.blueprint.terms.labels)
+        return list(self._fits.blueprint.terms.labels)
 
     @public
     def predict(self, newdata: Any = None) -> pd.DataFrame:
         """Predictions for new rows, or for those of the fit. For intervals, use the model of one response."""
-        sample = self._fits.sample
-        rows = sample.own_rows() if newdata is None else sample.blueprint.new_rows(newdata)
+        rows = rows_to_predict(self._fits, newdata)
         return self._by_row(self._fits.predictions(rows), rows.source.labels)
 
     @public
@@ -107,9 +112,23 @@ class MultiModel(Frozen, Displayable):
         return Manova.of(make_view(display), by_terms(self._fits, type, test))
 
     @public
-    def update(self, formula: str) -> MultiModel:
-        """Fit another formula with the same data and options. `.` is this model's side: `". ~ . - x"`."""
-        return cast(MultiModel, model_of(self._fits.updated(formula)))
+    def update(
+        self, formula: Formula | None = None, *, data: Any = None, drop: Any = None, **options: Unpack[UpdateOptions]
+    ) -> MultiModel:
+        """Fit again with what is given changed, as a model of one response does."""
+        fits = self._fits
+        spec, source = Revision(data, drop, options).applied(with_formula(fits.blueprint.spec, formula), fits.rows)
+        return cast(MultiModel, model_of(learn(spec, source, several=True)))
+
+    @public
+    def save(self, path: Target) -> None:
+        """Write the model, without its rows, to a file that `linmod.load` reads in this and every later version."""
+        save(path, self._fits)
+
+    @public
+    def model_matrix(self) -> pd.DataFrame:
+        """The design on the rows of the fit."""
+        return self._fits.sample("model_matrix()").model_matrix()
 
     def __getitem__(self, name: Any) -> Model:
         names = self._fits.names
@@ -123,14 +142,12 @@ class MultiModel(Frozen, Displayable):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._fits.names)
 
-    if not TYPE_CHECKING:  # else a checker would accept any name
-
-        def __getattr__(self, name: str) -> NoReturn:
-            hint = f" Ask the model of one, as in fit[{self._fits.names[0]!r}].{name}." if hasattr(Model, name) else ""
-            raise AttributeError(f"A model of several responses has no {name!r}.{hint}", name=name, obj=self)
+    def _elsewhere(self, name: str) -> str:
+        hint = f" With several responses, ask the model of one, as in fit[{self._fits.names[0]!r}].{name}."
+        return hint * hasattr(Model, name)
 
     def _by_coefficient(self, values: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(values, self._fits.sample.blueprint.names, self._fits.names, copy=False)
+        return pd.DataFrame(values, self._fits.blueprint.names, self._fits.names, copy=False)
 
     def _by_row(self, values: np.ndarray, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(values.T, index, self._fits.names, copy=False)

@@ -37,17 +37,23 @@ from linmod.analyses.term_values import predict_terms
 from linmod.analyses.validation.numbers import validate_fit
 from linmod.analyses.validation.report import CrossValidation
 from linmod.errors import check_choice, public
+from linmod.files import Target
 from linmod.fit import SEED, Alternative, Fit, Simultaneous
+from linmod.fit.digest import ForgottenSearch, NeedsRows
 from linmod.fit.leverage import press_of
 from linmod.fit.likelihood import information
 from linmod.fit.multiplicity import Adjustment
 from linmod.fit.refusals import require_least_squares
+from linmod.fit.updating import Revision, updated
 from linmod.formula.blueprint import Blueprint
+from linmod.formula.borrowed import Formula
+from linmod.formula.spec import UpdateOptions
 from linmod.model.diagnostics import DiagnosticCalls
 from linmod.model.means import MeansCalls
 from linmod.model.remedies import RemedyCalls
 from linmod.output import Display, Document, Floats, View, make_view
 from linmod.output.view import Style
+lazy from linmod.storage.models import save
 
 
 class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
@@ -154,10 +160,26 @@ class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
         return list(self._fit.terms.labels)
 
     @public
-    def update(self, formula: str) -> Self:
-        """Fit another formula with the same data, options and method. `.` is this model's side: `". ~ . - x"`."""
-        fit = self._fit.update(formula)
+    def update(
+        self, formula: Formula | None = None, *, data: Any = None, drop: Any = None, **options: Unpack[UpdateOptions]
+    ) -> Self:
+        """Fit again by the same method, with what is given changed. `.` is this model's side: `". ~ . - x"`.
+
+        `drop` takes the index labels of rows to leave out. An option that is given replaces this model's, and None
+        removes it.
+        """
+        fit = updated(self._fit, formula, Revision(data, drop, options))
         return replace(self, _fit=fit, _selection=self._selection if fit.search else None)
+
+    @public
+    def save(self, path: Target) -> None:
+        """Write the model, without its rows, to a file that `linmod.load` reads in this and every later version."""
+        save(path, self._fit)
+
+    @public
+    def model_matrix(self) -> pd.DataFrame:
+        """The design on the rows of the fit, as R's `model.matrix(fit)`."""
+        return self._fit.sample("model_matrix()").model_matrix()
 
     @public
     def summary(self, **display: Unpack[Display]) -> Summary:
@@ -311,6 +333,8 @@ class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
     @property
     def selection(self) -> Steps | Subsets[Model] | None:
         """The report of the search that chose this model, or None."""
+        if self._selection is None and isinstance(self._fit.search, ForgottenSearch):
+            raise NeedsRows("The record of the search")
         return self._selection
 
     @public
@@ -369,14 +393,23 @@ class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
 
     @public
     def cross_validate(
-        self, folds: Any = 10, *, seed: int = SEED, repeat_search: bool = True, **display: Unpack[Display]
+        self,
+        folds: Any = 10,
+        *,
+        groups: Any = None,
+        seed: int = SEED,
+        repeat_search: bool = True,
+        **display: Unpack[Display],
     ) -> CrossValidation:
-        """The error on rows held out of the fit. `folds` is a count, "loo", or one label for each row.
+        """The error on rows held out of the fit.
+
+        `folds` is a count, "loo", a column, or one label for each row. It may also be a splitter of scikit-learn, with
+        the column of any `groups` that it needs, or pairs of positions to fit on and to hold out.
 
         Knots and the like are learned again in each fold. So are the terms, if `step` or `best_subsets` chose them;
         `repeat_search=False` holds them fixed, which gives too small an error.
         """
-        return CrossValidation.of(make_view(display), validate_fit(self._fit, folds, seed, repeat_search))
+        return CrossValidation.of(make_view(display), validate_fit(self._fit, folds, groups, seed, repeat_search))
 
     @public
     def explain(self, **display: Unpack[Display]) -> Explanation:

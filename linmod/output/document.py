@@ -21,12 +21,13 @@ class Grid(NamedTuple):
 
     `layout` is how text draws it: "r" as R prints a matrix, wrapped at 80 columns; "vector" and "coefficients" as R
     prints a named vector, one or two spaces apart; "sas" in SAS's manner, where a header may have several lines.
+    "paper" is as "r" in text, and elsewhere has its figures centred.
     """
 
     headers: Sequence[str]  # all empty for a table without a header
     columns: Sequence[Sequence[str]]
     align: str  # "l" or "r" for each column; "l" columns at the start are the row labels
-    layout: Literal["r", "vector", "coefficients", "sas"] = "r"
+    layout: Literal["r", "vector", "coefficients", "sas", "paper"] = "r"
     rules: tuple[int, ...] = ()  # rows that have a line under them
 
     def rows(self, start: int, stop: int) -> Grid:

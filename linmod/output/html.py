@@ -17,6 +17,7 @@ STYLE = (
     ".linmod thead,.linmod .rule{border-bottom:1px solid}"
     "</style>"
 )
+SIDES = {"l": ' style="text-align:left"', "c": ' style="text-align:center"', "r": ""}
 # Jupyter would otherwise typeset whatever stands between two dollar signs in a name.
 CLASSES = "linmod tex2jax_ignore mathjax_ignore"
 
@@ -36,7 +37,7 @@ def _section(section: Heading | Paragraph | Grid) -> str:
 
 def _table(table: Grid) -> str:
     # An inline style survives in notebooks that are not trusted, where the style sheet is removed.
-    sides = [' style="text-align:left"' if side == "l" else "" for side in table.align]
+    sides = [SIDES[side] for side in table.align]
 
     def cells(tag: str, row: Sequence[str]) -> str:
         return "".join(f"<{tag}{side}>{escape(cell)}</{tag}>" for cell, side in zip(row, sides)).replace("\n", "<br>")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from linmod.output.document import Document, Grid, Heading
-from linmod.output.markup import FIGURE_SPACE, Paragraph, sections
+from linmod.output.markup import FIGURE_SPACE, Paragraph, column_lengths, panels, sections
 
 
 class Font(NamedTuple):
@@ -17,11 +17,10 @@ class Font(NamedTuple):
 
 
 ROOMY, TIGHT = Font(r"\small", 4.8, 6), Font(r"\footnotesize", 4.3, 3)
+SMALLEST = Font(r"\scriptsize", 3.8, 2)
 PAGE_WIDTH, PAGE_ROWS = 345, 40  # in points and rows, for an article's page
-NARROWEST = 12  # characters, for a column that is wrapped
 
 ESCAPES = {sign: "\\" + sign for sign in "&%$#_{}"}
-ESCAPES |= {sign: "{" + sign + "}" for sign in "[]*"}  # after \\ or a rule, these would be read as arguments
 ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "`": r"\textasciigrave{}"}
 ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}", "ŷ": r"\^y"}
 MATH = {"−": "-", "≠": r"\neq", "≤": r"\leq", "≥": r"\geq", "≈": r"\approx", "∂": r"\partial", "√": r"\surd"}
@@ -43,7 +42,8 @@ def as_latex(document: Document) -> str:
 def escape(text: str) -> str:
     escaped = "".join(map(_character, unicodedata.normalize("NFC", text)))
     escaped = escaped.replace(f" {ESCAPES['~']} ", r" $\sim$ ")
-    return re.sub(r"-(?=-)", "-{}", re.sub(r"(?<!\S)-(?=\d)", "$-$", escaped))
+    escaped = re.sub(r"^(?=\s*[\[*])", "{}", escaped)  # after \\ or a rule, these would be read as arguments
+    return re.sub(r"-(?=-)", "-{}", re.sub(r"(?<![^\s(\[])-(?=\d)", "$-$", escaped))
 
 
 @functools.cache
@@ -72,36 +72,17 @@ def _spare(lengths: Sequence[int], font: Font) -> float:
     return PAGE_WIDTH - sum(length * font.character + 2 * font.margin for length in lengths)
 
 
-def _lengths(table: Grid, *, wrapped: bool) -> list[int]:
-    """Of each column, in characters. A left-aligned one may be wrapped between its words."""
-    lengths = []
-    for header, cells, side in zip(table.headers, table.columns, table.align):
-        lines = [*header.split("\n"), *cells]
-        length = max(map(len, lines))
-        if wrapped and side == "l" and length > NARROWEST:
-            length = max(NARROWEST, *map(len, " ".join(lines).split()))
-        lengths.append(length)
-    return lengths
-
-
 def _pages(table: Grid) -> Iterator[Grid]:
     """A table cut into parts that fit a page, each with the headers and the row labels."""
-    lengths, panels = _lengths(table, wrapped=True), [[0]]
-    labels = [] if table.layout in ("vector", "coefficients") else [0]
-    for j in range(1, len(lengths)):
-        if len(panels[-1]) > 1 and table.headers[j] and _spare([lengths[i] for i in (*panels[-1], j)], TIGHT) < 0:
-            panels.append([*labels])
-        panels[-1].append(j)
-    for panel in panels:
-        headers, align = [table.headers[j] for j in panel], "".join(table.align[j] for j in panel)
+    for panel in panels(table, lambda lengths: _spare(lengths, TIGHT) >= 0):
         for start in range(0, max(len(table.columns[0]), 1), PAGE_ROWS):
-            columns = [table.columns[j][start : start + PAGE_ROWS] for j in panel]
-            yield Grid(headers, columns, align, rules=tuple(row - start for row in table.rules))
+            yield panel.rows(start, start + PAGE_ROWS)._replace(rules=tuple(row - start for row in table.rules))
 
 
 def _tabular(table: Grid) -> str:
-    whole, least = _lengths(table, wrapped=False), _lengths(table, wrapped=True)
+    whole, least = column_lengths(table, wrapped=False), column_lengths(table, wrapped=True)
     font = ROOMY if _spare(whole, ROOMY) >= 0 else TIGHT
+    font = SMALLEST if _spare(least, font) < 0 and table.layout == "paper" else font
     wrapped = [short < long and _spare(whole, font) < 0 for short, long in zip(least, whole)]
     share = max(_spare(least, font), 0) / max(sum(wrapped), 1)
     boxes = [f"p{{{length * font.character + share:.0f}pt}}" for length in least]

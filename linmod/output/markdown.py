@@ -7,6 +7,7 @@ from linmod.output.document import Document, Grid, Heading
 from linmod.output.markup import Paragraph, one_line, sections
 
 SPECIAL = re.compile(r"[\\`*_\[\]|~$]")
+SIDES = {"l": "<", "c": "^", "r": ">"}
 EMOJI = re.compile(r":(?=[a-z0-9_+-]+:)")
 OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+#=:]))")
 
@@ -36,7 +37,7 @@ def _table(table: Grid) -> str:
     for header, cells, side in zip(table.headers, table.columns, table.align):
         texts = [escape(text) for text in (one_line(header), *cells)]
         width = max(3, *map(len, texts))
-        padded = [text.ljust(width) if side == "l" else text.rjust(width) for text in texts]
-        rule = ":".ljust(width, "-") if side == "l" else ":".rjust(width, "-")
+        padded = [format(text, f"{SIDES[side]}{width}") for text in texts]
+        rule = ("-" if side == "r" else ":") + "-" * (width - 2) + ("-" if side == "l" else ":")
         columns.append([padded[0], rule, *padded[1:]])
     return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns))

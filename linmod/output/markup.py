@@ -2,12 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from linmod.output.document import Document, Grid, Heading, Verbatim
 
 WIDEST_VECTOR, FIGURE_SPACE = 7, "\N{FIGURE SPACE}"
+
+NARROWEST = 12  # characters, for a column that is wrapped
+WHOLE_TABLE = 9  # columns, up to which the table of a paper is never cut
 
 
 class Paragraph(NamedTuple):
@@ -37,6 +40,8 @@ def _tidy(table: Grid) -> Grid:
     """A long named vector, which text wraps, stands upright."""
     if table.layout in ("vector", "coefficients") and len(table.headers) > WIDEST_VECTOR:
         table = Grid(["", ""], [table.headers, [column[0] for column in table.columns]], "lr")
+    if table.layout == "paper":
+        table = table._replace(headers=list(map(one_line, table.headers)), align=table.align.replace("r", "c"))
     columns = [
         list(map(_padded if side == "r" else one_line, cells)) for cells, side in zip(table.columns, table.align)
     ]
@@ -46,3 +51,31 @@ def _tidy(table: Grid) -> Grid:
 def _padded(cell: str) -> str:
     """Spaces that line digits up, as before a missing star, become as wide as a digit."""
     return re.sub(r"\s{2,}|\s$", lambda gap: FIGURE_SPACE * len(gap[0]), cell.lstrip().replace("\n", " "))
+
+
+def column_lengths(table: Grid, *, wrapped: bool) -> list[int]:
+    """Of each column, in characters. A left-aligned one may be wrapped between its words."""
+    lengths = []
+    for header, cells, side in zip(table.headers, table.columns, table.align):
+        lines = [*header.split("\n"), *cells]
+        length = max(map(len, lines))
+        if wrapped and side == "l" and length > NARROWEST:
+            length = max(NARROWEST, *map(len, " ".join(lines).split()))
+        lengths.append(length)
+    return lengths
+
+
+def panels(table: Grid, fits: Callable[[list[int]], bool]) -> Iterator[Grid]:
+    """A table cut into parts whose columns' lengths fit a page, each with the row labels."""
+    if table.layout == "paper" and len(table.headers) <= WHOLE_TABLE:
+        yield table
+        return
+    lengths, parts = column_lengths(table, wrapped=True), [[0]]
+    labels = [] if table.layout in ("vector", "coefficients") else [0]
+    for j in range(1, len(lengths)):
+        if len(parts[-1]) > 1 and table.headers[j] and not fits([lengths[i] for i in (*parts[-1], j)]):
+            parts.append([*labels])
+        parts[-1].append(j)
+    for part in parts:
+        headers, columns = [table.headers[j] for j in part], [table.columns[j] for j in part]
+        yield table._replace(headers=headers, columns=columns, align="".join(table.align[j] for j in part))

@@ -33,7 +33,9 @@ class Display(TypedDict, total=False):
 
 def make_view(display: Display | None = None, base: View | None = None) -> View:
     """What a call asks for. Where it is silent, the view of the report that it starts from, or else the defaults."""
-    asked: Settings = {name: value for name, value in (display or {}).items() if value is not None}
+    asked: Settings = {
+        name: value for name, value in (display or {}).items() if value is not None and name in View._fields
+    }
     if "style" in asked:
         asked["style"] = asked["style"].lower() if isinstance(asked["style"], str) else asked["style"]
         check_choice("style", asked["style"], Style)

@@ -8,8 +8,10 @@ from typing import Any, Self, Unpack
 
 import pandas as pd
 
-from linmod.errors import public
+from linmod.errors import needs_extra, public
+from linmod.files import Target
 from linmod.frozen import Frozen
+from linmod.habits import Habits
 from linmod.output.document import Document
 from linmod.output.html import as_html
 from linmod.output.latex import as_latex
@@ -19,6 +21,7 @@ from linmod.output.printable import printable
 from linmod.output.text import as_text
 from linmod.output.view import Language, View
 lazy from linmod.output.plots.canvas import draw
+lazy from linmod.output.word import write_word
 
 type Floats = pd.Series[float]  # an alias is never evaluated, and pandas would refuse the brackets
 # The plots that apply to a result, its default first. Each takes a canvas, and its options by keyword.
@@ -29,7 +32,7 @@ def plots_of(result: Any, **plots: Callable[..., None]) -> Plots:
     return {name: partial(plot, result) for name, plot in plots.items()}
 
 
-class Displayable(ABC):
+class Displayable(Habits, ABC):
     """Anything that has a layout, and so can be printed, shown in a notebook and exported."""
 
     @abstractmethod
@@ -54,8 +57,17 @@ class Displayable(ABC):
         """A fragment of LaTeX, for a document that loads booktabs."""
         return as_latex(self._document())
 
+    def to_docx(self, path: Target) -> None:
+        """Write a Word document, or add to an open `docx.Document`. It needs the extra `docx`."""
+        with needs_extra("to_docx()", "docx", "python-docx"):
+            write_word(self._document(), path)
+
     def _repr_html_(self) -> str:
         return self.to_html()
+
+    def _repr_markdown_(self) -> str:
+        """Quarto prefers it to HTML, of which it keeps only the tables in a PDF or in Word."""
+        return self.to_markdown()
 
     def __repr__(self) -> str:
         return as_text(printable(self._document()))

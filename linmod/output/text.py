@@ -96,4 +96,4 @@ def _with_flags_attached(table: Grid) -> Grid:
     return table._replace(headers=headers, columns=columns, align="".join(align))
 
 
-_DRAW = {"r": _matrix, "vector": _vector, "coefficients": _vector, "sas": _sas}
+_DRAW = {"r": _matrix, "paper": _matrix, "vector": _vector, "coefficients": _vector, "sas": _sas}

@@ -1,5 +1,7 @@
 """Several responses, solved together from one triangle."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from linmod.frozen import Frozen
@@ -13,7 +15,6 @@ from linmod.solve.triangle import EPS, Triangle, column_squares, upper
 class Solutions(Frozen):
     """Arrays have a column for each response, in the triangle's shifted coordinates."""
 
-    problem: Problem
     triangle: Triangle
     shared: Solution  # of the first response; what it says of X holds for all
     effects: np.ndarray
@@ -40,7 +41,13 @@ class Solutions(Frozen):
         return upper(np.vstack([self.leftover, self.triangle.r[p:, p:]]))
 
     def of(self, position: int) -> Solution:
-        return refine(self.problem.response(position), solve(self.triangle.response(position)))
+        """Without the rows, so with the figures that were found here."""
+        found = solve(self.triangle.response(position))
+        return replace(found, beta=self.beta[:, position], rss=float(self.rss[position]))
+
+
+def refined_response(problem: Problem, triangle: Triangle, position: int) -> Solution:
+    return refine(problem.response(position), solve(triangle.response(position)))
 
 
 def solve_all(problem: Problem) -> Solutions:
@@ -57,9 +64,9 @@ def solve_all(problem: Problem) -> Solutions:
         rss = column_squares(leftover) + column_squares(below)
         total = rss + column_squares(effects)
     check_squarable(np.where(total > 0, np.sqrt(total), abs(top).max(axis=0, initial=0)))
-    found = Solutions(problem, triangle, shared, effects, beta, rss, leftover)
+    found = Solutions(triangle, shared, effects, beta, rss, leftover)
     for position in np.flatnonzero(_doubtful(found, total)).tolist():
-        better = found.of(position)
+        better = refined_response(problem, triangle, position)
         effects[:, position], beta[:, position], rss[position] = better.effects, better.beta, better.rss
     rss *= triangle.nobs > shared.rank
     return found

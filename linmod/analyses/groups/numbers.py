@@ -13,9 +13,9 @@ from linmod.errors import DataError, LinmodError, as_list, gathered_warnings, li
 from linmod.fit import Fit, Sample, divide, fit_sample, learn, t_tails
 from linmod.fit.sample import complete_frame, require_response
 from linmod.formula.blueprint import check_factors, plan
+from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.spec import FitOptions, Spec, specify
-from linmod.formula.terms import check_is_text
 from linmod.formula.values import Value
 from linmod.frames.columns import read_factor
 from linmod.frames.factor import Factor
@@ -128,8 +128,8 @@ class Groups(Frozen):
         return [*parts, _Results(np.array(list(failures)), names, blank, blank, np.zeros(len(failures)))]
 
 
-def grouped(formula: str, data: Any, by: Any, options: FitOptions) -> Groups:
-    check_is_text(formula)
+def grouped(formula: Formula, data: Any, by: Any, options: FitOptions) -> Groups:
+    formula = formula_text(formula)
     names = as_list(by)
     if not names or not all(isinstance(name, str | int) for name in names):
         raise LinmodError(f"by must name a column, or be a list of names; got {type(by).__name__}.")

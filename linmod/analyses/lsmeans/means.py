@@ -78,15 +78,16 @@ class Means(Frozen):
 def lsmeans(fit: Fit, effect: Any, by: Any, at: Any, level: float, weights: Weights, kind: MeansType) -> Means:
     check_choice("type", kind, MeansType)
     scale = scale_of(fit.blueprint.spec) if kind == "response" else None
-    return _on_grid(Predictors(fit), effect, by, at, level, weights, scale=scale)
+    return _on_grid(fit, Predictors(fit), effect, by, at, level, weights, scale=scale)
 
 
 def slopes(fit: Fit, effect: Any, var: Any, by: Any, at: Any, level: float, weights: Weights) -> Means:
     predictors = Predictors(fit)
-    return _on_grid(predictors, effect, by, at, level, weights, slope=predictors.resolve(var))
+    return _on_grid(fit, predictors, effect, by, at, level, weights, slope=predictors.resolve(var))
 
 
 def _on_grid(
+    fit: Fit,
     predictors: Predictors,
     effect: Any,
     by: Any,
@@ -96,7 +97,7 @@ def _on_grid(
     scale: Scale | None = None,
     slope: str | None = None,
 ) -> Means:
-    fit, overall = predictors.fit, isinstance(effect, str) and effect.strip() == "1"
+    overall = isinstance(effect, str) and effect.strip() == "1"
     effect, by = [] if overall else predictors.split(effect), [] if by is None else predictors.split(by)
     if not (effect or overall) or len({*effect, *by}) < len(effect) + len(by):
         raise LinmodError("Name one or more variables as the effect, or '1', and none twice in the effect and by=.")
@@ -113,16 +114,9 @@ def _on_grid(
     levels = {name: np.array(variables.varying[name].values)[place].tolist() for name, place in cells.items()}
     labels = {name: [level_text(predictors.shown(name, value)) for value in own] for name, own in levels.items()}
     rows = means_frame(fit, functions, index_of(levels), level, scale)
-    hidden = {name: own for name, own in variables.varying.items() if name not in cells}
-    averaged = [name for name, own in hidden.items() if len(own.values) > 1]
-    held = variables.fixed | {name: own.values[0] for name, own in hidden.items() if name not in averaged}
-    averaging = Averaging(
-        averaged,
-        weights,
-        {name: predictors.shown(name, value) for name, value in held.items()},
-        grid.parents,
-        _interactions(grid, predictors, effect, list(cells), slope),
-    )
+    held, averaged = predictors.hidden(variables, cells)
+    interactions = _interactions(grid, predictors, effect, list(cells), slope)
+    averaging = Averaging(averaged, weights, held, grid.parents, interactions)
     return Means(fit, effect, by, cells, labels, functions, rows, level, averaging, scale, slope)
 
 

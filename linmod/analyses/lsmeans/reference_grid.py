@@ -18,7 +18,7 @@ import pandas as pd
 from linmod.analyses.lsmeans.frequencies import Frequencies, frequencies
 from linmod.analyses.lsmeans.variables import GridVariables
 from linmod.errors import DataError, check_choice
-from linmod.fit import Fit, ratio
+from linmod.fit import Fit, OnRows, ratio
 from linmod.formula.blueprint import Layout
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import is_missing, total_offset
@@ -35,7 +35,7 @@ MAX_CELLS = 10**6
 
 
 class ReferenceGrid(Frozen):
-    fit: Fit
+    fit: OnRows
     variables: GridVariables
     parents: dict[str, list[str]]  # of each nested factor
     observed: Frequencies | None  # unless the weights are equal and every cell that matters is filled
@@ -60,7 +60,7 @@ class ReferenceGrid(Frozen):
         if name not in self.parents or self.observed is None:
             return np.full(len(cells[name]), 1 / len(self.variables.varying[name].values))
         family = self.with_parents([name])
-        table = self.observed.table(family, self.sizes(family), among=family) > 0
+        table = self.observed.table(family, []) > 0
         return (table / np.maximum(table.sum(axis=0), 1))[tuple(cells[member] for member in family)]
 
     def existing(self, names: list[str]) -> tuple[Cells, int]:
@@ -117,7 +117,7 @@ class ReferenceGrid(Frozen):
         if self.weights == "equal" or not counted:
             return math.prod((self.shares(name, cells) for name in hidden), start=np.ones(count))
         assert self.observed is not None
-        table = self.observed.table(counted, self.sizes(counted), among=list(self.observed.codes))
+        table = self.observed.table(counted, self.observed.restricted)
         return table[tuple(cells[name] for name in counted)]
 
     def _evaluator(self, nodes: list[Node], cells: Cells, count: int) -> Evaluator:
@@ -152,24 +152,18 @@ class ReferenceGrid(Frozen):
         return np.array([total_offset(spec, self._evaluator(spec.offsets, cells, count))])
 
 
-def make_grid(fit: Fit, variables: GridVariables, weights: Weights = "equal") -> ReferenceGrid:
+def make_grid(fit: OnRows, variables: GridVariables, weights: Weights = "equal") -> ReferenceGrid:
     """A factor is nested in another if the formula never has it alone, or if its level tells the other's."""
     check_choice("weights", weights, Weights)
     factors = {name: label for label, name in variables.names.items()}
-    may_nest = fit.rank < fit.blueprint.width and len(factors) > 1  # else every cell that matters is filled
+    aliased = isinstance(fit, Fit) and fit.rank < fit.blueprint.width
+    may_nest = aliased and len(factors) > 1  # else every cell that matters is filled
     observed = frequencies(fit, variables) if may_nest or weights != "equal" else None
-    codes = observed.codes if observed and may_nest else {}
     terms = {name: {term for term in fit.terms.terms if label in term} for name, label in factors.items()}
     parents: dict[str, list[str]] = defaultdict(list)
     for inner, outer in itertools.permutations(factors, 2):
         if inner not in parents.get(outer, []) and (
-            terms[inner] < terms[outer] or (codes and _refines(codes[inner], codes[outer]))
+            terms[inner] < terms[outer] or (observed and may_nest and observed.refines(inner, outer))
         ):
             parents[inner].append(outer)
-    return ReferenceGrid(fit, variables, dict(parents), observed and observed.on(variables), weights)
-
-
-def _refines(inner: np.ndarray, outer: np.ndarray) -> bool:
-    parent = np.full(inner.max() + 1, -1)
-    parent[inner] = outer
-    return bool((parent[inner] == outer).all() and np.count_nonzero(parent >= 0) > len(np.unique(outer)))
+    return ReferenceGrid(fit, variables, dict(parents), observed, weights)

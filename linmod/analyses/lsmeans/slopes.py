@@ -9,7 +9,7 @@ import numpy as np
 from linmod.analyses.lsmeans.reference_grid import Cells, ReferenceGrid
 from linmod.analyses.lsmeans.variables import Values, summaries_of
 from linmod.errors import LinmodError
-from linmod.fit import Fit, combined
+from linmod.fit import Fit, OnRows, combined
 
 NUDGES = np.array([-2.0, -1.0, 1.0, 2.0])
 DIFFERENCE = np.array([1.0, -8.0, 8.0, -1.0]) / 12  # of the values there: exact for polynomials up to degree four
@@ -49,8 +49,9 @@ def derivatives(
     return combined(shares[:, None, :], rows)[:, 0]
 
 
-def _check_no_jump(fit: Fit, name: str, rows: np.ndarray, points: np.ndarray, spread: float) -> None:
+def _check_no_jump(fit: OnRows, name: str, rows: np.ndarray, points: np.ndarray, spread: float) -> None:
     """A column jumps if its slopes over one step and over two differ by a tenth, and by over its size per spread."""
+    assert isinstance(fit, Fit)
     lowest, low, high, highest = rows.swapaxes(0, 1)
     width = np.ptp(points, axis=1, keepdims=True)
     near, far = 2 * (high - low) / width, (highest - lowest) / width

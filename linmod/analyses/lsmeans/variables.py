@@ -1,14 +1,15 @@
 """The variables of a reference grid, and the values that each takes."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, as_list, listing, suggestion
-from linmod.fit import Fit, Sample
+from linmod.fit import Fit, OnRows, Sample
+from linmod.fit.digest import Digest
 from linmod.formula.evaluate import MAKES_FACTOR
 from linmod.formula.learned import Levels, Moments
 from linmod.formula.syntax import Node
@@ -20,7 +21,6 @@ from linmod.frames.factor import Factor, level_text
 from linmod.frozen import Frozen
 
 NUMERIC = ("numbers", "dates", "durations")
-SAME_VARIANCE = 1e-10  # allows for rounding in the merged moments of a variable that has two values
 
 
 class Values(NamedTuple):
@@ -64,13 +64,19 @@ class GridVariables(Frozen):
 class Predictors:
     """The columns and factors that a model's LS-means depend on, and the names that users may call them by."""
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: OnRows) -> None:
         self.fit, blueprint = fit, fit.blueprint
         self.nodes = [fit.terms.variables[label] for label in (*fit.terms.predictors, *fit.terms.offsets)]
         made = {name for node in self.nodes for name in _made_factors(node) if name not in blueprint.spec.env}
         self.types = dict.fromkeys(made, "categories") | blueprint.types
         self.factors = {node.label: self._column_of(node) for node in self.nodes if node.label in blueprint.codings}
         self.known = {name: name for node in self.nodes for name in node.names() if name in self.types} | self.factors
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the data that the terms read, in their order."""
+        nodes = map(self.fit.terms.variables.__getitem__, self.fit.terms.predictors)
+        return list(dict.fromkeys(name for node in nodes for name in node.names() if name in self.types))
 
     def resolve(self, name: Any) -> str:
         spellings = {squeezed(key): name for key, name in self.known.items()}
@@ -101,10 +107,21 @@ class Predictors:
             found += [own] if own else filter(self.types.__contains__, node.names())
         return list(dict.fromkeys(found))
 
-    def on_grid(self, shown: list[str], at: Mapping[Any, Any] | None) -> GridVariables:
+    def asked(self, at: Mapping[Any, Any] | None) -> dict[str, Any]:
         if not isinstance(at, Mapping | None):
             raise LinmodError(f"at must be a dict of values by variable, such as {{'x': 2}}; got {type(at).__name__}.")
-        blueprint, asked = self.fit.blueprint, {self.resolve(name): values for name, values in (at or {}).items()}
+        return {self.resolve(name): values for name, values in (at or {}).items()}
+
+    def hidden(self, variables: GridVariables, shown: Collection[str]) -> tuple[dict[str, Any], list[str]]:
+        """Of the variables that a table does not show: those held at a value, and those averaged over."""
+        others = {name: own.values for name, own in variables.varying.items() if name not in shown}
+        held = variables.fixed | {name: values[0] for name, values in others.items() if len(values) == 1}
+        return {name: self.shown(name, value) for name, value in held.items()}, [
+            name for name in others if name not in held
+        ]
+
+    def on_grid(self, shown: list[str], at: Mapping[Any, Any] | None) -> GridVariables:
+        blueprint, asked = self.fit.blueprint, self.asked(at)
         names = {label: name for label, name in self.factors.items() if self._varies_alone(label, [*shown, *asked])}
         varying = {}
         for label, name in names.items():
@@ -120,8 +137,7 @@ class Predictors:
         varying |= {name: _chosen(name, varying[name], values) for name, values in asked.items()}
         single = [name for name in needed if varying[name].levels is None and len(varying[name].values) == 1]
         fixed = {name: varying.pop(name).values[0] for name in single if name not in shown}
-        offset = functools.reduce(Moments.merge, self.fit.over_rows(_offset)).mean if blueprint.spec.offset else 0.0
-        return GridVariables(varying, fixed, names, offset)
+        return GridVariables(varying, fixed, names, mean_offset(self.fit))
 
     def _varies_alone(self, label: str, asked: list[str]) -> bool:
         """Otherwise the factor is computed from its columns: x > 3 follows x, as does cut(x, 3) when x is asked for."""
@@ -147,10 +163,11 @@ def _made_factors(node: Node) -> list[str]:
     return [arg.value for arg in direct if arg.kind == "name"] + [name for a in node.args for name in _made_factors(a)]
 
 
-def _typical(fit: Fit, types: dict[str, str], shown: list[str]) -> dict[str, Values]:
+def _typical(fit: OnRows, types: dict[str, str], shown: list[str]) -> dict[str, Values]:
     """The levels or the mean of some columns. The triangle has the mean of an ordinary, unweighted predictor."""
-    blueprint, triangle, typical = fit.blueprint, fit.plain.triangle, {}
-    if fit.terms.intercept and blueprint.spec.weights is None:
+    blueprint, typical = fit.blueprint, {}
+    if isinstance(fit, Fit) and fit.terms.intercept and blueprint.spec.weights is None:
+        triangle = fit.plain.triangle
         means = triangle.r[0] / triangle.r[0, 0] + triangle.shift
         plain = {layout.term: layout.columns.start for layout in blueprint.layouts}
         for name in set(types).difference(shown):
@@ -171,8 +188,10 @@ def column_of(sample: Sample, name: str) -> np.ndarray | Factor:
     return source.column(name).values if name in sample.blueprint.types else read_factor(source.series(name), name)
 
 
-def summaries_of(fit: Fit, names: list[str]) -> list[Any]:
+def summaries_of(fit: OnRows, names: list[str]) -> list[Any]:
     """The levels or the moments of some columns, over the rows of the fit."""
+    if isinstance(fit.rows, Digest) and fit.rows.columns.keys() >= set(names):
+        return [fit.rows.columns[name] for name in names]
     parts = zip(*fit.over_rows(functools.partial(_summaries, names)))
     return [functools.reduce(lambda one, other: one.merge(other), own) for own in parts]
 
@@ -180,6 +199,13 @@ def summaries_of(fit: Fit, names: list[str]) -> list[Any]:
 def _summaries(names: list[str], sample: Sample) -> list[Any]:
     kept, columns = sample.frame.kept, [column_of(sample, name) for name in names]
     return [Levels.of(one, kept) if isinstance(one, Factor) else Moments.of(one[kept].astype(float)) for one in columns]
+
+
+def mean_offset(fit: OnRows) -> float:
+    """Of the `offset` argument."""
+    if isinstance(fit.rows, Digest):
+        return fit.rows.offset
+    return functools.reduce(Moments.merge, fit.over_rows(_offset)).mean if fit.blueprint.spec.offset else 0.0
 
 
 def _offset(sample: Sample) -> Moments:
@@ -190,9 +216,7 @@ def _offset(sample: Sample) -> Moments:
 
 
 def _two_values(name: str, moments: Moments) -> list[float]:
-    """Only a variable that takes two values reaches the largest variance that its mean and range allow."""
-    largest = moments.count * (moments.mean - moments.low) * (moments.high - moments.mean)
-    if moments.squares < largest * (1 - SAME_VARIANCE):
+    if not moments.has_two_values:
         raise LinmodError(
             f"{name} is numeric, so it has no levels. Choose values with at={{{name!r}: [...]}}, "
             f"or fit the model with factor({name})."

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from linmod.analyses.effects.plots import effect_panels
 from linmod.analyses.model_plots.partial import added_variable, terms
 from linmod.analyses.model_plots.pieces import jitter, mark_axis, name_notable, panels_for, smoothed
 from linmod.analyses.model_plots.points import ModelPlot, Points
@@ -25,7 +26,7 @@ WIDE_RESIDUALS = 100  # scales, beyond which a linear axis would hide all but th
 
 def offered(points: Points, kind: ModelPlot | None) -> Plots:
     model = points.fit
-    if kind not in (None, "coefficients") and kind in choices(ModelPlot):
+    if kind not in (None, "coefficients", "effect") and kind in choices(ModelPlot):
         model.rows.sample("This plot")  # which says why a model in chunks has none
     rows = model.rows.in_memory
     errors = rows and model.sigma > 0
@@ -46,7 +47,8 @@ def offered(points: Points, kind: ModelPlot | None) -> Plots:
         ("weights", weights, isinstance(model.estimator, MEstimator)),
         ("coefficients", coefficients, model.rank),
     ]
-    return {name: partial(function, points) for name, function, applies in every if applies}
+    plots: Plots = {name: partial(function, points) for name, function, applies in every if applies}
+    return plots | ({"effect": partial(effect_panels, model, None)} if model.terms.terms else {})
 
 
 def panel(points: Points, canvas: Canvas, *, labels: int = 3) -> None:

@@ -21,7 +21,7 @@ from linmod.frozen import Frozen
 
 type ModelPlot = Literal[
     "panel", "residuals", "covariate", "lag", "qq", "scale_location", "leverage", "cooks", "observed", "fit",
-    "added_variable", "terms", "weights", "coefficients",
+    "added_variable", "terms", "weights", "coefficients", "effect",
 ]  # fmt: skip
 
 ENVELOPE_POINTS = 200

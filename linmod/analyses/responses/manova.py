@@ -82,7 +82,7 @@ def _whitener(fits: Fits) -> np.ndarray:
 
 def _in_sequence(fits: Fits) -> dict[str, np.ndarray]:
     """For each term, a root of H. As in R, the intercept has its test, and an aliased term has none."""
-    shared, blueprint = fits.solutions.shared, fits.sample.blueprint
+    shared, blueprint = fits.solutions.shared, fits.blueprint
     effects, owners = fits.solutions.effects.copy(), blueprint.assign[shared.kept]
     if blueprint.terms.intercept:
         effects[0] += shared.r[0, 0] * fits.solutions.y_shift
@@ -94,7 +94,7 @@ def _adjusted(fits: Fits, kind: int) -> dict[str, np.ndarray]:
     """The same, from the hypotheses that each response alone would have."""
     shared, full = fits.solutions.shared, overparametrise(fits.one(0))
     images, parts = shifted(shared, full.rows) @ shared.root, {}
-    for position, label in enumerate(fits.sample.blueprint.terms.labels):
+    for position, label in enumerate(fits.blueprint.terms.labels):
         picked, given, own = full.hypothesis(position, kind)
         root = np.vstack([given, own]) @ images[picked]
         parts[label] = whiten(root @ fits.solutions.effects, root)[len(given) :]

@@ -8,30 +8,35 @@ import pandas as pd
 
 from linmod.analyses.predict import unpredictable
 from linmod.errors import DataError, listing
-from linmod.fit import Fit, Sample, divide, learn, over_design, ratio, t_tails
-from linmod.fit.core import fit_solved
+from linmod.fit import Fit, OnRows, Sample, divide, over_design, ratio, t_tails
+from linmod.fit.core import InMemory, fit_solved
+from linmod.fit.digest import Digest
 from linmod.formula.blueprint import NewRows
 from linmod.formula.spec import Spec
 from linmod.formula.syntax import Node, name_node
 from linmod.formula.terms import Terms
 from linmod.formula.user_functions import column_names
-from linmod.frozen import Frozen
 from linmod.solve.design import Design
-from linmod.solve.responses import Solutions, solve_all
+from linmod.solve.responses import Solutions, refined_response, solve_all
 
 OWN = "(response)"  # the column that stands for one response of a matrix
 
 
-class Fits(Frozen):
+class Fits(OnRows):
     """A row that lacks any response is left out for all, as in R."""
 
-    sample: Sample
     names: pd.Index
     solutions: Solutions
+    dropped: int
+    weightless: int
+
+    @property
+    def nobs(self) -> int:
+        return self.solutions.triangle.nobs
 
     @property
     def df_residual(self) -> int:
-        return self.solutions.triangle.nobs - self.solutions.shared.rank
+        return self.nobs - self.solutions.shared.rank
 
     @property
     def sigma(self) -> np.ndarray:
@@ -39,7 +44,7 @@ class Fits(Frozen):
 
     @property
     def r_squared(self) -> np.ndarray:
-        effects = self.solutions.effects[self.sample.problem.intercept :]
+        effects = self.solutions.effects[self.terms.intercept :]
         explained = np.square(effects).sum(axis=0)
         return ratio(explained, explained + self.solutions.rss) if len(effects) else explained
 
@@ -59,17 +64,19 @@ class Fits(Frozen):
 
     def one(self, position: int) -> Fit:
         """The fit of one response, on the same rows."""
-        blueprint, frame = self.sample.blueprint, self.sample.frame
-        frame.source.check_unchanged()
-        source, y = frame.source, self.sample.response[position]
-        if written := _arguments(blueprint.terms.response, blueprint.spec):
-            node = written[position]
-        else:
-            node = _stand_in(blueprint.terms, self.names[position])
-            source = source.with_arguments({OWN: pd.Series(y)})
-        spec = replace(blueprint.spec, terms=blueprint.terms.with_response(node))
-        sample = Sample(replace(blueprint, spec=spec), replace(frame, source=source, response=y))
-        return fit_solved(sample, self.solutions.of(position))
+        spec = self.blueprint.spec
+        written = _arguments(self.terms.response, spec)
+        node = written[position] if written else _stand_in(self.terms, self.names[position])
+        blueprint = replace(self.blueprint, spec=replace(spec, terms=self.terms.with_response(node)))
+        if isinstance(rows := self.rows, Digest):
+            rows = replace(rows, quartiles=None if rows.quartiles is None else rows.quartiles[[position]])
+            return Fit(blueprint, rows, self.solutions.of(position), self.dropped, weightless=self.weightless)
+        sample = self.sample("One response")
+        source, y = sample.frame.source, sample.response[position]
+        frame = replace(
+            sample.frame, source=source if written else source.with_arguments({OWN: pd.Series(y)}), response=y
+        )
+        return fit_solved(Sample(blueprint, frame), refined_response(sample.problem, self.solutions.triangle, position))
 
     def shifted_predictions(self, design: Design) -> np.ndarray:
         """Responses × rows, less each response's shift."""
@@ -87,25 +94,20 @@ class Fits(Frozen):
         return values
 
     def residuals(self) -> np.ndarray:
-        sample = self.sample
-        sample.frame.source.check_unchanged()
+        sample = self.sample("residuals")
         with np.errstate(invalid="ignore"):
             shifts = self.solutions.y_shift[:, None]
             values = sample.problem.y - shifts - self.shifted_predictions(sample.design)
         values[:, ~sample.frame.kept] = np.nan
         return values
 
-    def updated(self, formula: str) -> Sample:
-        spec, source = self.sample.blueprint.spec, self.sample.frame.source
-        source.check_unchanged()
-        return learn(replace(spec, terms=spec.terms.update(formula), updated=True), source, several=True)
-
 
 def fit_responses(sample: Sample) -> Fits:
     names = _names(sample)
     if not names.is_unique:
         raise DataError(f"Several responses are named {listing(names[names.duplicated()].unique())}. Name each once.")
-    return Fits(sample, names, solve_all(sample.problem))
+    solutions = solve_all(sample.problem)
+    return Fits(sample.blueprint, InMemory(sample), names, solutions, sample.frame.dropped, sample.weightless)
 
 
 def _stand_in(terms: Terms, name: Any) -> Node:

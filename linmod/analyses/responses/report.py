@@ -26,7 +26,7 @@ class Summaries(Report):
     def to_frame(self) -> pd.DataFrame:
         fits = self.fits
         columns = {"estimate": fits.solutions.coef, "std_error": fits.std_errors, "t": fits.t, "p": fits.p}
-        index = pd.MultiIndex.from_product([fits.names, fits.sample.blueprint.names], names=["response", None])
+        index = pd.MultiIndex.from_product([fits.names, fits.blueprint.names], names=["response", None])
         return pd.DataFrame({name: values.T.ravel() for name, values in columns.items()}, index)
 
     def _layout(self, view: View) -> Document:

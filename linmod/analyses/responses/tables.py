@@ -22,7 +22,7 @@ NAMES = {
 
 
 def coefficients(fits: Fits, view: View) -> Document:
-    blueprint, coef = fits.sample.blueprint, fits.solutions.coef[:, :MOST_RESPONSES]
+    blueprint, coef = fits.blueprint, fits.solutions.coef[:, :MOST_RESPONSES]
     cells = format_numbers(r.cells(coef.T.ravel()), view.digits or 4)
     width, count = max(map(len, cells), default=0), len(coef)
     columns = [Column("", blueprint.names)]
@@ -76,7 +76,7 @@ def manova(result: MultivariateTests, view: View) -> Document:
 def _opening(result: MultivariateTests, title: str, view: View) -> Document:
     if len(result.fits) == 1:
         return heading(view, title)
-    return layouts.models(title, [fits.sample.blueprint.terms for fits in result.fits], view)
+    return layouts.models(title, [fits.blueprint.terms for fits in result.fits], view)
 
 
 def _r_columns(name: str, figures: list[list[Any]], view: View) -> list[Column]:

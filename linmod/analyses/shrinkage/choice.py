@@ -15,7 +15,7 @@ from linmod.frozen import Frozen
 
 type Rule = Literal["cv", "1se", "loo", "gcv", "aic", "bic", "sawa_bic", "cp", "press", "hkb", "validation"]
 
-TAKEN_BY = {"folds": ("cv", "1se"), "data": ("validation",)}
+TAKEN_BY = {"folds": ("cv", "1se"), "groups": ("cv", "1se"), "data": ("validation",)}
 
 
 class Scores(Frozen):
@@ -27,17 +27,7 @@ class Scores(Frozen):
     score: np.ndarray
     std_error: np.ndarray | None = None
     folds: int | None = None
-
-    @property
-    def at_edge(self) -> bool:
-        """Whether the choice is at an end of the grid beyond which there are other fits."""
-        trace = self.trace
-        if self.rule == "hkb" or isinstance(trace.method, Lars) or len(trace.grid) < 2:
-            return False
-        if self.tuning == trace.grid.max():
-            more = trace.method.penalised or self.tuning < len(trace.spectrum.values)
-            return bool(more and trace.method.can_shrink(trace.scaled[trace.grid.argmax()]))
-        return bool(trace.method.penalised and 0 < self.tuning == trace.grid.min())
+    at_edge: bool = False  # of a grid beyond which there are other fits
 
     @property
     def glmselect_score(self) -> np.ndarray:
@@ -49,9 +39,9 @@ class Scores(Frozen):
         return pd.DataFrame(columns, self.trace.index)
 
 
-def choose(trace: Trace, rule: str, folds: Any, seed: int | None, data: Any) -> Scores:
+def choose(trace: Trace, rule: str, folds: Any, groups: Any, seed: int | None, data: Any) -> Scores:
     check_choice("rule", rule, Rule)
-    for name, value in {"folds": folds, "data": data}.items():
+    for name, value in {"folds": folds, "groups": groups, "data": data}.items():
         if value is not None and rule not in TAKEN_BY[name]:
             raise LinmodError(f"{name}= goes with the rule {' or '.join(map(repr, TAKEN_BY[name]))}, not {rule!r}.")
     if rule == "hkb":
@@ -60,7 +50,7 @@ def choose(trace: Trace, rule: str, folds: Any, seed: int | None, data: Any) -> 
     std_error = count = None
     if rule in ("cv", "1se", "loo"):
         folds = "loo" if rule == "loo" else min(10, trace.nobs) if folds is None else folds
-        dealt = Folds.of(trace.sample, folds, SEED if seed is None else seed)
+        dealt = Folds.of(trace.rows.sample("choose()"), folds, SEED if seed is None else seed, groups)
         (score, std_error, _), count = scoring.cross_validation(trace, dealt), dealt.count
     elif rule == "validation":
         if data is None:
@@ -68,7 +58,17 @@ def choose(trace: Trace, rule: str, folds: Any, seed: int | None, data: Any) -> 
         score = scoring.validation(trace, data)
     else:
         score = criterion(trace, rule)
-    return Scores(trace, rule, _pick(trace, rule, score, std_error), score, std_error, count)
+    tuning = _pick(trace, rule, score, std_error)
+    return Scores(trace, rule, tuning, score, std_error, count, _at_edge(trace, tuning))
+
+
+def _at_edge(trace: Trace, tuning: float) -> bool:
+    if isinstance(trace.method, Lars) or len(trace.grid) < 2:
+        return False
+    if tuning == trace.grid.max():
+        more = trace.method.penalised or tuning < len(trace.spectrum.values)
+        return bool(more and trace.method.can_shrink(trace.scaled[trace.grid.argmax()]))
+    return bool(trace.method.penalised and 0 < tuning == trace.grid.min())
 
 
 def _pick(trace: Trace, rule: str, score: np.ndarray, std_error: np.ndarray | None) -> float:

@@ -16,29 +16,41 @@ from linmod.fit import Sample, ratio
 from linmod.frozen import Frozen
 
 
-class Components(Frozen):
+class Projections(Frozen):
     """Arrays have a row for each component, as in PLS's `Factors`."""
 
-    trace: Trace
     weights: np.ndarray
     rotations: np.ndarray
     effects: np.ndarray
+    covariances: np.ndarray  # of the columns with each unit score
+    x_squares: float  # the variation that there is to explain
+    y_squares: float
+    varying: int  # the columns that are not constant
+
+
+def _projections(trace: Trace, count: int) -> Projections:
+    whole = trace.standardiser.whole
+    if isinstance(trace.method, Pls):
+        weights, rotations, effects = (part[0] for part in factors(whole, count))
+    else:
+        values, vectors, along = (part[:count] for part in trace.spectrum)
+        signs, roots = orient(vectors), np.sqrt(values)[:, None]
+        padding = np.eye(count, len(values))  # components past the rank are zero
+        weights, rotations = padding @ (vectors * signs), padding @ (vectors * signs / roots)
+        effects = padding @ (along * (signs / roots)[:, 0])
+    covariances, varies = whole.correlate(whole.combine(rotations[None]))[0], whole.inverse_scale != 0
+    x_squares, y_squares = (float(np.square(part).sum()) for part in (whole.matrix(), whole.y))
+    return Projections(weights, rotations, effects, covariances, x_squares, y_squares, int(varies.sum()))
+
+
+class Components(Projections):
+    trace: Trace
 
     @classmethod
     def of(cls, trace: Trace, count: int) -> Components:
-        if isinstance(trace.method, Pls):
-            return cls(trace, *(part[0] for part in factors(trace.standardiser.whole, count)))
-        if not isinstance(trace.method, Pcr):
+        if not isinstance(trace.method, Pcr | Pls):
             raise LinmodError(f"Only pcr and pls have components; this is {trace.method.name}.")
-        values, vectors, effects = (part[:count] for part in trace.spectrum)
-        signs, roots = orient(vectors), np.sqrt(values)[:, None]
-        padding = np.eye(count, len(values))  # components past the rank are zero
-        return cls(
-            trace,
-            padding @ (vectors * signs),
-            padding @ (vectors * signs / roots),
-            padding @ (effects * (signs / roots)[:, 0]),
-        )
+        return cls.of_parent(trace.saved.get("directions") or _projections(trace, count), trace=trace)
 
     @property
     def labels(self) -> list[str]:
@@ -49,30 +61,25 @@ class Components(Frozen):
         """One over the length of each score."""
         return (self.rotations * self.weights).sum(axis=1, keepdims=True)
 
-    @cached_property
-    def _covariances(self) -> np.ndarray:
-        """Of the columns with each unit score."""
-        whole = self.trace.standardiser.whole
-        return whole.correlate(whole.combine(self.rotations[None]))[0]
-
     def loadings(self) -> pd.DataFrame:
-        return pd.DataFrame((self._covariances * self._shrink).T + 0.0, self.trace.predictors, self.labels)
+        return pd.DataFrame((self.covariances * self._shrink).T + 0.0, self.trace.predictors, self.labels)
 
     def scores(self) -> pd.DataFrame:
         directions = divide_where(self.rotations, self._shrink, self._shrink > 0)
-        scores = row_scores(self.trace.sample, self.trace.standardiser, directions)
-        return pd.DataFrame(scores, self.trace.sample.index, self.labels, copy=False)
+        sample = self.trace.rows.sample("scores")
+        return pd.DataFrame(
+            row_scores(sample, self.trace.standardiser, directions), sample.index, self.labels, copy=False
+        )
 
     def variation(self) -> pd.DataFrame:
-        whole = self.trace.standardiser.whole
-        x = 100 * ratio(np.square(self._covariances).sum(axis=1), np.square(whole.matrix()).sum())
-        y = 100 * ratio(self.effects**2, np.square(whole.y).sum())
+        x = 100 * ratio(np.square(self.covariances).sum(axis=1), self.x_squares)
+        y = 100 * ratio(self.effects**2, self.y_squares)
         columns = {"x": x, "x_total": x.cumsum(), "y": y, "y_total": y.cumsum()}
         return pd.DataFrame(columns, pd.RangeIndex(1, len(x) + 1, name="ncomp"))
 
     def vip(self) -> pd.DataFrame:
-        explained, p = self.effects[:, None] ** 2, np.count_nonzero(self.trace.standardiser.whole.inverse_scale)
-        squares = p * ratio((explained * self.weights**2).cumsum(axis=0), explained.cumsum(axis=0))
+        explained = self.effects[:, None] ** 2
+        squares = self.varying * ratio((explained * self.weights**2).cumsum(axis=0), explained.cumsum(axis=0))
         return pd.DataFrame(np.sqrt(squares), pd.RangeIndex(1, len(squares) + 1, name="ncomp"), self.trace.predictors)
 
 
@@ -85,6 +92,6 @@ def row_scores(sample: Sample, standardiser: Standardiser, directions: np.ndarra
     n = standardiser.problem.nobs
     unit = np.sqrt((n - 1) / n) if standardiser.scale else 1.0
     sample.frame.source.check_unchanged()
-    scores = standardiser.combine(sample.design, directions * standardiser.whole.inverse_scale * unit)
+    scores = standardiser.centre.combine(sample.design, directions * standardiser.whole.inverse_scale * unit)
     scores[:, ~sample.frame.kept] = np.nan
     return scores.T

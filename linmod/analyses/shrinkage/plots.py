@@ -29,6 +29,7 @@ def offered(trace: Trace, choice: Scores | None, tuning: float | None = None, co
 
 def path(trace: Trace, tuning: float | None, canvas: Canvas, *, labels: int = 10) -> None:
     """The `labels` largest slopes are named, and the others are grey."""
+    trace.rows.sample("The path")  # a saved model has one fit of it
     ax = canvas.one((7.4, 4.4))
     view = canvas.view
     order = np.argsort(trace.grid)

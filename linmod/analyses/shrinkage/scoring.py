@@ -28,13 +28,12 @@ type RowErrors = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray
 
 def cross_validation(trace: Trace, folds: Folds) -> Score:
     """By the rule of `lm`. Where the folds share the design of the whole, they are read from it."""
-    sample, used = trace.sample, trace.standardiser.problem.used
-    sample.frame.source.check_unchanged()
+    sample, used = trace.sample("Cross-validation"), trace.standardiser.problem.used
     lone, single = folds.lone_levels(sample), folds.count == trace.nobs
-    learns = learns_from_rows(sample.blueprint, penalised=True, scaled=trace.standardiser.scale)
-    if learns or (lone.levels and not single):
+    learns = learns_from_rows(sample.blueprint, penalised=True, scaled=trace.scale)
+    if learns or folds.pairs or (lone.levels and not single):
         return _relearned(trace, folds, lone)
-    report_unpredicted(sample.frame.source.index[lone.rows], trace.nobs, lone.levels)
+    report_unpredicted(sample.frame.source.index[lone.rows], lone.rows.sum() < trace.nobs, lone.levels)
     codes, counted = folds.codes[used], ~lone.rows[used]
     if single and (errors_of := _closed_form(trace)):
         return _ridge_leave_one_out(trace, errors_of, counted)
@@ -44,11 +43,11 @@ def cross_validation(trace: Trace, folds: Folds) -> Score:
 
 
 def _relearned(trace: Trace, folds: Folds, lone: LoneLevels) -> Score:
-    source = trace.sample.frame.source
+    source = trace.rows.head()
 
     def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
-        sample = learn_again(trace.sample.blueprint, source.take(rows))
-        trained = Trace.of(sample, trace.method.for_fold(sample.blueprint), trace.grid, trace.standardiser.scale)
+        sample = learn_again(trace.blueprint, source.take(rows))
+        trained = Trace.of(sample, trace.method.for_fold(sample.blueprint), trace.grid, trace.scale)
         return sample.blueprint, lambda held: trained.predict(sample.blueprint.new_rows(source.take(held)))
 
     sums, totals = np.zeros((folds.count, len(trace.grid))), np.zeros(folds.count)
@@ -77,7 +76,7 @@ def _closed_form(trace: Trace) -> RowErrors | None:
     if not isinstance(trace.method, Ridge) or not len(values := trace.spectrum.values):
         return None
     interpolates = len(values) == trace.nobs - trace.intercept
-    if not trace.standardiser.scale:
+    if not trace.scale:
         return partial(unscaled_errors, trace.spectrum, trace.grid, interpolates)
     if trace.nobs > max(len(trace.predictors) + 2, 50):
         errors_of = RidgeErrors(trace.spectrum, trace.grid, trace.nobs, trace.y_sd**2)
@@ -119,10 +118,10 @@ def _ridge_losses(trace: Trace, errors_of: RowErrors) -> Iterator[tuple[Rows, np
 def press_along(trace: Trace) -> np.ndarray:
     """Where each fit is least squares on some columns, its own PRESS. Else that of leaving each row out of the path."""
     if not (isinstance(trace.method, Lars) and trace.method.refit):
-        found = cross_validation(trace, Folds.of(trace.sample, "loo"))
+        found = cross_validation(trace, Folds.of(trace.rows.sample("PRESS"), "loo"))
         return found.mse * found.weight
     standardiser, total = trace.standardiser, trace.standardiser.weights.sum()
-    trace.sample.frame.source.check_unchanged()
+    trace.rows.head().check_unchanged()
     z = standardiser.whole.matrix()
     steps = [(on, np.linalg.inv(np.linalg.qr(z[on].T, mode="r"))) for on in trace.scaled != 0]
     sums = np.zeros(len(steps))
@@ -136,7 +135,7 @@ def press_along(trace: Trace) -> np.ndarray:
 
 def validation(trace: Trace, data: Any) -> np.ndarray:
     """The mean squared error on the complete rows of other data, weighted if the weights were an expression."""
-    blueprint, source = trace.sample.blueprint, Source(data)
+    blueprint, source = trace.blueprint, Source(data)
     spec, rows = blueprint.spec, blueprint.new_rows(source)
     weights = None if spec.weights and spec.weights.value == "(weights)" else spec.weights
     frame = Sample.replayed(blueprint, source, replace(spec, weights=weights, subset=None)).frame

@@ -42,6 +42,27 @@ class Batch(NamedTuple):
         return np.square(errors).sum(axis=1)
 
 
+class Centre(NamedTuple):
+    """The means of [X y], or zeros without an intercept, in two parts so that timestamps keep their digits."""
+
+    shift: np.ndarray  # which subtracts exactly; with a first entry for the constant
+    rest: np.ndarray
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.shift[1:] + self.rest
+
+    def combine(self, design: Design, slopes: np.ndarray) -> np.ndarray:
+        """Centred rows of the model's design times each row of slopes, as (slopes, rows)."""
+        first = design.width - slopes.shape[1]
+        result = np.empty((len(slopes), design.n))
+        with np.errstate(invalid="ignore", over="ignore"):
+            for rows, block in design.blocks(self.shift[1 - first : -1]):
+                predictors = block[first:]
+                result[:, rows] = slopes @ predictors
+        return result - slopes @ self.rest[:-1, None]
+
+
 class Standardiser(Frozen):
     """Nothing is read until it is needed, so that one pass can serve the folds and the whole."""
 
@@ -175,17 +196,5 @@ class Standardiser(Frozen):
         return sets if self.scale else sets.unscaled()
 
     @property
-    def centre(self) -> np.ndarray:
-        """The means of [X y] in the user's units, or zeros without an intercept."""
-        return self.problem.shift[1:] + self.whole.centre[0]
-
-    def combine(self, design: Design, slopes: np.ndarray) -> np.ndarray:
-        """Centred rows of the model's design times each row of slopes, as (slopes, rows)."""
-        first = int(self.problem.intercept)
-        result = np.empty((len(slopes), design.n))
-        with np.errstate(invalid="ignore", over="ignore"):
-            # The exact shift comes off first and the rest of the mean later, so that timestamps keep their digits.
-            for rows, block in design.blocks(self.problem.shift[1 - first : -1]):
-                predictors = block[first:]
-                result[:, rows] = slopes @ predictors
-        return result - slopes @ self.whole.centre[0, :-1, None]
+    def centre(self) -> Centre:
+        return Centre(self.problem.shift, self.whole.centre[0])

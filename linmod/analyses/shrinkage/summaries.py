@@ -58,7 +58,7 @@ def coefficients(trace: Trace, i: int) -> pd.DataFrame:
         "std_error": trace.std_errors[i] if trace.has_std_errors else np.nan,
         "standardized": np.append([0.0] * trace.intercept, trace.standardized[i]),
     }
-    return pd.DataFrame(columns, trace.sample.blueprint.names)
+    return pd.DataFrame(columns, trace.blueprint.names)
 
 
 def of_path(trace: Trace) -> PathFigures:
@@ -68,17 +68,15 @@ def of_path(trace: Trace) -> PathFigures:
 def of_fit(trace: Trace, i: int, choice: Scores | None) -> FitFigures:
     """The model's sum of squares is the total less the error's."""
     one = trace.candidates._replace(rss=trace.rss[i], p=trace.df[i])
-    trace.sample.frame.source.check_unchanged()
-    response = trace.sample.response[trace.standardiser.positions]
     found = {
         name: one.score(name) for name in ("rss", "r_squared", "adj_r_squared", "aic", "aicc", "bic", "sawa_bic", "cp")
     }
     found |= {"df": trace.df[i], "df_model": trace.df[i] - trace.intercept, "df_residual": one.df_residual}
     found |= {"model_ss": one.total - trace.rss[i], "rmse": trace.rmse[i], "glmselect_aic": found["aic"] + one.n + 2}
     found["f"] = ratio(ratio(found["model_ss"], found["df_model"]), found["rmse"] ** 2)
-    found["mean"] = np.average(response, weights=trace.standardiser.weights)
+    found["mean"] = trace.mean
     statistics = {name: float(value) for name, value in found.items()}
-    return FitFigures(trace, coefficients(trace, i), _variation(trace, i + 1), i, choice, statistics)
+    return FitFigures(trace, coefficients(trace, i), _variation(trace, trace.grid[i]), i, choice, statistics)
 
 
 def _variation(trace: Trace, count: int) -> pd.DataFrame | None:

@@ -33,7 +33,7 @@ def _title(trace: Trace, view: View) -> str:
 
 
 def _opening(trace: Trace, view: View) -> Document:
-    spec, scale = trace.sample.blueprint.spec, trace.standardiser.scale
+    spec, scale = trace.blueprint.spec, trace.scale
     settings = {name: value for name, value in vars(trace.method).items() if value is not None}
     if not view.is_sas:
         return layouts.call(spec, view, trace.method.name, settings if scale else settings | {"scale": False})
@@ -92,7 +92,7 @@ def _too_many(count: int, view: View) -> str:
 
 
 def path_summary(result: PathFigures, view: View) -> Document:
-    trace, names = result.trace, result.trace.sample.blueprint.names
+    trace, names = result.trace, result.trace.blueprint.names
     if result.proc_reg:
         return _ridge(trace, result.proc_reg, view)
     document = path(trace, view) + _variation(result, view)
@@ -106,7 +106,7 @@ def path_summary(result: PathFigures, view: View) -> Document:
 
 def _ridge(trace: Trace, figures: ProcReg, view: View) -> Document:
     """PROC REG's OUTEST, OUTSEB and OUTVIF."""
-    k, names = _tuning(trace, view), _names(trace.sample.blueprint.names, view)
+    k, names = _tuning(trace, view), _names(trace.blueprint.names, view)
     document = _quality(trace, Column(view("RMSE"), figures.rmse, kinds.PLAIN), view)
     if len(names) > MOST_COLUMNS:
         document += [_too_many(len(names), view), ""]
@@ -223,7 +223,7 @@ def _r_fit(result: FitFigures, view: View) -> Document:
         columns.append(Column(view("Std. Error"), r.cells(frame["std_error"]), kinds.COEFFICIENT))
     columns.append(Column(view("Standardized"), frame["standardized"].round(digits), kinds.ESTIMATE))
     sigma, left, df, r2 = (format_number(found[name], digits) for name in ("rmse", "df_residual", "df", "r_squared"))
-    if dropped := result.trace.sample.frame.dropped:
+    if dropped := result.trace.dropped:
         notes += [view("Rows left out for missing values: {count}", count=dropped)]
     return [
         *titled(view, view("Coefficients"), *columns, digits=DIGITS),
@@ -236,7 +236,7 @@ def _r_fit(result: FitFigures, view: View) -> Document:
 
 def _proc_pls(result: FitFigures, view: View) -> Document:
     frame, notes = _shown(result.trace, result.rows, view)
-    names, response = Column("", _names(frame.index, view)), result.trace.sample.blueprint.terms.response_name
+    names, response = Column("", _names(frame.index, view)), result.trace.blueprint.terms.response_name
     scaled = Column(response, frame["standardized"], kinds.fixed(10))
     return [
         *titled(view, view("Parameter Estimates for Centered and Scaled Data"), names, scaled),
@@ -284,7 +284,7 @@ def _glmselect_criteria(result: FitFigures) -> dict[str, str]:
         return sas.fixed([found[name]], 5)[0]
 
     if result.choice and result.choice.rule == "press":
-        middle = {"press": sas.plain([result.choice.score[result.position]])[0]}
+        middle = {"press": sas.plain([np.nanmin(result.choice.score)])[0]}
     else:
         middle = {"sawa_bic": shown("sawa_bic"), "cp": shown("cp")}
     return {"aic": shown("glmselect_aic"), "aicc": shown("aicc"), **middle, "bic": shown("bic")}

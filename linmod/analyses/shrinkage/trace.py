@@ -1,7 +1,10 @@
 """The numbers of a path: one fit for each value of a method's tuning parameter."""
 
 import math
+from collections.abc import Callable, Mapping
+from dataclasses import field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,36 +12,65 @@ import pandas as pd
 from linmod.analyses.shrinkage.methods import Method, Pcr, Ridge, members
 from linmod.analyses.shrinkage.solvers.eigen import Spectrum, spectrum
 from linmod.analyses.shrinkage.solvers.lasso import lasso_knots
-from linmod.analyses.shrinkage.standardiser import Standardiser
+from linmod.analyses.shrinkage.standardiser import Centre, Standardiser
 from linmod.errors import LinmodError
-from linmod.fit import Candidates, Sample, ratio
+from linmod.fit import Candidates, OnRows, Sample, ratio
+from linmod.fit.core import InMemory
+from linmod.fit.digest import NeedsRows
 from linmod.formula.blueprint import NewRows
-from linmod.frozen import Frozen
 
 
-class Trace(Frozen):
+def figure[T](compute: Callable[[Trace], T]) -> cached_property[T]:
+    """Computed when first asked for, unless the model was saved with it."""
+    name = compute.__name__
+    return cached_property(lambda trace: trace.saved[name] if name in trace.saved else compute(trace))
+
+
+class Trace(OnRows):
     """Everything is computed when first asked for. Arrays have a row for each value of the grid."""
 
-    sample: Sample
-    standardiser: Standardiser
     method: Method
     given: np.ndarray | None  # the user's grid
+    scale: bool
+    reader: Standardiser | None  # of the rows
+    saved: Mapping[str, Any] = field(default_factory=dict)  # in their place
 
     @classmethod
     def of(cls, sample: Sample, method: Method, grid: np.ndarray | None, scale: bool) -> Trace:
-        return cls(sample, Standardiser.of(sample, method.about_mean, scale), method, grid)
+        reader = Standardiser.of(sample, method.about_mean, scale)
+        return cls(sample.blueprint, InMemory(sample), method, grid, scale, reader)
 
     @property
+    def standardiser(self) -> Standardiser:
+        if self.reader is None:
+            raise NeedsRows("This result")
+        return self.reader
+
+    @figure
     def nobs(self) -> int:
         return self.standardiser.problem.nobs
 
+    @figure
+    def dropped(self) -> int:
+        return self.rows.sample("This result").frame.dropped
+
     @property
     def intercept(self) -> bool:
-        return self.standardiser.problem.intercept
+        return self.terms.intercept
 
     @cached_property
     def predictors(self) -> list[str]:
-        return self.sample.blueprint.names[self.intercept :]
+        return self.blueprint.names[self.intercept :]
+
+    @figure
+    def centre(self) -> Centre:
+        return self.standardiser.centre
+
+    @figure
+    def mean(self) -> float:
+        """Of the response, weighted."""
+        response = self.sample("summary()").response[self.standardiser.positions]
+        return float(np.average(response, weights=self.standardiser.weights))
 
     @cached_property
     def grid(self) -> np.ndarray:
@@ -58,35 +90,37 @@ class Trace(Frozen):
         """The standard deviation of the response, or 1 if it is constant."""
         return float(np.linalg.norm(self.standardiser.whole.y)) or 1.0
 
-    @property
+    @figure
     def standardized(self) -> np.ndarray:
         """With the columns and the response standardised, whether or not the fit scaled them."""
         return self.scaled * (self.standardiser.whole.spread / self.y_sd)
 
     def slopes(self, which: slice) -> np.ndarray:
+        if "slopes" in self.saved:
+            return self.saved["slopes"][which]
         return self.scaled[which] * self.standardiser.whole.inverse_scale + 0.0
 
     def coefs(self, which: slice = slice(None)) -> np.ndarray:
-        slopes, centre = self.slopes(which), self.standardiser.centre
+        slopes, centre = self.slopes(which), self.centre.means
         return np.column_stack([centre[-1] - slopes @ centre[:-1], slopes]) if self.intercept else slopes
 
     def predict(self, rows: NewRows, which: slice = slice(None)) -> np.ndarray:
-        values = self.standardiser.combine(rows.design, self.slopes(which)) + self.standardiser.centre[-1]
+        values = self.centre.combine(rows.design, self.slopes(which)) + self.centre.means[-1]
         if rows.offset is not None:
             values += rows.offset
         values[:, ~rows.complete] = np.nan
         return values
 
-    @cached_property
+    @figure
     def df(self) -> np.ndarray:
         """Effective degrees of freedom, with the intercept."""
         return self.method.df(self.standardiser.whole, self.grid, self.scaled) + self.intercept
 
-    @cached_property
+    @figure
     def total_ss(self) -> float:
         return float(self._rss(np.zeros((1, len(self.predictors))))[0])
 
-    @cached_property
+    @figure
     def rss(self) -> np.ndarray:
         return self._rss(self.scaled)
 
@@ -114,12 +148,12 @@ class Trace(Frozen):
     def least_squares(self) -> np.ndarray:
         return self.spectrum.ridge(np.zeros(1))
 
-    @cached_property
+    @figure
     def variance(self) -> float:
         """The mean squared error of least squares on all the columns; NaN when that fits every row."""
         return float(ratio(self._rss(self.least_squares)[0], self.df_least_squares))
 
-    @property
+    @figure
     def df_least_squares(self) -> int:
         return self.nobs - self.intercept - len(self.spectrum.values)
 
@@ -143,7 +177,7 @@ class Trace(Frozen):
             return (np.arange(len(values)) < self.grid[:, None]) / values
         return values / np.add.outer(self.grid, values) ** 2
 
-    @property
+    @figure
     def inflation(self) -> np.ndarray:
         """Each slope's variance, over what least squares would give it if the columns were uncorrelated."""
         if not self.has_std_errors:
@@ -151,13 +185,18 @@ class Trace(Frozen):
         return self._gains @ (self.spectrum.vectors * self.standardiser.whole.spread) ** 2
 
     def errors_given(self, sigma: np.ndarray) -> np.ndarray:
+        return sigma[:, None] * self.unit_errors
+
+    @figure
+    def unit_errors(self) -> np.ndarray:
+        """The standard errors if σ were 1."""
         gains, vectors = self._gains, self.spectrum.vectors * self.standardiser.whole.inverse_scale
         spread = gains @ vectors**2
         if self.intercept:
-            spread = np.column_stack([1 + gains @ (vectors @ self.standardiser.centre[:-1]) ** 2, spread])
-        return sigma[:, None] * np.sqrt(spread / self.standardiser.weights.sum())
+            spread = np.column_stack([1 + gains @ (vectors @ self.centre.means[:-1]) ** 2, spread])
+        return np.sqrt(spread / self.standardiser.weights.sum())
 
-    @cached_property
+    @figure
     def moves(self) -> tuple[list[str], list[str]]:
         """For lars, the columns that enter at each step and those that leave."""
         inside = members(next(lasso_knots(self.standardiser.whole)))

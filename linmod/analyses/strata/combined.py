@@ -20,7 +20,9 @@ NO_SHARE = 1e-9  # allows for rounding in weights that are whole numbers
 
 
 def combine(source: Stratified) -> Fit:
-    plain = fit_sample(source.sample)
+    if source.combined:
+        return source.combined
+    plain = fit_sample(source.sample("This result"))
     solution, strata = plain.solution, source.strata
     levels = [*([source.mean] if source.mean else []), *strata]
     gains = _gains([stratum.fit.solution.r for stratum in levels], plain)
@@ -92,7 +94,7 @@ def _covariance(source: Stratified, pieces: list[tuple[np.ndarray, int, float]])
     return Covariance(
         root[:, order],
         int(df[df > 0].min(initial=df.max())),
-        name=", ".join(stratum.units.name for stratum in source.strata),
+        name=", ".join(stratum.name for stratum in source.strata),
         negative=int(negative.sum()),
         unknown=int(unknown.sum()),
         strata=Strata(shares[order], df[df > 0]),

@@ -7,8 +7,8 @@ import numpy as np
 from linmod.analyses.anova.numbers import SumsType, TermTests, adjusted, sequential
 from linmod.analyses.strata.units import Units, degrees_of_freedom
 from linmod.errors import check_choice
-from linmod.fit import Fit, Sample
-from linmod.fit.core import fit_solved
+from linmod.fit import Fit, OnRows, Sample
+from linmod.fit.core import InMemory, fit_solved
 from linmod.fit.overparametrised import overparametrise
 from linmod.formula.blueprint import INTERCEPT
 from linmod.frozen import Frozen
@@ -24,9 +24,21 @@ WITHIN = "Within"
 class Stratum(Frozen):
     """Its fit is that of the part of [X y] that lies in it, with as many observations as it has degrees of freedom."""
 
-    units: Units
+    name: str
+    count: int  # of its units
     fit: Fit
-    residuals: np.ndarray  # one for each unit
+    by_unit: tuple[Units, np.ndarray] | None = None  # unless it was saved
+
+    @property
+    def units(self) -> Units:
+        assert self.by_unit is not None
+        return self.by_unit[0]
+
+    @property
+    def residuals(self) -> np.ndarray:
+        """One for each unit."""
+        assert self.by_unit is not None
+        return self.by_unit[1]
 
     @property
     def owners(self) -> list[int]:
@@ -34,10 +46,11 @@ class Stratum(Frozen):
         return np.unique(self.fit.blueprint.assign[self.fit.solution.kept]).tolist()
 
 
-class Stratified(Frozen):
-    sample: Sample
+class Stratified(OnRows):
     mean: Stratum | None  # that of the intercept, which has one degree of freedom and is not shown
     strata: list[Stratum]  # those that have degrees of freedom, from the top
+    nobs: int
+    combined: Fit | None = None  # kept by a saved model, which could not make it
 
 
 def stratify(sample: Sample, terms: list[Units]) -> Stratified:
@@ -50,7 +63,7 @@ def stratify(sample: Sample, terms: list[Units]) -> Stratified:
     for units, df in zip(every, degrees_of_freedom(every)):
         if df:
             strata.append(_stratum(sample, units, _swept(left, units, noise), df, noise))
-    return Stratified(sample, strata.pop(0) if problem.intercept else None, strata)
+    return Stratified(sample.blueprint, InMemory(sample), strata.pop(0) if problem.intercept else None, strata, n)
 
 
 def _swept(left: np.ndarray, units: Units, noise: np.ndarray) -> dict[int, np.ndarray]:
@@ -76,7 +89,7 @@ def _stratum(sample: Sample, units: Units, means: dict[int, np.ndarray], df: int
     solution = solve(Triangle(r, np.zeros(len(r)), error, False, df, df, 0.0, small.y_sums))
     in_design = present[:-1]
     fitted = design.dot(solution.beta[in_design])
-    return Stratum(units, fit_solved(sample, solution), y - fitted)
+    return Stratum(units.name, units.count, fit_solved(sample, solution), (units, y - fitted))
 
 
 class StratumTests(Frozen):

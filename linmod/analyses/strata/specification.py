@@ -7,6 +7,7 @@ from linmod.analyses.strata.units import Units, check_balance
 from linmod.errors import DataError, LinmodError
 from linmod.fit import Sample, learn
 from linmod.fit.sample import require_response
+from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import FitOptions, specify
 from linmod.formula.syntax import Node
 from linmod.formula.terms import Terms, read_terms
@@ -18,7 +19,7 @@ from linmod.frames.source import Source
 MAX_ERROR_TERMS = 128
 
 
-def has_error_term(formula: str) -> bool:
+def has_error_term(formula: Formula) -> bool:
     return any(map(_is_error, read_terms(formula).variables.values()))
 
 
@@ -26,14 +27,14 @@ def _is_error(node: Node) -> bool:
     return node.kind == "call" and node.value == "Error"
 
 
-def specify_strata(formula: str, data: Any, options: FitOptions) -> tuple[Sample, list[Units]]:
+def specify_strata(formula: Formula, data: Any, options: FitOptions) -> tuple[Sample, list[Units]]:
     if as_partitions(data):
         raise DataError("Error() needs every row in memory. Pass a frame, not chunks.")
     if options.get("weights") is not None:
         raise LinmodError("A model with Error() takes no weights, as in R: its strata need rows of equal variance.")
     written = _error_terms(read_terms(formula))
     reserved = [name for node in written.variables.values() for name in node.names()]
-    spec, source = specify(formula, Source(data, held=True), reserved=reserved, **options)
+    spec, source = specify(formula_text(formula), Source(data, held=True), reserved=reserved, **options)
     require_response(spec)
     terms = spec.terms
     if spec.contrasts is None and not any(node.value == "C" for node in terms.variables.values() if node.args):

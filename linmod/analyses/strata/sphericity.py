@@ -30,7 +30,7 @@ class Corrections(Frozen):
 
 def sphericity(source: Stratified, kind: SumsType) -> Corrections:
     check_choice("type", kind, SumsType)
-    factors, labels, rows = model_factors(source.sample), [], []
+    factors, labels, rows = model_factors(source.rows.sample("sphericity()")), [], []
     tests: list[tuple[float, ...]] = []
     for position, stratum in enumerate(source.strata):
         if not position or not stratum.fit.rank or stratum.fit.nobs == source.strata[0].units.count:
@@ -53,7 +53,7 @@ def sphericity(source: Stratified, kind: SumsType) -> Corrections:
 
 def _measures(source: Stratified, position: int, factors: dict[str, Factor]) -> tuple[Units, Units] | None:
     """The subjects of a stratum, and the cells of the factors on which all its terms measure each of them."""
-    stratum, sample = source.strata[position], source.sample
+    stratum, sample = source.strata[position], source.rows.sample("sphericity()")
     terms = [sample.blueprint.terms.terms[owner] for owner in stratum.owners]
     for subjects in (earlier.units for earlier in source.strata[:position]):
         varying = _varying(sample, subjects, dict.fromkeys(itertools.chain(*terms)))
@@ -68,13 +68,13 @@ def _measures(source: Stratified, position: int, factors: dict[str, Factor]) -> 
 def _has_replicates(source: Stratified, stratum: Stratum, factors: dict[str, Factor]) -> bool:
     """Whether its units are subjects in their turn, as pupils are within schools, rather than repeated measures."""
     constant = [factor.codes for factor in factors.values() if stratum.units.holds_constant(factor.codes)]
-    cells = cells_of([source.strata[0].units.codes, *constant], source.sample.problem.nobs)[1]
+    cells = cells_of([source.strata[0].units.codes, *constant], source.rows.sample("sphericity()").problem.nobs)[1]
     return stratum is not source.strata[-1] and len(cells) < stratum.units.count
 
 
 def _refusal(source: Stratified, stratum: Stratum, factors: dict[str, Factor]) -> LinmodError:
     """Why a stratum is not one of repeated measures."""
-    sample, subjects = source.sample, source.strata[0].units
+    sample, subjects = source.rows.sample("sphericity()"), source.strata[0].units
     varying = _varying(sample, subjects, sample.blueprint.terms.predictors)
     if covariates := [label for label in varying if label not in factors]:
         return LinmodError(

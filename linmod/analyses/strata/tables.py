@@ -4,7 +4,6 @@ from linmod.analyses import layouts
 from linmod.analyses.anova.numbers import TermTests
 from linmod.analyses.strata.numbers import Stratified, StratumTests
 from linmod.analyses.strata.sphericity import Corrections
-from linmod.fit import Sample
 from linmod.output import Column, Document, Heading, Phrase, View, few, kinds, table, titled
 
 DIGITS = 4  # R's, for these tables
@@ -12,32 +11,32 @@ DIGITS = 4  # R's, for these tables
 
 def model(source: Stratified, view: View) -> Document:
     """What each stratum holds."""
-    terms, strata = source.sample.blueprint.terms, source.strata
+    terms, strata = source.blueprint.terms, source.strata
     columns = [
-        Column(Phrase("", "Stratum"), [stratum.units.name for stratum in strata]),
-        Column(view("Units"), [stratum.units.count for stratum in strata], kinds.COUNT),
+        Column(Phrase("", "Stratum"), [stratum.name for stratum in strata]),
+        Column(view("Units"), [stratum.count for stratum in strata], kinds.COUNT),
         Column(Phrase("Res.Df", "Error DF"), [stratum.fit.df_residual for stratum in strata], kinds.COUNT),
         Column(view("Root MSE"), [stratum.fit.sigma for stratum in strata], kinds.VALUE),
         Column(view("Terms"), [few([terms.labels[i] for i in stratum.owners]) for stratum in strata]),
     ]
-    document = layouts.call(source.sample.blueprint.spec, view, "aov") + titled(view, view("Strata"), *columns)
-    return document + _dropped(source.sample, view)[1:]
+    document = layouts.call(source.blueprint.spec, view, "aov") + titled(view, view("Strata"), *columns)
+    return document + _dropped(source, view)[1:]
 
 
 def summary(result: StratumTests, view: View) -> Document:
-    sample, document = result.source.sample, []
+    document: Document = []
     if view.is_sas:
-        document = layouts.procedure(view("The GLM Procedure"), sample.blueprint.spec, view)[:-1]
+        document = layouts.procedure(view("The GLM Procedure"), result.source.blueprint.spec, view)[:-1]
     for stratum, tests in zip(result.source.strata, result.tables):
-        title = view("Error: {name}", name=stratum.units.name.replace(":", "*") if view.is_sas else stratum.units.name)
+        title = view("Error: {name}", name=stratum.name.replace(":", "*") if view.is_sas else stratum.name)
         document += ["", Heading(title, centred=view.is_sas), *[""] * view.is_sas, *_stratum(tests, view)]
     if result.type > 1:
         document += ["", view("The sums of squares are of type {type}.", type="I" * result.type)]
-    return document + (_dropped(sample, view) if view.is_sas else [])  # R's summary is silent on them
+    return document + (_dropped(result.source, view) if view.is_sas else [])  # R's summary is silent on them
 
 
-def _dropped(sample: Sample, view: View) -> Document:
-    count = sample.frame.dropped
+def _dropped(source: Stratified, view: View) -> Document:
+    count = source.strata[0].fit.dropped
     return ["", view("Rows left out for missing values: {count}", count=count)] if count else []
 
 

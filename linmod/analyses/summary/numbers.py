@@ -6,6 +6,7 @@ import numpy as np
 
 from linmod.analyses.summary.sas_numbers import Glm
 from linmod.fit import Fit, divide, warn_if_perfect
+from linmod.fit.digest import Digest
 from linmod.fit.f_tests import of_slopes
 from linmod.frozen import Frozen
 
@@ -43,6 +44,8 @@ def summarise(fit: Fit) -> Coefficients:
 
 
 def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
+    if isinstance(rows := fit.rows, Digest):
+        return rows.weighted, None if rows.quartiles is None else rows.quartiles[0].tolist(), None
     if not fit.rows.in_memory:
         return fit.blueprint.spec.weights is not None, None, None
     sample = fit.rows.sample("summary")
@@ -58,11 +61,11 @@ def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
         sample.frame.source.check_unchanged()
     weighted = weights is not None and bool(np.ptp(weights))
     if fit.df_residual > 5 or not sample.frame.source.ordered:
-        return weighted, _quartiles(residuals), None
+        return weighted, quartiles_of(residuals), None
     return weighted, residuals.tolist(), [str(label) for label in sample.index[kept]]
 
 
-def _quartiles(values: np.ndarray) -> list[float]:
+def quartiles_of(values: np.ndarray) -> list[float]:
     """Reorders its argument. `np.quantile` is ten times slower on few values, and three times on many."""
     last, found = len(values) - 1, []
     if last < 4096:

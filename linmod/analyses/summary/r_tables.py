@@ -57,7 +57,7 @@ def _general(value: float, digits: int) -> str:
 def _residuals(result: Coefficients, view: View, digits: int) -> Document:
     title = Heading(view("Weighted Residuals:") if result.weighted else view("Residuals:"))
     if result.residuals is None:
-        return [title, view("Not kept: the model was fitted in chunks.")]
+        return [title, view("Not kept: the model was fitted in chunks, or loaded.")]
     if not result.fit.df_residual:
         return [title, view("ALL {count} residuals are 0: no residual degrees of freedom!", count=result.fit.rank)]
     if result.residual_labels is not None:

@@ -22,7 +22,10 @@ from linmod.output import Floats
 
 
 class HeldOut(Frozen):
-    """Arrays have one entry for each row of the data. A row that is in no fold has the code −1."""
+    """Arrays have one entry for each row of the data, whose code is −1 if it is in no fold.
+
+    If some row is held out several times, they have one entry for each row of each fold.
+    """
 
     index: pd.Index
     ordered: bool  # as the source's
@@ -31,6 +34,7 @@ class HeldOut(Frozen):
     errors: np.ndarray
     weights: np.ndarray | None
     formulas: list[str] | None = None  # of each fold's model, where they can differ
+    paired: bool = False  # some fold was not predicted from all the others
 
     @cached_property
     def _by_fold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -95,17 +99,17 @@ class HeldOut(Frozen):
         return frame if self.formulas is None else frame.assign(formula=self.formulas)
 
 
-def validate_fit(fit: Fit, given: Any, seed: int, repeat_search: bool) -> HeldOut:
+def validate_fit(fit: Fit, given: Any, groups: Any, seed: int, repeat_search: bool) -> HeldOut:
     check_choice("repeat_search", repeat_search, (False, True))
     sample = fit.sample("cross_validate")
     source, problem = sample.frame.source, sample.problem
-    folds = Folds.of(sample, given, seed)
+    folds = Folds.of(sample, given, seed, groups)
     lone = folds.lone_levels(sample)
     if repeat_search and fit.search is not None:
         # A fold may choose a model without the factor, and then predicts its lone levels too.
         named = LoneLevels(np.zeros(source.n, bool), lone.levels)
         return validate_procedure(_training(fit, source, True), source, folds, named)
-    if fit.estimator or learns_from_rows(fit.blueprint):
+    if fit.estimator or folds.pairs or learns_from_rows(fit.blueprint):
         return replace(validate_procedure(_training(fit, source, False), source, folds, lone), formulas=None)
     if folds.count == problem.nobs:
         errors = leave_one_out_errors(fit, sample)
@@ -113,22 +117,27 @@ def validate_fit(fit: Fit, given: Any, seed: int, repeat_search: bool) -> HeldOu
         worth_it = [rows for rows in folds.held_out if not (lone.levels and lone.rows[rows].all())]
         errors = held_out_errors(fit, sample, worth_it)
     errors[lone.rows] = np.nan
-    report_unpredicted(source.index[np.isnan(errors) & problem.used], problem.nobs, lone.levels)
+    lost = source.index[np.isnan(errors) & problem.used]
+    report_unpredicted(lost, len(lost) < problem.nobs, lone.levels)
     # The report outlives this call, so it must not share the user's columns.
     response, weights = sample.response.copy(), copy.copy(problem.weights)
     return HeldOut(source.index, source.ordered, folds.codes, response, errors, weights)
 
 
 def validate_procedure(train: Train, source: Source, folds: Folds, lone: LoneLevels | None = None) -> HeldOut:
-    response = np.full(source.n, np.nan)
-    errors = np.full(source.n, np.nan)
-    weights = np.ones(source.n)
-    formulas = []
-    for fold in refitted(folds, train, source, lone):
-        response[fold.rows], weights[fold.rows] = fold.held.response, fold.weights
-        errors[fold.rows[fold.predicted]] = fold.errors
+    every = np.concatenate(folds.held_out)
+    repeats = np.bincount(every).max() > 1
+    index = source.index[every] if repeats else source.index
+    response, errors = np.full((2, len(index)), np.nan)
+    weights, codes = np.ones(len(index)), np.full(len(index), -1)
+    formulas, start = [], 0
+    for number, fold in enumerate(refitted(folds, train, source, lone)):
+        places = start + np.arange(len(fold.rows)) if repeats else fold.rows
+        start += len(fold.rows)
+        response[places], weights[places], codes[places] = fold.held.response, fold.weights, number
+        errors[places[fold.predicted]] = fold.errors
         formulas.append(fold.held.blueprint.terms.text)
-    return HeldOut(source.index, source.ordered, folds.codes, response, errors, weights, formulas)
+    return HeldOut(index, source.ordered, codes, response, errors, weights, formulas, folds.pairs is not None)
 
 
 def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:

@@ -27,11 +27,18 @@ class CrossValidation(HeldOut, Report, Plottable):
 
 @public
 def cross_validate(
-    procedure: Callable[[Any], Any], data: Any, *, folds: Any = 10, seed: int = SEED, **display: Unpack[Display]
+    procedure: Callable[[Any], Any],
+    data: Any,
+    *,
+    folds: Any = 10,
+    groups: Any = None,
+    seed: int = SEED,
+    **display: Unpack[Display],
 ) -> CrossValidation:
     """The error of a whole procedure, a function from a training frame to a model, on rows that it never saw.
 
     Any choice that the procedure makes, by its own cross-validation or otherwise, is made again in each fold.
+    `folds` and `groups` are those of a model's `cross_validate`.
     """
     if not callable(procedure):
         raise LinmodError(
@@ -49,4 +56,6 @@ def cross_validate(
             )
         return model._blueprint, lambda held: np.asarray(model.predict(source.native_rows(held)), dtype=float)
 
-    return CrossValidation.of(view, validate_procedure(train, source, Folds.deal(folds, source, seed=seed)))
+    return CrossValidation.of(
+        view, validate_procedure(train, source, Folds.deal(folds, source, seed=seed, groups=groups))
+    )

@@ -14,11 +14,11 @@ MOST_SHOWN = 20  # folds, or distinct models
 def cross_validation(result: HeldOut, view: View) -> Document:
     frame, digits = result.to_frame(), view.digits or 5
     dealt = np.count_nonzero(result.codes >= 0)
-    single = len(frame) == dealt
+    single = len(frame) == dealt and not result.paired
     title = (
         view("Leave-one-out cross-validation") if single else view("{count}-fold cross-validation", count=len(frame))
     )
-    document = heading(view, title)
+    document = heading(view, view("Validation on {count} splits", count=len(frame)) if result.paired else title)
     if len(frame) <= MOST_SHOWN and not single:
         errors = Column(view("MSE"), format_numbers(r.cells(frame["mse"]), digits), kinds.TEXT)
         document += [

@@ -56,6 +56,14 @@ def describe(ax: Axes, title: str, x: str, y: str) -> None:
         locator.set_params(nbins=across // 8)  # long numbers would touch in a narrow panel
 
 
+def footnote(ax: Axes, text: str) -> None:
+    """Small print under the label of the x axis."""
+    if text:
+        lines = plain(text, max(int(_size(ax)[0] / 5), 24), 4)
+        place: dict[str, Any] = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
+        ax.annotate(lines, (0.5, 0), (0, -4), fontsize=SMALL, color=GREY, **place)
+
+
 def makes_room(ax: Axes) -> bool:
     """Without a layout engine, what stands beside the axes is cut off or covers their neighbour."""
     return ax.figure.figure.get_layout_engine() is not None

@@ -12,18 +12,19 @@ import numpy as np
 
 from linmod.analyses.shrinkage import methods
 from linmod.analyses.shrinkage.penalty_factors import Factors, PenaltyFactors
-from linmod.analyses.shrinkage.report import Path, penalties
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice, check_count, check_number, public
 from linmod.fit import Sample, prepare
+from linmod.formula.borrowed import Formula
 from linmod.formula.spec import FitOptions
 from linmod.formula.syntax import MAX_TERMS
+from linmod.model.paths import Path, penalties
 
 type Penalty = float | Sequence[float] | np.ndarray | None
 
 
 @public
-def ridge(formula: str, data: Any, *, k: Penalty = None, scale: bool = True, **options: Unpack[FitOptions]) -> Path:
+def ridge(formula: Formula, data: Any, *, k: Penalty = None, scale: bool = True, **options: Unpack[FitOptions]) -> Path:
     """Ridge regression: minimise RSS/n + k‖b‖², with the columns standardised and the intercept free.
 
     So k is added to the diagonal of the correlation matrix, as in SAS; `MASS::lm.ridge` has lambda = nk. `k` is a value
@@ -35,7 +36,7 @@ def ridge(formula: str, data: Any, *, k: Penalty = None, scale: bool = True, **o
 
 @public
 def lasso(
-    formula: str,
+    formula: Formula,
     data: Any,
     *,
     penalty: Penalty = None,
@@ -56,7 +57,7 @@ def lasso(
 
 @public
 def elastic_net(
-    formula: str,
+    formula: Formula,
     data: Any,
     *,
     alpha: float = 0.5,
@@ -78,7 +79,7 @@ def elastic_net(
 
 
 @public
-def lars(formula: str, data: Any, *, refit: bool = False, **options: Unpack[FitOptions]) -> Path:
+def lars(formula: Formula, data: Any, *, refit: bool = False, **options: Unpack[FitOptions]) -> Path:
     """The knots of the lasso, RSS/2n + λ‖b‖₁: the values of λ at which a column enters or leaves.
 
     Step 0 is the intercept alone. `refit=True` fits each step's columns by least squares, as SAS's LSCOEFFS. The other
@@ -91,7 +92,7 @@ def lars(formula: str, data: Any, *, refit: bool = False, **options: Unpack[FitO
 
 @public
 def pcr(
-    formula: str, data: Any, *, ncomp: int | None = None, scale: bool = True, **options: Unpack[FitOptions]
+    formula: Formula, data: Any, *, ncomp: int | None = None, scale: bool = True, **options: Unpack[FitOptions]
 ) -> Path:
     """Principal component regression: minimise RSS with b in the span of the first eigenvectors of the correlations.
 
@@ -104,7 +105,7 @@ def pcr(
 
 @public
 def pls(
-    formula: str, data: Any, *, ncomp: int | None = None, scale: bool = True, **options: Unpack[FitOptions]
+    formula: Formula, data: Any, *, ncomp: int | None = None, scale: bool = True, **options: Unpack[FitOptions]
 ) -> Path:
     """Partial least squares: minimise RSS with b in the span of g, Rg, R²g, ..., one vector for each component.
 
@@ -116,7 +117,7 @@ def pls(
     return _path(sample, methods.Pls(), _counts(sample, ncomp), scale)
 
 
-def _sample(formula: str, data: Any, options: FitOptions) -> Sample:
+def _sample(formula: Formula, data: Any, options: FitOptions) -> Sample:
     sample = prepare(formula, data, max_columns=MAX_TERMS, **options)
     if sample.design.width == sample.blueprint.terms.intercept:
         raise FormulaError(f"The formula {formula} has no predictor, so there is nothing to shrink. Use lm.")

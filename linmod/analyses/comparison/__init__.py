@@ -1,0 +1,1 @@
+"""`compare`: models side by side, as the table of a paper."""
