@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 lazy import narwhals as nw
 
-from linmod.errors import DataError, LinmodError, check_choice, check_keywords, needs_extra, signature
+from linmod.errors import DataError, LinmodError, check_choice, needs_extra
 from linmod.fit.sample import describe
 from linmod.formula.blueprint import INTERCEPT
 from linmod.formula.borrowed import Formula, formula_text
@@ -36,8 +36,6 @@ CALLS: dict[str, Callable[..., Any]] = {
 TUNING = {"ridge": "k", "lasso": "penalty", "elastic_net": "penalty", "lars": "step", "pcr": "ncomp", "pls": "ncomp"}
 
 CHOICE = ("folds", "groups", "seed")
-PARAMETERS = {name for call in CALLS.values() for name in signature(call).parameters if name != "data"}
-PARAMETERS |= {"step", "choose", "likelihood", *CHOICE}
 
 
 class _OnFrames(BaseEstimator):
@@ -66,18 +64,21 @@ class FormulaRegressor(RegressorMixin, _OnFrames):
     """
 
     def __init__(self, formula: Formula = "~ .", method: str = "lm", **options: Any) -> None:
-        self.formula, self.method = formula, method
-        vars(self).update(options)
+        self.formula, self.method, self._options = formula, method, options
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The formula, the method, and the options that were given."""
-        return {name: value for name, value in sorted(vars(self).items()) if name == name.strip("_")}
+        return self._options | {name: value for name, value in vars(self).items() if name == name.strip("_")}
 
     def set_params(self, **params: Any) -> Self:
-        """Any option of any method may be set, as a search needs."""
-        check_keywords("FormulaRegressor", params, sorted(PARAMETERS))
-        vars(self).update(params)
+        """Any option may be set, as a search needs. `fit` refuses one that the method lacks."""
+        for name, value in params.items():
+            setattr(self, name, value)
         return self
+
+    def __getattr__(self, name: str) -> Any:
+        options = vars(self).get("_options", {})
+        return options[name] if name in options else object.__getattribute__(self, name)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """`y` and `sample_weight` go by position, whatever their index."""

@@ -1,7 +1,20 @@
-"""Simulated data for the tests."""
+"""Simulated data for the tests, and the way of a model through a file."""
+
+import io
 
 import numpy as np
 import pandas as pd
+
+import linmod
+
+
+def saved(model):
+    model.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def reloaded(model, **options):
+    return linmod.load(io.BytesIO(saved(model)), **options)
 
 
 def simulated(n=40, seed=0):

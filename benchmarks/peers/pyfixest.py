@@ -1,3 +1,4 @@
+import pyfixest
 from pyfixest import feols
 
 from benchmarks.peers.common import refit_ten_times
@@ -18,3 +19,10 @@ def clustered(frame, formula):
 
 def ten_folds(frame, formula):
     return lambda: refit_ten_times(frame, lambda rows: feols(formula, rows, vcov="iid"))
+
+
+def etable(frame, formulas, for_paper):
+    models = [feols(f"y ~ {terms}", frame, vcov="iid") for terms in formulas]
+    options = {"drop": [r"^g\[", r"^h\["], "labels": {"x1": "Price"}} if for_paper else {}
+    slope = models[-1].coef()["x1"]
+    return lambda: (r"\bottomrule" in pyfixest.etable(models, type="tex", **options), slope)

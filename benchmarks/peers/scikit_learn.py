@@ -1,7 +1,18 @@
 import numpy as np
+from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.linear_model import ElasticNetCV, LinearRegression, RidgeCV, lars_path
-from sklearn.model_selection import PredefinedSplit, cross_val_predict, train_test_split
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    PredefinedSplit,
+    TimeSeriesSplit,
+    cross_val_predict,
+    cross_val_score,
+    train_test_split,
+)
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.peers.common import arrays, folds, terms
 
@@ -60,5 +71,35 @@ def pca(frame):
     def work():
         x = frame.to_numpy()
         return PCA().fit(x / x.std(axis=0, ddof=1)).explained_variance_
+
+    return work
+
+
+def columns_of(formula):
+    text = [name for name in terms(formula) if name in ("g", "h")]
+    numbers = [name for name in terms(formula) if name not in text]
+    coded = OneHotEncoder(drop="first", sparse_output=False)
+    return ColumnTransformer([("numbers", "passthrough", numbers), ("text", coded, text)])
+
+
+def grid_search(frame, formulas):
+    def work():
+        pipeline = Pipeline([("columns", "passthrough"), ("fit", LinearRegression())])
+        grid = {"columns": list(map(columns_of, formulas))}
+        return GridSearchCV(pipeline, grid, cv=KFold(5)).fit(frame.drop(columns="y"), frame["y"]).best_score_
+
+    return work
+
+
+def design(frame, formula):
+    return lambda: columns_of(formula).fit_transform(frame).sum()
+
+
+def in_time_order(frame, formula):
+    def work():
+        x, y = frame[terms(formula)].to_numpy(), frame["y"].to_numpy()
+        return -cross_val_score(
+            LinearRegression(), x, y, cv=TimeSeriesSplit(5), scoring="neg_mean_squared_error"
+        ).mean()
 
     return work

@@ -1,7 +1,11 @@
+import tempfile
+from pathlib import Path
+
 import numpy as np
 from scipy.stats import shapiro
 from statsmodels.formula.api import glsar as autoregressive
 from statsmodels.formula.api import ols, wls
+from statsmodels.iolib import load_pickle
 from statsmodels.stats import api as sms
 from statsmodels.stats import diagnostic
 from statsmodels.stats.outliers_influence import variance_inflation_factor
@@ -97,3 +101,10 @@ def newey_west(frame, formula, lags):
 
 def glsar(frame, formula):
     return lambda: autoregressive(formula, frame, rho=1).iterative_fit().params
+
+
+def load_and_predict(frame, formula):
+    """Saved without its data, which is the quicker to load."""
+    folder, row = tempfile.TemporaryDirectory(), frame[:1]
+    ols(formula, frame).fit().save(Path(folder.name, "model"), remove_data=True)
+    return lambda: load_pickle(Path(folder.name, "model")).predict(row)

@@ -114,7 +114,8 @@ def _spline(
     basis = functools.partial(_basis, name, values[present] if present.any() else np.array([moments.mean]), options)
 
     def first() -> State:
-        basis(found := {})
+        found: dict[str, Any] = {}
+        basis(found)
         return State(found)
 
     # Knots that are given leave nothing to learn, so that chunks can use them.

@@ -32,5 +32,5 @@ def load(path: Target, *, env: Mapping[str, Any] | None = None) -> Model:
         return cast(Model, MultiModel(saved))
     if isinstance(saved, Stratified):
         return cast(Model, StrataModel(saved))
-    choice = saved.choice and Choice.of(make_view(), saved.choice)
+    choice = None if saved.choice is None else Choice.of(make_view(), saved.choice)
     return cast(Model, PathModel(saved.trace, saved.position, choice))

@@ -17,7 +17,7 @@ STYLE = (
     ".linmod thead,.linmod .rule{border-bottom:1px solid}"
     "</style>"
 )
-SIDES = {"l": ' style="text-align:left"', "c": ' style="text-align:center"', "r": ""}
+SIDES = {"l": ' style="text-align:left"', "c": ' style="text-align:center;white-space:nowrap"', "r": ""}
 # Jupyter would otherwise typeset whatever stands between two dollar signs in a name.
 CLASSES = "linmod tex2jax_ignore mathjax_ignore"
 

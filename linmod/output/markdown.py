@@ -1,4 +1,4 @@
-"""Documents as GitHub's Markdown."""
+"""Documents as Markdown that reads the same in GitHub and in Pandoc."""
 
 import html
 import re
@@ -6,10 +6,11 @@ import re
 from linmod.output.document import Document, Grid, Heading
 from linmod.output.markup import Paragraph, one_line, sections
 
-SPECIAL = re.compile(r"[\\`*_\[\]|~$]")
+# With those of Pandoc, which makes citations, superscripts, curly quotes and dashes.
+SPECIAL = re.compile(r"""[\\`*_\[\]|~$@^{"]|\B'|'\B|-(?=-)|\.(?=\.\.)""")
 SIDES = {"l": "<", "c": "^", "r": ">"}
 EMOJI = re.compile(r":(?=[a-z0-9_+-]+:)")
-OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)] )|(?=[-+#=:]))")
+OPENS_A_BLOCK = re.compile(r"^(\w+(?=[.)] )|Table(?=:)|(?=[-+#=:(%]))")
 
 
 def as_markdown(document: Document) -> str:
@@ -27,7 +28,7 @@ def _section(section: Heading | Paragraph | Grid) -> str:
         return _table(section)
     if isinstance(section, Heading):
         return f"**{escape(section.text)}**"
-    if section.code:
+    if section.code and not any("{{" in line for line in section.lines):  # Quarto runs its shortcodes even in code
         return "\n".join("    " + line for line in section.lines)
     return "  \n".join(OPENS_A_BLOCK.sub(r"\1\\", escape(line)) for line in section.lines)
 

@@ -21,6 +21,7 @@ from linmod.output.printable import printable
 from linmod.output.text import as_text
 from linmod.output.view import Language, View
 lazy from linmod.output.plots.canvas import draw
+lazy from linmod.output.quarto import as_notebook_markdown
 lazy from linmod.output.word import write_word
 
 type Floats = pd.Series[float]  # an alias is never evaluated, and pandas would refuse the brackets
@@ -66,8 +67,8 @@ class Displayable(Habits, ABC):
         return self.to_html()
 
     def _repr_markdown_(self) -> str:
-        """Quarto prefers it to HTML, of which it keeps only the tables in a PDF or in Word."""
-        return self.to_markdown()
+        """Quarto prefers it to HTML, of which it would keep only the tables in a PDF or in Word."""
+        return as_notebook_markdown(self._document())
 
     def __repr__(self) -> str:
         return as_text(printable(self._document()))

@@ -4,7 +4,6 @@ import json
 import math
 import os
 import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
@@ -64,9 +63,9 @@ def _read(file: IO[bytes]) -> tuple[dict[str, Any], np.ndarray]:
             if sizes[NUMBERS] != document["numbers"] * FLOAT.itemsize:
                 raise Damaged(f"{NUMBERS} does not have the size that {DOCUMENT} gives it")
             return document, np.frombuffer(archive.read(NUMBERS), FLOAT)
-    except LinmodError:
+    except LinmodError, MemoryError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError, TypeError) as error:
+    except Exception as error:  # each way to compress has errors of its own
         ours = DOCUMENT.encode() in start or len(start) < 64
         raise (Damaged("it is cut short, or some of its bytes have changed") if ours else _foreign(start)) from error
 

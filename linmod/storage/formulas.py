@@ -113,7 +113,7 @@ def _packed(stored: dict[str, Any]) -> np.ndarray:
 
 # What a stateful transform may keep: Python's constants and containers, and arrays.
 PLAIN: Codec = later(lambda: _PLAIN)
-_PLAIN = optional(
+_PLAIN: Codec = optional(
     either(
         text=(str, TEXT),
         flag=(bool | np.bool_, FLAG),

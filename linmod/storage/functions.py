@@ -1,6 +1,5 @@
 """A user's functions are not saved. Their names are, with their values on a few made-up rows, by which to know them."""
 
-import numbers
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,7 +13,7 @@ from linmod.formula.learned import Moments
 from linmod.formula.spec import Spec
 from linmod.formula.syntax import Node
 from linmod.formula.user_functions import UserFunction, held_env
-from linmod.formula.values import Matrix, categories
+from linmod.formula.values import Matrix, categories, numbers
 from linmod.frames.source import Source
 from linmod.storage.codecs import MATRIX, TEXT, TEXTS, VECTOR, listed, named, record
 from linmod.storage.stripping import parts_of, predicting_nodes

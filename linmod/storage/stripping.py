@@ -132,7 +132,7 @@ def digest_of(model: OnRows, nobs: int) -> Digest:
         return model.rows
     predictors = Predictors(model)
     names = [name for name in predictors.known if name in predictors.types and name not in predictors.factors.values()]
-    columns = {}
+    columns: dict[str, Levels | Moments] = {}
     for name, summary in zip(names, summaries_of(model, names) if names else []):
         if isinstance(summary, Moments):
             columns[name] = summary.rounded()

@@ -4,15 +4,17 @@ A new method needs a line in `CASES`, and a new kind of model one in `KINDS` and
 dense matrices; or, for what belongs to least squares alone, from a plain model, which other tests compare with R.
 """
 
+import copy
 import functools
 import pickle
 from dataclasses import dataclass
 
+import docx
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from samples import series
+from samples import reloaded, series
 from scipy import optimize, stats
 
 import linmod
@@ -219,6 +221,11 @@ def shown(write):
     return case(lambda fit: [str(fit.coef["aq"])[:4] in write(fit).replace("0\N{FIGURE SPACE}", "")], lambda t: [True])
 
 
+def in_word(fit):
+    fit.to_docx(document := docx.Document())
+    return document.element.xml
+
+
 estimates, ALL = read("estimate", "std_error", "t", "p"), np.eye(5)
 CASES = {
     "coef": case(lambda f: f.coef, lambda t: t.coef),
@@ -241,6 +248,12 @@ CASES = {
     "adj_r_squared": as_plain(lambda f: f.adj_r_squared),
     "press": as_plain(lambda f: f.press),
     "update": by_kind(lambda f: f.update(". ~ . - a").vcov(), lambda k: k.of(k.x[:, :3]).v, 1e-5),
+    "update rows": by_kind(lambda f: f.update(data=DATA[3:]).vcov(), lambda k: k.of(k.x, slice(3, None)).v, 1e-5),
+    "update drop": by_kind(lambda f: f.update(drop=[0, 1]).vcov(), lambda k: k.of(k.x, slice(2, None)).v, 1e-5),
+    "model_matrix": case(lambda f: f.model_matrix(), lambda t: t.x),
+    "effect": case(
+        lambda f: read("lwr", "upr")(f.effect("a", at={"x": 6, "z": 3}))[2:], lambda t: t.limits(NEW_ROWS[1])
+    ),
     "summary": case(lambda f: estimates(f.summary()), lambda t: t.rows(ALL), 1e-5),
     "summary F": case(lambda f: f.summary().f, lambda t: t.wald([1, 2, 3, 4])[0]),
     "summary SAS": case(lambda f: estimates(f.summary(style="sas"))[1:3], lambda t: t.rows(ALL[1:3]), 1e-5),
@@ -331,6 +344,8 @@ CASES = {
     "to_html": shown(Model.to_html),
     "to_latex": shown(Model.to_latex),
     "to_markdown": shown(Model.to_markdown),
+    "to_docx": shown(in_word),
+    "save": case(lambda f: reloaded(f).confint(), lambda t: t.limits(ALL), 1e-5),
     "pickle": case(lambda f: pickle.loads(pickle.dumps(f)).confint(), lambda t: t.limits(ALL), 1e-5),
     "compare": case(lambda f: compare(f).to_frame()["loglik"], lambda t: [t.loglik]),
     "demo": as_plain(lambda f: linmod.demos.sampling(f, replications=20).to_frame().filter(like="theory")),
@@ -359,8 +374,12 @@ REFUSED = dict.fromkeys(["plain", "weighted", "searched"], NOT_GLS | NOT_RLM) | 
     "robust": ROBUST,
     "clustered": ROBUST,
     "hac": ROBUST | DEPENDENT,
-    "given": ROBUST | DEPENDENT | refusing("belongs to this one alone", "update, curvature, add1"),
-    "chunked": refusing("needs every row in memory", BY_ROW + ", plot, plot leverage") | NOT_GLS | NOT_RLM,
+    "given": ROBUST
+    | DEPENDENT
+    | refusing("belongs to this one alone", "update, update rows, update drop, curvature, add1"),
+    "chunked": refusing("needs every row in memory", BY_ROW + ", plot, plot leverage, model_matrix, update drop")
+    | NOT_GLS
+    | NOT_RLM,
     "gls": refusing(r"it rests on .+, and gls\(\) takes the errors as correlated", SQUARES)
     | refusing("needs sums of squares", "anova error")
     | refusing("REML likelihoods cannot be compared", "anova nested")
@@ -387,6 +406,26 @@ def test_the_right_answer_or_the_reason_for_none(kind, method):
         return
     found, expected, tolerance = CASES[method](kind_named(kind))
     assert_allclose(np.asarray(found, dtype=float), np.asarray(expected, dtype=float), rtol=tolerance, atol=1e-12)
+
+
+NEED_ROWS = {*BY_ROW.split(", "), "plot", "plot leverage", "model_matrix", "update", "update drop", "robust", "demo"}
+NEED_ROWS |= {"lack_of_fit", "add1", "step", "normalized_residuals", "robustness_weights"}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_once_saved_it_gives_the_same_answers_or_says_that_they_need_the_rows(kind):
+    saved, refused = copy.copy(kind_named(kind)), set()
+    saved.fit = reloaded(saved.fit)
+    for method in CASES.keys() - REFUSED[kind].keys():
+        try:
+            found, expected, tolerance = CASES[method](saved)
+        except LinmodError as error:
+            assert "needs the rows, and a saved model has none" in str(error), method
+            refused.add(method)
+            continue
+        assert_allclose(np.asarray(found, float), np.asarray(expected, float), tolerance, 1e-12, err_msg=method)
+    also = {"searched": "selection", "chunked": "press"} | dict.fromkeys(["robust", "clustered", "hac"], "drop1")
+    assert refused - NEED_ROWS == ({also[kind]} if kind in also else set())
 
 
 @pytest.mark.parametrize("kind", ["given", "gls", "rlm"])

@@ -1,7 +1,7 @@
 """The figures in the summaries of a path and of one of its fits."""
 
 from dataclasses import field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -68,7 +68,7 @@ def of_path(trace: Trace) -> PathFigures:
 def of_fit(trace: Trace, i: int, choice: Scores | None) -> FitFigures:
     """The model's sum of squares is the total less the error's."""
     one = trace.candidates._replace(rss=trace.rss[i], p=trace.df[i])
-    found = {
+    found: dict[str, Any] = {
         name: one.score(name) for name in ("rss", "r_squared", "adj_r_squared", "aic", "aicc", "bic", "sawa_bic", "cp")
     }
     found |= {"df": trace.df[i], "df_model": trace.df[i] - trace.intercept, "df_residual": one.df_residual}

@@ -17,7 +17,7 @@ class StrataSummary(StratumTests, Report):
     def to_frame(self) -> pd.DataFrame:
         rows: dict[tuple[str, str], tuple[float, ...]] = {}
         for stratum, tests in zip(self.source.strata, self.tables):
-            name, fit = stratum.units.name, stratum.fit
+            name, fit = stratum.name, stratum.fit
             figures = zip(tests.df, tests.sum_sq, tests.mean_sq, tests.f, tests.p)
             rows |= {(name, term): own for term, own in zip(tests.terms, figures)}
             if fit.df_residual:
