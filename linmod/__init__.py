@@ -3,21 +3,21 @@
 import importlib
 from types import ModuleType
 
-from linmod import demos
-from linmod.analyses.comparison.report import compare
-from linmod.analyses.correlations import correlations
-from linmod.analyses.pca.report import pca
-from linmod.analyses.validation.report import cross_validate
-from linmod.analyses.validation.split import split
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
 from linmod.model.calls import anova, aov, gls, lm, lm_by, model_matrix, rlm
-from linmod.model.loading import load
 from linmod.model.several import MultiModel
-from linmod.model.shrinkage import elastic_net, lars, lasso, pcr, pls, ridge
 from linmod.model.single import Model
 from linmod.model.strata import StrataModel
 from linmod.output.options import options
+lazy from linmod import demos
+lazy from linmod.analyses.comparison.report import compare
+lazy from linmod.analyses.correlations import correlations
+lazy from linmod.analyses.pca.report import pca
+lazy from linmod.analyses.validation.report import cross_validate
+lazy from linmod.analyses.validation.split import split
+lazy from linmod.model.loading import load
+lazy from linmod.model.shrinkage import elastic_net, lars, lasso, pcr, pls, ridge
 
 __version__ = "0.1.0"
 __all__ = [

@@ -47,7 +47,10 @@ class _OnFrames(BaseEstimator):
         names = list(_check_feature_names_in(self))
         if isinstance(data, np.ndarray):
             return pd.DataFrame(data, columns=names, copy=False).infer_objects()
-        return data.set_axis(names, axis=1) if isinstance(data, pd.DataFrame) and list(data) != names else data
+        if isinstance(data, pd.DataFrame):
+            return data if list(data) == names else data.set_axis(names, axis=1)
+        frame = nw.from_native(data, eager_only=True)
+        return frame.rename(dict(zip(frame.columns, names))).to_native()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

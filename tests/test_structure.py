@@ -128,4 +128,7 @@ def test_a_first_summary_loads_nothing_heavy():
         "narwhals",
         "dask",
         "polars",
+        "formulaic",
+        "sklearn",
+        "docx",
     }

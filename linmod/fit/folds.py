@@ -9,9 +9,10 @@ from pandas.api.typing import Expression
 
 from linmod.errors import DataError, LinmodError, check_count, generator, listing, suggestion, warn
 from linmod.fit.sample import Sample
-from linmod.fit.splitters import Pair, as_pairs, categories_of, is_splitter, read_pairs, split_by
+from linmod.fit.splitters import Pair, as_pairs, is_splitter, labels_of, read_pairs, split_by
 from linmod.formula.values import categories
-from linmod.frames.factor import Factor
+from linmod.frames.columns import read_factor
+from linmod.frames.factor import sort_levels
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
 from linmod.solve.design import rows_by_code
@@ -146,16 +147,18 @@ def _codes(folds: Any, source: Source, rows: np.ndarray | slice, random: np.rand
             f"{folds!r}.{suggestion(folds, ['loo', *source.names])}"
         )
     if isinstance(folds, str | Expression) or pd.api.types.is_list_like(folds):
-        return _from_labels(categories_of("folds", folds, source, rows))
+        return _from_labels(labels_of("folds", folds, source).iloc[rows])
     check_count("folds", folds, least=2, most=n)
     return random.permutation(np.arange(n) % folds)
 
 
-def _from_labels(labels: Factor) -> np.ndarray:
-    codes = labels.codes.astype(np.intp, copy=False)
+def _from_labels(labels: pd.Series) -> np.ndarray:
+    factor = read_factor(labels, "folds")
+    distinct = sort_levels(factor.present(), factor.order)
+    codes = factor.recode(distinct).codes.astype(np.intp, copy=False)
     if codes.min() < 0:
         raise DataError(f"folds has no label for {np.sum(codes < 0):,} rows. Give every row a fold.")
-    if len(labels.levels) < 2:
+    if len(distinct) < 2:
         raise DataError("folds puts every row in one fold, which leaves none to fit on. Give at least two labels.")
     return codes
 

@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, LinmodError, listing
-from linmod.frames.columns import read_factor
 from linmod.frames.deferred import as_name
-from linmod.frames.factor import Factor, sort_levels
 from linmod.frames.lazy import require_order
 from linmod.frames.source import Source
 from linmod.frames.tables import is_sequence
@@ -26,13 +24,13 @@ class Pair(NamedTuple):
 
 
 def is_splitter(folds: Any) -> bool:
-    return hasattr(folds, "split") and not isinstance(folds, str | bytes | pd.Series | pd.DataFrame)
+    return hasattr(type(folds), "split") and not isinstance(folds, str | bytes)
 
 
 def split_by(splitter: Any, source: Source, groups: Any) -> Iterator[Any]:
     """It sees every row of the data, as in scikit-learn."""
-    options = {} if groups is None else {"groups": categories_of("groups", groups, source).codes}
-    if options and options["groups"].min() < 0:
+    options = {} if groups is None else {"groups": labels_of("groups", groups, source).to_numpy()}
+    if options and pd.isna(options["groups"]).any():
         raise DataError("groups has no label for some rows. Give every row a group.")
     try:
         yield from splitter.split(source.to_pandas(), **options)
@@ -43,12 +41,10 @@ def split_by(splitter: Any, source: Source, groups: Any) -> Iterator[Any]:
         ) from error
 
 
-def categories_of(name: str, given: Any, source: Source, rows: np.ndarray | slice = slice(None)) -> Factor:
-    """From a column's name or one label for each row, with the levels that some rows have, in order."""
+def labels_of(name: str, given: Any, source: Source) -> pd.Series:
+    """From a column's name, or one label for each row."""
     given = as_name(given)
-    series = source.series(given) if isinstance(given, str) else source.align(name, given)
-    factor = read_factor(series.iloc[rows], name)
-    return factor.recode(sort_levels(factor.present(), factor.order))
+    return source.series(given) if isinstance(given, str) else source.align(name, given)
 
 
 def as_pairs(folds: Any) -> tuple[Any, bool]:
@@ -72,9 +68,13 @@ def read_pairs(given: Iterable[Any], source: Source, used: np.ndarray) -> list[P
             raise LinmodError(f"folds has more than {MAX_REFITS:,} pairs, the limit. Use fewer, or folds='loo'.")
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise LinmodError(f"Fold {number} is not a pair. Each is (positions to fit on, positions to hold out).")
-        training, held_out = (rows[used[rows]] for rows in (_positions(side, source.n, number) for side in pair))
-        times, held_out = np.bincount(training, minlength=source.n), np.unique(held_out)
-        if (shared := held_out[times[held_out] > 0]).size:
+        training, held_out = (_positions(side, source.n, number) for side in pair)
+        if count < source.n:
+            training, held_out = training[used[training]], held_out[used[held_out]]
+        trained, held = np.zeros((2, source.n), dtype=bool)
+        trained[training] = held[held_out] = True
+        held_out = np.flatnonzero(held)
+        if (shared := np.flatnonzero(trained & held)).size:
             raise DataError(
                 f"Fold {number} fits on rows that it also holds out, at positions {listing(shared.tolist(), 3)}, so "
                 "its error would be too small. Keep the two sides apart."
@@ -82,7 +82,7 @@ def read_pairs(given: Iterable[Any], source: Source, used: np.ndarray) -> list[P
         if len(held_out) and not len(training):
             raise DataError(f"Fold {number} has no complete row to fit on. Give it more rows.")
         if len(held_out):
-            is_the_rest = len(training) + len(held_out) == count and times.max() == 1
+            is_the_rest = len(training) + len(held_out) == count == np.count_nonzero(trained | held)
             pairs.append(Pair(None if is_the_rest else training, held_out))
     if not pairs:
         raise DataError("No fold holds out a row that the model uses. Check the positions.")

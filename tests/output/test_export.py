@@ -4,8 +4,11 @@ import html
 import re
 import shutil
 import subprocess
+import sys
 from html.parser import HTMLParser
+from unittest import mock
 
+import docx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,6 +18,7 @@ from linmod import LinmodError, anova, lm
 from linmod.output import markdown
 from linmod.output.document import Grid, Heading, Verbatim
 from linmod.output.html import as_html
+from linmod.output.quarto import as_notebook_markdown
 
 AWKWARD = {"p": "[x] *a* <b>&amp;", "q": r'$\é_{1}^~ 5% #2 | "α" -- `', "r": "two\nlines 日 ą°€"}
 
@@ -37,7 +41,7 @@ def reports(data):
     yield from [fit, fit.summary(), fit.anova(), anova(lm("y ~ x", data), fit), fit.explain()]
     yield from [fit.anova(type=3).explain(), fit.lsmeans("a").pairs(), fit.check(), fit.effect_sizes()]
     yield from [fit.summary(style="sas"), fit.predict(interval="confidence", style="sas"), fit.test("x = z")]
-    yield from [linmod.correlations(data, ["x", "y"]), linmod.compare(fit, lm("y ~ x", data))]
+    yield from [linmod.correlations(data, ["x", "y"]), linmod.compare(fit, lm("y ~ x", data)), fit.effect("x", by="a")]
     yield from [fit.drop1(), fit.step().selection, fit.best_subsets(style="sas"), fit.cross_validate()]
     yield from [linmod.lars("y ~ a + x", data).choose("aic").summary(style="sas"), linmod.ridge("y ~ a * x", data)]
     yield from [linmod.pca(data, ["x", "y", "z"]), linmod.demos.ridge(replications=10)]
@@ -113,3 +117,50 @@ def test_a_bad_option_changes_nothing(bad):
     with pytest.raises(LinmodError):
         linmod.options(**{"digits": 3} | bad)
     assert repr(linmod.options()) == "options(style='r', lang='en', digits=None)"
+
+
+def words_of(word):
+    blocks = word.iter_inner_content()
+    texts = [
+        getattr(block, "text", None) or " ".join(cell.text for row in getattr(block, "rows", []) for cell in row.cells)
+        for block in blocks
+    ]
+    return " ".join(texts).split()
+
+
+def test_word_has_every_word_of_every_report(d):
+    for report in reports(d.replace({"a": AWKWARD})):
+        report.to_docx(word := docx.Document())
+        assert set(Page(report.to_html()).pieces) <= set(words_of(word))
+
+
+def test_a_word_file_has_a_title_a_real_table_and_its_notes(d, tmp_path):
+    models = {"One & <two>": lm("y ~ x", d), "Bell\a": lm("y ~ x + a", d)}
+    linmod.compare(models, drop="a", title="Table 1", notes="Simulated.").to_docx(path := tmp_path / "table.docx")
+    word = docx.Document(path)
+    (table,) = word.tables
+    assert [cell.text for cell in table.rows[0].cells] == ["", "One & <two>", "Bell "]
+    assert ["a", "No", "Yes"] in [[cell.text for cell in row.cells] for row in table.rows]
+    assert word.paragraphs[0].text == "Table 1" and word.paragraphs[1].text.endswith("Simulated.")
+
+
+@given(st.text(st.sampled_from("<>&\"'`:{}@^-. \nab")))
+def test_a_name_opens_no_block_shortcode_or_citation_in_quarto(name):
+    name = f"{name}{{{{< env HOME >}}}}\n```\n:::{name}"
+    document = [Heading(name), name, Verbatim(name), Grid([name], [[name]], "l")]
+    plain = as_notebook_markdown(document)
+    assert not set(re.sub(r"\\.", "", plain)) & set("<`@^{")
+    with mock.patch.dict("os.environ", QUARTO_DOCUMENT_PATH="."):
+        text = as_notebook_markdown(document)
+    assert "{{<" not in text and plain in text
+    assert re.findall(r"(?m)^```(.*)", text) == ["{=html}", "", "{=latex}", "", "{=openxml}", ""]
+
+
+@pytest.mark.parametrize(
+    ("library", "call", "extra"),
+    [("docx", "lm('y ~ 1', {'y': [1, 2]}).to_docx('table.docx')", "docx"), ("sklearn", "sklearn", "sklearn")],
+)
+def test_a_call_says_which_extra_it_needs(library, call, extra, tmp_path):
+    code = f"import sys; sys.modules[{library!r}] = None; import linmod; linmod.{call}"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert f"needs the extra linmod[{extra}]" in done.stderr.splitlines()[-1]

@@ -1,6 +1,7 @@
 """From what users pass to `compare` to its columns."""
 
-from collections.abc import Iterator, Mapping, Sequence, Sized, ValuesView
+import itertools
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,9 +33,9 @@ def entries_of(models: Sequence[Any], names: Sequence[Any] | None) -> dict[str, 
     """A model of several responses has a column for each."""
     keys: list[Any] = [None] * len(models)
     if len(models) == 1 and isinstance(given := models[0], Mapping | list | tuple | Iterator | ValuesView):
-        check_count("The number of models", len(given) if isinstance(given, Sized) else 1, 1, MAX_MODELS)
-        models = list(given.values() if isinstance(given, Mapping) else given)
+        models = list(itertools.islice(given.values() if isinstance(given, Mapping) else given, MAX_MODELS + 1))
         keys = list(given) if isinstance(given, Mapping) else [None] * len(models)
+    check_count("The number of models", len(models), 0, MAX_MODELS)
     columns = [column for key, model in zip(keys, models) for column in _columns(key, model)]
     if not columns:
         raise LinmodError(f"{REFUSAL}.")
@@ -53,7 +54,7 @@ def _columns(key: Any, model: Any) -> list[tuple[Any, Entry]]:
         return [(key, _entry(fit))]
     if isinstance(fits := getattr(model, "_fits", None), Fits):
         check_count("The number of responses", len(fits.names), 1, MAX_MODELS)
-        return [(key and (key, name), _entry(fits.one(i))) for i, name in enumerate(fits.names)]
+        return [(None if key is None else (key, name), _entry(fits.one(i))) for i, name in enumerate(fits.names)]
     if isinstance(trace := getattr(model, "_trace", None), Trace) and hasattr(model, "_position"):
         coef = trace.coefs(slice(model._position, model._position + 1))[0]
         unknown = np.full(len(coef), np.nan)

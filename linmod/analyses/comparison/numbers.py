@@ -21,6 +21,7 @@ USUAL = (
     "press", "posterior",
 )  # fmt: skip
 IN_A_PAPER = ("nobs", "r_squared", "adj_r_squared", "aic", "bic")
+MANY_ROWS = 20_000  # beyond which PRESS, the one figure that reads every row again, waits to be asked for
 STATS = (*OWN, "f", *RANKING)
 
 
@@ -91,6 +92,8 @@ def side_by_side(entries: dict[str, Entry], options: TableOptions) -> SideBySide
     rename = checked_names(options.get("rename"), blueprints, STATS)
     for_paper = any(options.get(name) is not None for name in ("keep", "drop", "rename", "title"))
     asked = as_list((IN_A_PAPER if for_paper else USUAL) if options.get("stats") is None else options["stats"])
+    if options.get("stats") is None and figures["nobs"].max() > MANY_ROWS:
+        asked = [name for name in asked if name != "press"]
     for name in asked:
         check_choice("Each of stats", name, STATS)
     stats = {name: figures[name] for name in asked}

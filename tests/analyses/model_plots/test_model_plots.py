@@ -165,7 +165,7 @@ def test_every_kind_on_offer_draws(d, formula, n):
 
 def test_errors_say_what_applies_and_leave_no_figure(d, fit):
     with pytest.raises(
-        LinmodError, match=r"does not apply.*'observed', 'fit', 'added_variable', 'terms', 'coefficients'\.$"
+        LinmodError, match=r"does not apply.*'observed', 'fit', 'added_variable', 'terms', 'coefficients', 'effect'\.$"
     ):
         lm("y ~ x", d.head(2)).plot("qq")
     with pytest.raises(LinmodError, match="Did you mean 'level'"):

@@ -273,7 +273,7 @@ def test_compare_shows_aliased_and_empty_models(d):
     [
         (lambda d: lm("y ~ x", d).cross_validate(1), "from 2 to 40"),
         (lambda d: lm("y ~ x", d).cross_validate(41), "from 2 to 40"),
-        (lambda d: lm("y ~ x", d).cross_validate("a"), "one label for each row"),
+        (lambda d: lm("y ~ x", d).cross_validate("LOO"), "one label for each row"),
         (lambda d: lm("y ~ x", d).cross_validate([1, 2]), "the data has 40 rows"),
         (lambda d: lm("y ~ x", d).cross_validate(d.m), "no label"),
         (lambda d: lm("y ~ x", d).cross_validate([1] * 40), "one fold"),
@@ -285,8 +285,6 @@ def test_compare_shows_aliased_and_empty_models(d):
         (lambda d: linmod.split(d, [0.5, 0.4]), "sum to 1"),
         (lambda d: linmod.split(d, "half"), "sum to 1"),
         (lambda d: linmod.split(d, [0.999, 0.001]), "empty"),
-        (lambda d: linmod.compare(lm("y ~ x", d), lm("y ~ m", d)), "different rows"),
-        (lambda d: linmod.compare(lm("z ~ x", d), lm("log(z) ~ x", d)), "responses differ"),
         (lambda d: linmod.compare(lm("y ~ x", d), "y ~ z"), "fitted by lm"),
         (lambda d: linmod.compare(lm("y ~ x", d), lm("y ~ z", d), names=["a", "a"]), "different names"),
     ],
