@@ -13,5 +13,6 @@ nav:
   - When the assumptions fail: [remedies.md, estimators.md, resampling.md]
   - Experiments: [experiments.md, statements.md, responses.md]
   - Model choice: [selection.md, validation.md, shrinkage.md, components.md]
+  - Beyond the notebook: [paper.md, saving.md, scikit-learn.md]
   - The classroom: [plots.md, notebooks.md, teaching.md]
   - Reference: [reference.md, from-r-and-sas.md, differences.md, speed.md, architecture.md]

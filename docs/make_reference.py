@@ -4,6 +4,7 @@ import inspect
 from pathlib import Path
 
 import linmod
+from linmod import sklearn
 from linmod.analyses.boxcox.report import BoxCox
 from linmod.analyses.groups.report import GroupedModels
 from linmod.analyses.lsmeans.report import Comparable, LSMeans
@@ -68,6 +69,7 @@ def reference():
     parts += [entry(f"linmod.{name}", getattr(linmod, name)) for name in sorted(functions, key=str.swapcase)]
     for title, (prefix, owner) in CLASSES.items():
         parts += [f"## {title}\n", *members(prefix, owner)]
+    parts += ["## scikit-learn\n", *(entry(f"sklearn.{name}", getattr(sklearn, name)) for name in sklearn.__all__)]
     parts += ["## Demos\n", *(entry(f"demos.{name}", getattr(linmod.demos, name)) for name in linmod.demos.__all__)]
     return "\n".join(parts)
 

@@ -53,11 +53,15 @@ assert_type(linmod.lm_by("prix ~ puis", cars, by="finition")["B"], Model)
 chosen = assert_type(linmod.ridge("prix ~ puis + poids", cars).choose("gcv"), PathModel)
 assert_type(chosen.coef, Floats)
 assert_type(linmod.pca(cars).eigenvalues, Floats)
+assert_type(fit.update(drop=[0], weights=None), Model)
+assert_type(fit.effect("puis", by="finition", lang="fr").to_frame(), pd.DataFrame)
+assert_type(linmod.compare({"A": fit}, drop="finition", below="t").coefs, pd.DataFrame)
 
 
 def mistakes() -> None:
     fit.summary(style="spss")  # type: ignore[arg-type]
     fit.summary(langage="fr")  # type: ignore[call-arg]
+    linmod.compare(fit, below="se")  # type: ignore[arg-type]
     fit.anova(type=4)  # type: ignore[arg-type]
     fit.predict(interval="tolerance")  # type: ignore[call-overload]
     fit.step(criterion="r2")  # type: ignore[arg-type]

@@ -21,3 +21,8 @@ save(fit.plot(), "diagnostics")
 air = linmod.lm("I(Ozone^(1/3)) ~ Solar.R + Wind + Temp", linmod.dataset("airquality"))
 save(air.plot("terms"), "terms")
 save(linmod.demos.sampling().plot(), "sampling")
+
+curved = linmod.lm("log(Ozone) ~ ns(Temp, 3) + Wind + Solar.R", linmod.dataset("airquality"))
+ax = curved.effect("Temp", by="Wind", at={"Wind": [5, 15]}).plot()
+ax.set(xlabel="Temperature (°F)", ylabel="Ozone (ppb)")
+save(ax, "effect")

@@ -15,6 +15,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from linmod.errors import check_count
+from linmod.output.document import GLUE
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers and dashes repeat the distinction.
 COLOURS = BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
@@ -59,7 +60,8 @@ def describe(ax: Axes, title: str, x: str, y: str) -> None:
 def footnote(ax: Axes, text: str) -> None:
     """Small print under the label of the x axis."""
     if text:
-        lines = plain(text, max(int(_size(ax)[0] / 5), 24), 4)
+        width = max(int(_size(ax)[0] / 5), 24)
+        lines = textwrap.fill(plain(text, 5 * width).replace(" = ", f"{GLUE}={GLUE}"), width).replace(GLUE, " ")
         place: dict[str, Any] = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
         ax.annotate(lines, (0.5, 0), (0, -4), fontsize=SMALL, color=GREY, **place)
 
