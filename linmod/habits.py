@@ -16,7 +16,6 @@ _THEIRS = {
     "r_squared": "rsquared r2 score",
     "adj_r_squared": "rsquared_adj adj_r2",
     "df_residual": "df_resid",
-    "rank": "df_model",
     "rss": "ssr sse deviance",
     "sigma ** 2": "scale mse_resid",
     "loglik": "llf logLik",
@@ -72,4 +71,7 @@ class Habits:
             return " It is fitted already: leave .fit() out."
         ours = OURS.get(name, name)
         first = re.split(r"\W", ours)[0]
-        return f" In linmod that is .{ours}" if hasattr(type(self), first) else self._elsewhere(first)
+        if hasattr(type(self), first):
+            return f" In linmod that is .{ours}"
+        in_a_frame = first in OURS.values() and hasattr(type(self), "to_frame")
+        return " Its numbers are in .to_frame()" if in_a_frame else self._elsewhere(first)

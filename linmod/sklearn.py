@@ -14,7 +14,7 @@ from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import Contrasts, specify
 from linmod.formula.syntax import Node, name_node, parse_formula
 from linmod.frames.source import Source
-from linmod.model.calls import gls, lm, rlm
+from linmod.model.calls import aov, gls, lm, rlm
 from linmod.model.paths import PathModel
 from linmod.model.shrinkage import elastic_net, lars, lasso, pcr, pls, ridge
 
@@ -31,7 +31,7 @@ with needs_extra("linmod.sklearn", "sklearn", "scikit-learn"):
 __all__ = ["FormulaRegressor", "FormulaTransformer"]
 
 CALLS: dict[str, Callable[..., Any]] = {
-    call.__name__: call for call in (lm, gls, rlm, ridge, lasso, elastic_net, lars, pcr, pls)
+    call.__name__: call for call in (lm, aov, gls, rlm, ridge, lasso, elastic_net, lars, pcr, pls)
 }
 TUNING = {"ridge": "k", "lasso": "penalty", "elastic_net": "penalty", "lars": "step", "pcr": "ncomp", "pls": "ncomp"}
 
@@ -41,6 +41,8 @@ CHOICE = ("folds", "groups", "seed")
 class _OnFrames(BaseEstimator):
     def _table(self, data: Any, *, reset: bool) -> Any:
         """A frame stays as it is. The columns of an array are x0, x1 and so on, as scikit-learn names them."""
+        if hasattr(type(data), "collect"):
+            raise DataError("X is a lazy table, and scikit-learn needs its rows. Call .collect() first.")
         if not hasattr(data, "columns"):
             data = check_array(data, dtype=None, ensure_all_finite="allow-nan", estimator=self)
         validate_data(self, data, reset=reset, skip_check_array=True)
@@ -140,6 +142,8 @@ def _with_response(formula: Formula, y: Any, columns: Collection[str]) -> tuple[
             "The response is y as it is, or scores would compare two scales. Leave the left side out, and transform "
             "y with sklearn.compose.TransformedTargetRegressor."
         )
+    if left is not None and left.value in right.names():
+        raise left.error(f"{left.label} names y, and cannot also be a predictor. Leave the left side out.")
     name = left.value if left else getattr(y, "name", None)
     name = name if isinstance(name, str) and name and "`" not in name else "y"
     while left is None and (name in columns or name in right.names()):

@@ -110,6 +110,7 @@ def test_the_transformer_gives_the_design():
     ("estimator", "message"),
     [
         (FormulaRegressor("log(y) ~ x"), "TransformedTargetRegressor"),
+        (FormulaRegressor("x ~ x + z"), "cannot also be a predictor"),
         (FormulaRegressor(method="ols"), "method must be one of"),
         (FormulaRegressor(method="ridge", alpha=1), r"ridge\(\) has no keyword 'alpha'"),
         (FormulaRegressor(choose="cv"), r"lm\(\) has no keyword 'choose'"),

@@ -14,7 +14,6 @@ from linmod.fit.core import Fit, RowSource, Search, fit_sample
 from linmod.fit.sample import learn
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import BY_ROW, Spec, UpdateOptions, check_env, with_options
-from linmod.formula.syntax import Node
 from linmod.formula.user_functions import column_names
 from linmod.frames.partitions import Partitions, as_partitions
 from linmod.frames.source import Source
@@ -49,7 +48,7 @@ class Revision(Frozen):
 
 def _check_carried(spec: Spec, source: Source, given_anew: Collection[str]) -> None:
     for name in BY_ROW:
-        if (node := getattr(spec, name)) and _is_array(node) and node.value not in source:
+        if (node := getattr(spec, name)) and node.is_array and node.value not in source:
             raise DataError(
                 f"{name} was given as values for the old rows, which cannot follow other data. "
                 f"Pass {name}= again, or {name}=None."
@@ -57,13 +56,9 @@ def _check_carried(spec: Spec, source: Source, given_anew: Collection[str]) -> N
     stale = spec.per_row.intersection(spec.names).difference(source.names, given_anew)
     if stale or any(name.startswith("(") and name not in source for name in spec.names.difference(spec.env)):
         raise DataError(
-            f"{listing(sorted(stale)) or 'The response'} came from env, with a value for each of the old rows, and "
-            "cannot follow other data. Make it a column of the data, or pass env= again."
+            f"{listing(sorted(stale)) or 'The response'} came from env for the old rows, and cannot follow other "
+            "data. Make it a column of the data, or pass env= again."
         )
-
-
-def _is_array(node: Node) -> bool:
-    return node.kind == "name" and node.value.startswith("(") and node.value.endswith(")")
 
 
 def _without(drop: Any, spec: Spec, source: Source) -> tuple[Spec, Source]:
@@ -109,7 +104,8 @@ def updated(fit: Fit, formula: Formula | None, revision: Revision) -> Fit:
     plain = _least_squares(fit, text, revision)
     if revision.data is not None:
         _check_labels_follow(fit)
-    if isinstance(fit.estimator, Ar1) and not fit.estimator.order.label:
+    renumbered = revision.data is not None or "subset" in revision.options  # rows that are dropped leave gaps
+    if renumbered and isinstance(fit.estimator, Ar1) and not fit.estimator.order.label:
         plain = numbered_in_time(plain, fit.estimator.groups)[0]
     search = None if revision.data is not None else fit.search
     if search is not None:
@@ -140,8 +136,8 @@ def _check_labels_follow(fit: Fit) -> None:
     """Clusters, groups and times that were given as arrays."""
     for method in (fit.covariance.recipe, fit.estimator):
         ways = (*getattr(method, "ways", ()), *getattr(method, "groups", ()))
-        given = {way.role: way.node for way in ways if _is_array(way.node)}
-        if (order := getattr(method, "order", None)) and order.label and _is_array(order):
+        given = {way.role: way.node for way in ways if way.node.is_array}
+        if (order := getattr(method, "order", None)) and order.label and order.is_array:
             given["order"] = order
         if given:
             raise DataError(

@@ -185,10 +185,8 @@ class Moments:
         """With the range drawn in to round numbers, by a hundredth of it at most, so that it gives away no row."""
         if not self.count or self.has_two_values:
             return self
-        decimals = 2 - math.floor(math.log10(self.high - self.low))
-        low, high, step = round(float(self.low), decimals), round(float(self.high), decimals), 10.0**-decimals
-        low, high = low + step * (low < self.low), high - step * (high > self.high)
-        return replace(self, low=round(low, decimals), high=round(high, decimals))
+        width = self.high - self.low
+        return replace(self, low=_rounded_up(self.low, width), high=-_rounded_up(-self.high, width))
 
     def merge(self, other: Moments) -> Moments:
         infinities = self.infinities | other.infinities
@@ -198,6 +196,13 @@ class Moments:
         squares = self.squares + other.squares + gap * gap * self.count * other.count / count
         mean = self.mean + gap * other.count / count
         return Moments(count, mean, squares, min(self.low, other.low), max(self.high, other.high), infinities)
+
+
+def _rounded_up(value: float, width: float) -> float:
+    """To three digits of the value or of the width, whichever is finer."""
+    decimals = 2 - math.floor(math.log10(min(abs(value) or width, width)))
+    nearest = round(float(value), decimals)
+    return nearest if nearest >= value else round(nearest + 10.0**-decimals, decimals)
 
 
 def finite(values: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class Spec(Frozen):
     env: Mapping[str, Any] = field(default_factory=dict)
     columns: tuple[str, ...] = ()  # of the table, used or not
     updated: bool = False  # so `contrasts` may name a factor that has left
-    per_row: frozenset[str] = frozenset()  # the values of `env` that are as long as the table, and so count as data
+    per_row: frozenset[str] = frozenset()  # the names of `env` that count as data, being as long as the table
 
     def __getstate__(self) -> dict[str, Any]:
         """Only what the formula uses of `env`, which may be all of `globals()`."""
@@ -72,6 +72,12 @@ class Spec(Frozen):
     @property
     def expressions(self) -> list[Node]:
         given = (self.terms.response, *self.terms.variables.values(), self.weights, self.subset, self.offset)
+        return [node for node in given if node is not None]
+
+    @property
+    def predicting(self) -> list[Node]:
+        """The expressions that are evaluated on new rows."""
+        given = (self.terms.response, *map(self.terms.variables.__getitem__, self.terms.predictors), *self.offsets)
         return [node for node in given if node is not None]
 
     @property

@@ -57,6 +57,11 @@ class Node(NamedTuple):
         return pointing(message, self.text, self.start, self.end)
 
     @property
+    def is_array(self) -> bool:
+        """Whether it stands for values that were given for each row, under a name such as (weights)."""
+        return self.kind == "name" and self.value.startswith("(") and self.value.endswith(")")
+
+    @property
     def bare(self) -> Node:
         """Without the brackets and the I() around it."""
         node = self

@@ -9,18 +9,20 @@ import numpy as np
 from linmod.errors import LinmodError, gathered_warnings, listing
 from linmod.fit.digest import Digest
 from linmod.formula.blueprint import Blueprint
-from linmod.formula.learned import Moments
+from linmod.formula.learned import Levels, Moments
 from linmod.formula.spec import Spec
 from linmod.formula.syntax import Node
 from linmod.formula.user_functions import UserFunction, held_env
 from linmod.formula.values import Matrix, categories, numbers
 from linmod.frames.source import Source
-from linmod.storage.codecs import MATRIX, TEXT, TEXTS, VECTOR, listed, named, record
-from linmod.storage.stripping import parts_of, predicting_nodes
+from linmod.storage.codecs import MATRIX, TEXT, TEXTS, VECTOR, either, listed, named, record
+from linmod.storage.stripping import parts_of
 
-PROBES = np.array([0.11, 0.31, 0.5, 0.73, 0.97])  # along the range of each column
+PROBES = np.linspace(0.03, 0.97, 10)  # along the range of each column
 SAME_VALUE = 1e-9
-PROBE = record(dict, variable=TEXT, columns=named(VECTOR), values=MATRIX)
+PROBE = record(
+    dict, variable=TEXT, columns=named(either(numbers=(np.ndarray, VECTOR), text=(list, TEXTS))), values=MATRIX
+)
 FUNCTIONS_USED = record(dict, names=TEXTS, probes=listed(PROBE))
 
 
@@ -30,7 +32,7 @@ def functions_used(blueprint: Blueprint, digest: Digest) -> dict[str, Any]:
         return {"names": [], "probes": []}
     variables = [spec.terms.variables[label] for label in (*spec.terms.predictors, *spec.terms.offsets)]
     probes = [_probe(blueprint, digest, node) for node in variables if _called(parts_of([node]), spec)]
-    return {"names": _called(predicting_nodes(spec), spec), "probes": list(filter(None, probes))}
+    return {"names": _called(parts_of(spec.expressions), spec), "probes": list(filter(None, probes))}
 
 
 def _called(nodes: Mapping[str, Node], spec: Spec) -> list[str]:
@@ -39,19 +41,23 @@ def _called(nodes: Mapping[str, Node], spec: Spec) -> list[str]:
 
 
 def _probe(blueprint: Blueprint, digest: Digest, node: Node) -> dict[str, Any] | None:
-    """None for a variable that reads text, or that has no value between those of the data."""
-    columns = {}
+    """None for a variable that reads text whose levels are not kept, or that has no value on these rows."""
+    columns: dict[str, Any] = {}
     for turn, name in enumerate(filter(blueprint.types.__contains__, dict.fromkeys(node.names()))):
-        if not isinstance(moments := digest.columns.get(name), Moments):
+        summary = digest.columns.get(name, blueprint.shapes.get(name))
+        if isinstance(summary, Moments):
+            columns[name] = summary.low + np.roll(PROBES, turn) * (summary.high - summary.low)
+        elif isinstance(summary, Levels):
+            columns[name] = np.resize(summary.present, len(PROBES)).tolist()
+        else:
             return None
-        columns[name] = moments.low + np.roll(PROBES, turn) * (moments.high - moments.low)
     try:
         return {"variable": node.label, "columns": columns, "values": _values(blueprint, node.label, columns)}
     except LinmodError:
         return None
 
 
-def _values(blueprint: Blueprint, label: str, columns: dict[str, np.ndarray]) -> np.ndarray:
+def _values(blueprint: Blueprint, label: str, columns: dict[str, Any]) -> np.ndarray:
     with gathered_warnings():
         value = blueprint.evaluator(Source(columns)).variable(blueprint.terms.variables[label])
     if label in blueprint.codings:

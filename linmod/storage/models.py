@@ -10,22 +10,20 @@ import numpy as np
 from linmod.analyses.responses.numbers import Fits
 from linmod.analyses.strata.combined import combine
 from linmod.analyses.strata.numbers import Stratified, Stratum
-from linmod.analyses.summary.numbers import quartiles_of
-from linmod.analyses.term_values import design_means
 from linmod.files import Target
-from linmod.fit import Fit, Sample
+from linmod.fit import Fit
 from linmod.fit.digest import Digest
-from linmod.fit.leverage import press_of
 from linmod.formula.blueprint import Blueprint
 from linmod.solve.solution import Solution
 from linmod.solve.triangle import upper
 from linmod.storage.archive import Damaged, read_archive, write_archive
 from linmod.storage.codecs import Numbers, expect
+from linmod.storage.digests import digest_of, digest_of_fit, digest_of_responses
 from linmod.storage.fits import DIGEST, FIT, RESPONSES, SHRINKAGE, STRATA
 from linmod.storage.formulas import BLUEPRINT
 from linmod.storage.functions import FUNCTIONS_USED, functions_used, with_functions
 from linmod.storage.paths import Chosen, chosen_as_figures, chosen_from_figures
-from linmod.storage.stripping import digest_of, stripped
+from linmod.storage.stripping import stripped
 
 type Saved = Fit | Fits | Stratified | Chosen
 
@@ -37,7 +35,7 @@ def save(path: Target, model: Saved) -> None:
     kind, content, digest = _taken_apart(model)
     document = {
         "kind": kind,
-        "blueprint": BLUEPRINT.write(stripped(whole.blueprint, whole.nobs), numbers),
+        "blueprint": BLUEPRINT.write(stripped(whole, whole.nobs), numbers),
         "functions": FUNCTIONS_USED.write(functions_used(whole.blueprint, digest), numbers),
         "digest": DIGEST.write(digest, numbers),
         "model": KINDS[kind].write(content, numbers),
@@ -48,39 +46,13 @@ def save(path: Target, model: Saved) -> None:
 def _taken_apart(model: Saved) -> tuple[str, Any, Digest]:
     """Its kind, what that kind's record takes, and its digest."""
     if isinstance(model, Chosen):
-        return "shrinkage", chosen_as_figures(*model), digest_of(model.trace, model.trace.nobs)
+        return "shrinkage", chosen_as_figures(*model), digest_of(model.trace)
     if isinstance(model, Stratified):
         combined = combine(model)
-        return "strata", replace(model, combined=combined), digest_of(combined, model.nobs)
+        return "strata", replace(model, combined=combined), digest_of(combined)
     if isinstance(model, Fits):
-        return "responses", _compressed(model), _digest_of_responses(model)
-    return "fit", model, _digest_of_fit(model)
-
-
-def _digest_of_fit(fit: Fit) -> Digest:
-    if isinstance(fit.rows, Digest):
-        return fit.rows
-    means = design_means(fit) if fit.terms.intercept and fit.blueprint.spec.weights else None
-    digest = replace(digest_of(fit, fit.nobs), design_means=means, weighted=fit.blueprint.spec.weights is not None)
-    if not fit.rows.in_memory:
-        return digest
-    sample = fit.sample("save()")
-    press = None if fit.estimator else press_of(fit)
-    return _with_residuals(replace(digest, press=press), sample, fit.residuals[None])
-
-
-def _digest_of_responses(fits: Fits) -> Digest:
-    if isinstance(fits.rows, Digest):
-        return fits.rows
-    first = replace(_digest_of_fit(fits.one(0)), press=None)
-    return _with_residuals(first, fits.rows.sample("save()"), fits.residuals())
-
-
-def _with_residuals(digest: Digest, sample: Sample, residuals: np.ndarray) -> Digest:
-    kept, weights = sample.frame.kept, sample.frame.weights
-    scaled = residuals[:, kept] * (1.0 if weights is None else np.sqrt(weights[kept]))
-    quartiles = np.array([quartiles_of(own) for own in scaled])
-    return replace(digest, quartiles=quartiles, weighted=weights is not None and bool(np.ptp(weights[kept])))
+        return "responses", _compressed(model), digest_of_responses(model)
+    return "fit", model, digest_of_fit(model)
 
 
 def _compressed(fits: Fits) -> Fits:

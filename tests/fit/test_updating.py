@@ -69,9 +69,14 @@ def test_vectors_of_env_lose_the_same_rows():
     assert_allclose(lm("cbind(y, z) ~ x", DATA).update(data=DATA[1:]).coef, expected.coef)
 
 
-@pytest.mark.parametrize("change", [{"data": DATA[DATA.k > 1]}, {"subset": "k > 1"}, {"drop": DATA.index[DATA.k == 1]}])
+@pytest.mark.parametrize("change", [{"data": DATA[DATA.k > 1]}, {"subset": "k > 1"}])
 def test_gls_numbers_its_rows_again(change):
     assert linmod.gls("y ~ x", DATA).update(**change).rho == pytest.approx(linmod.gls("y ~ x", DATA[DATA.k > 1]).rho)
+
+
+def test_rows_dropped_from_a_series_leave_gaps():
+    holed = linmod.gls("y ~ x", DATA.assign(y=DATA.y.mask(DATA.k == 1)))
+    assert linmod.gls("y ~ x", DATA).update(drop=DATA.index[DATA.k == 1]).rho == pytest.approx(holed.rho)
 
 
 def test_a_search_stays_with_its_table_and_is_repeated_under_the_new_options():

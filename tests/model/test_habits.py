@@ -24,6 +24,8 @@ def test_other_kinds_of_model(d):
         _ = linmod.lasso("y ~ x", d).at(0.1).params
     with pytest.raises(AttributeError, match=r"fit\['y'\]\.confint"):
         _ = lm("cbind(y, z) ~ x", d).conf_int
+    with pytest.raises(AttributeError, match=r"\.to_frame\(\)"):
+        _ = lm("y ~ x", d).summary().coefficients
     with pytest.raises(AttributeError, match="fitted already"):
         lm("y ~ x", d).fit()
     with pytest.raises(AttributeError, match=r"lm\('y ~ x'"):

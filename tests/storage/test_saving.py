@@ -176,6 +176,15 @@ PRIVATE = {
     "subset": lambda d: lm("y ~ x", d, subset="name %in% some", env={"some": list(d.name[5:])}),
     "searched": lambda d: lm("y ~ x + I(z * (name %in% name))", d).step(keep="x"),
     "vector in env": lambda d: lm("y ~ given", d, env={"given": d.x.to_numpy()}),
+    "few names": lambda d: lm(
+        "y ~ x + hashed(g, 4) + I(h == 'z')",
+        d.assign(g=np.resize(d.name[:5], len(d)), h=np.resize(["z", *d.name[:10]], len(d))),
+    ),
+    "levels left out": lambda d: lm(
+        "y ~ relevel(g, 'u'):x + interaction(g, a)",
+        d.assign(g=d.f0.mask(d.index < "secret10", d.name)),
+        subset="g %in% c('u', 'v')",
+    ),
     "gls": lambda d: linmod.gls("y ~ x", d),
     "responses": lambda d: lm("Y ~ x", d, env={"Y": pd.DataFrame(np.outer(d.y, np.arange(1, 41)) ** 3, d.index)}),
     "strata": lambda d: linmod.aov("y ~ a + Error(block)", d.assign(block=[f"secret{i // 3}" for i in range(len(d))])),
@@ -215,7 +224,7 @@ def test_functions_are_asked_for_by_name_and_must_be_the_same():
 
 
 @pytest.mark.parametrize(
-    ("keep", "message"), [(lambda x: x.to_numpy(), "a value for each row"), (lambda x: object(), "not object")]
+    ("keep", "message"), [(lambda x: x.to_numpy(), "48 values from 48 rows"), (lambda x: object(), "not object")]
 )
 def test_a_state_that_cannot_be_saved(keep, message, tmp_path):
     @stateful_transform
@@ -226,6 +235,44 @@ def test_a_state_that_cannot_be_saved(keep, message, tmp_path):
     with pytest.raises(LinmodError, match=message):
         lm("y ~ same(x)", DATA, env={"same": same}).save(tmp_path / "model")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("term", ["as.numeric(factor({}))", "I(z * (k %in% {}))"])
+def test_a_formula_may_learn_values_for_half_of_the_rows_and_no_more(term):
+    data = DATA.assign(half=DATA.t % 24, more=DATA.t % 25)
+    fit = lm(f"y ~ {term.format('half')}", data)
+    assert_allclose(reloaded(fit).predict(data), fit.fitted)
+    with pytest.raises(LinmodError, match="25 values from 48 rows"):
+        saved(lm(f"y ~ {term.format('more')}", data))
+
+
+def test_text_inside_a_term_is_kept_if_its_levels_are_few_and_common():
+    common = DATA.assign(g=np.repeat(["u", "v"], [43, 5]))
+    fit = lm("y ~ a + I(x * (g == 'u'))", common)
+    assert str(reloaded(fit).lsmeans("a")) == str(fit.lsmeans("a"))
+    with pytest.raises(LinmodError, match="needs the rows"):
+        reloaded(fit.update(drop=47)).lsmeans("a")
+
+
+def test_levels_that_were_left_out_keep_their_places():
+    fit = lm("y ~ as.numeric(factor(block)) + relevel(a, 'r')", DATA, subset="block != 'B'")
+    assert_allclose(reloaded(fit).predict(DATA[12:]), fit.fitted[12:])
+
+
+def test_a_function_of_text_or_of_the_weights():
+    env = {"first": lambda text: text == "p", "log": np.square}
+    fit = lm("y ~ first(a)", DATA, weights="log(z)", subset="b == side", env=env | {"side": "u"})
+    with pytest.raises(LinmodError, match="has other values"):
+        reloaded(fit, env=env | {"first": lambda text: text == "q"})
+    with pytest.raises(LinmodError, match="'side' came from env"):
+        reloaded(fit, env=env).update(data=DATA)
+    assert_allclose(reloaded(fit, env=env).update(data=DATA, env={"side": "u"}).coef, fit.coef)
+
+
+def test_a_skewed_column_keeps_both_ends_of_its_range():
+    data = DATA.assign(z=np.exp(DATA.z * 1.3))
+    ends = reloaded(lm("y ~ log(z)", data)).effect("z").to_frame().index[[0, -1]]
+    assert_allclose(ends, [data.z.min(), data.z.max()], rtol=0.01)
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):

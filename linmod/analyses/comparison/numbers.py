@@ -12,6 +12,7 @@ from linmod.analyses.comparison.figures import OWN, RANKING, Figures
 from linmod.analyses.comparison.rows import Rows, checked_names, chosen_rows
 from linmod.errors import as_list, check_choice, check_count, check_probability
 from linmod.fit import Fit, multiplier
+from linmod.formula.blueprint import Blueprint
 from linmod.frozen import Frozen
 
 type Below = Literal["std_error", "t", "p", "interval", None]
@@ -29,7 +30,7 @@ class TableOptions(TypedDict, total=False):
     keep: str | Sequence[str] | None
     drop: str | Sequence[str] | None
     rename: Mapping[str, str] | None
-    stats: str | Sequence[str] | None
+    stats: str | Sequence[str] | Mapping[str, str] | None
     decimals: int | None
     below: Annotated[Below, "std_error"]
     level: Annotated[float, 0.95]
@@ -45,6 +46,7 @@ class SideBySide(Frozen):
     stats: dict[str, np.ndarray]  # those that are shown
     unranked: bool  # some criterion is blank because the models differ in their rows, response or weights
     rename: dict[str, str]
+    stat_labels: dict[str, str]
     for_paper: bool  # rows were chosen or renamed, so the formulas would not match the table
     decimals: int | None
     below: Below
@@ -106,6 +108,7 @@ def side_by_side(entries: dict[str, Entry], options: TableOptions) -> SideBySide
         stats,
         any(name in RANKING for name in (stats if for_paper else asked)) and not figures.comparable,
         rename,
+        _stat_labels(options.get("stats"), rename, blueprints),
         for_paper,
         None if decimals is None else check_count("decimals", decimals, 0, 15),
         below,
@@ -114,6 +117,13 @@ def side_by_side(entries: dict[str, Entry], options: TableOptions) -> SideBySide
         None if title is None else str(title),
         [] if notes is None else list(map(str, as_list(notes))),
     )
+
+
+def _stat_labels(stats: Any, rename: dict[str, str], blueprints: list[Blueprint]) -> dict[str, str]:
+    """In `rename`, a column that is called rank or sigma comes before the figure of that name."""
+    free = {name for name in STATS if not any(name in blueprint.spec.columns for blueprint in blueprints)}
+    given = {name: str(label) for name, label in stats.items()} if isinstance(stats, Mapping) else {}
+    return {name: label for name, label in rename.items() if name in free} | given
 
 
 def _thresholds(stars: Any) -> bool | list[float]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,8 +11,9 @@ import numpy as np
 
 from linmod.errors import LinmodError, as_list, listing, suggestion
 from linmod.formula.blueprint import INTERCEPT, Blueprint
+from linmod.formula.contrasts import Coding
 from linmod.formula.evaluate import MAKES_FACTOR
-from linmod.formula.term_names import find_term, split_names, squeezed
+from linmod.formula.term_names import find_term, split_names
 
 type Key = tuple[str, ...]  # a name's pieces, sorted, so that a:b is b:a
 
@@ -25,13 +27,14 @@ class Coefficient(NamedTuple):
 
     @property
     def key(self) -> Key:
-        return tuple(sorted(squeezed(label + suffix) for label, suffix in self.pieces))
+        return tuple(sorted(_spelled(label + suffix) for label, suffix in self.pieces))
 
 
 class Rows(NamedTuple):
     labels: list[str]
     places: np.ndarray  # rows × models: the column of each design, or −1
     factors: dict[str, list[bool]]  # those left out, and the models that have each
+    recoded: list[str]  # the factors whose coefficients are shown, and mean different things in two models
     intercept: int | None  # its row
 
 
@@ -53,7 +56,13 @@ def chosen_rows(blueprints: Sequence[Blueprint], keep: Any, drop: Any, rename: M
     places = np.array([[row[2].get(model, -1) for model in range(len(every))] for row in rows], dtype=np.intp)
     constants = [i for i, row in enumerate(rows) if any(every[model][j].term < 0 for model, j in row[2].items())]
     factors = _factors_left_out(blueprints, ranks, renamed)
-    return Rows([row[1] for row in rows], places.reshape(len(rows), len(every)), factors, next(iter(constants), None))
+    return Rows(
+        [row[1] for row in rows],
+        places.reshape(len(rows), len(every)),
+        factors,
+        _coded_differently(blueprints, ranks),
+        next(iter(constants), None),
+    )
 
 
 def _coefficients(blueprint: Blueprint) -> list[Coefficient]:
@@ -64,8 +73,13 @@ def _coefficients(blueprint: Blueprint) -> list[Coefficient]:
     return list(map(Coefficient, blueprint.names, blueprint.assign.tolist(), pieces, strict=True))
 
 
+def _spelled(name: str) -> str:
+    """Without the spaces of a call, which are free, but with those of a level."""
+    return re.sub(r"\(.*\)", lambda call: call[0].replace(" ", ""), name.strip().replace("`", ""))
+
+
 def _key_of(name: str) -> Key:
-    return tuple(sorted(map(squeezed, split_names(INTERCEPT if name == "Intercept" else name))))
+    return tuple(sorted(map(_spelled, split_names(INTERCEPT if name == "Intercept" else name))))
 
 
 def _named(
@@ -86,7 +100,16 @@ def _covered(name: str, blueprint: Blueprint, own: list[Coefficient]) -> np.ndar
     with contextlib.suppress(LinmodError):
         return blueprint.assign == find_term(blueprint, name)[0]
     key = _key_of(name)
-    return np.array([one.name == name or one.key == key for one in own], dtype=bool)
+    found = np.array([one.name == name or one.key == key for one in own], dtype=bool)
+    if found.any():
+        return found
+    variables = blueprint.terms.variables  # failing that, the terms made of that one column, such as poly(x, 2)
+    made = [
+        i
+        for i, term in enumerate(blueprint.terms.terms)
+        if {*itertools.chain(*(variables[v].names() for v in term))} == {name}
+    ]
+    return np.isin(blueprint.assign, made)
 
 
 def _unknown(option: str, name: str, blueprints: Sequence[Blueprint]) -> LinmodError:
@@ -123,7 +146,7 @@ def _column(blueprint: Blueprint, label: str) -> str:
 
 
 def _variable(blueprint: Blueprint, label: str, renamed: Mapping[Key, str]) -> str | None:
-    return renamed.get((squeezed(label),), renamed.get((squeezed(_column(blueprint, label)),)))
+    return renamed.get((_spelled(label),), renamed.get((_spelled(_column(blueprint, label)),)))
 
 
 def _shown(one: Coefficient, blueprint: Blueprint, renamed: Mapping[Key, str]) -> tuple[str, Key]:
@@ -134,7 +157,7 @@ def _shown(one: Coefficient, blueprint: Blueprint, renamed: Mapping[Key, str]) -
     for (label, suffix), piece in zip(one.pieces, old):
         variable = _variable(blueprint, label, renamed) if renamed and one.term >= 0 else None
         piece = piece if variable is None else f"{variable}: {suffix}" if suffix else variable
-        new.append(renamed.get((squeezed(label + suffix),), piece))
+        new.append(renamed.get((_spelled(label + suffix),), piece))
     return one.name if new == old else " × ".join(new), tuple(sorted(new))
 
 
@@ -145,14 +168,18 @@ def _factors_left_out(
     labels, users, shown = dict[Key, str](), defaultdict(set), set()
     for model, (blueprint, order) in enumerate(zip(blueprints, ranks)):
         for layout in blueprint.layouts:
-            if blueprint.codings.keys().isdisjoint(layout.term):
-                continue
             columns = [_column(blueprint, label) for label in layout.term]
-            names = [_variable(blueprint, label, renamed) or own for label, own in zip(layout.term, columns)]
-            key = tuple(sorted(map(squeezed, columns)))
-            labels.setdefault(key, renamed.get(key, renamed.get(_key_of(":".join(layout.term)), " × ".join(names))))
-            users[key].add(model)
-            shown |= {key} if (order[layout.columns] >= 0).any() else set()
+            key, has_factor = (
+                tuple(sorted(map(_spelled, columns))),
+                not blueprint.codings.keys().isdisjoint(layout.term),
+            )
+            if (order[layout.columns] >= 0).any():
+                shown |= {key} if has_factor else set()
+                continue
+            users[key].add(model)  # also one that has the column as a number
+            if has_factor:
+                names = [_variable(blueprint, label, renamed) or own for label, own in zip(layout.term, columns)]
+                labels.setdefault(key, renamed.get(key, renamed.get(_key_of(":".join(layout.term)), " × ".join(names))))
     found: dict[str, list[bool]] = {}
     for key, label in labels.items():
         if key not in shown:  # two that are given one name share a row
@@ -161,13 +188,16 @@ def _factors_left_out(
     return found
 
 
-def coded_differently(blueprints: Sequence[Blueprint]) -> list[str]:
-    """The factors whose coefficients have the same names in two models, and another meaning."""
+def _coded_differently(blueprints: Sequence[Blueprint], ranks: list[np.ndarray]) -> list[str]:
     meanings = defaultdict(set)
-    for blueprint in blueprints:
+    for blueprint, order in zip(blueprints, ranks):
         for layout in blueprint.layouts:
-            if len(layout.term) == 1 and (coding := blueprint.codings.get(layout.term[0])):
-                by_reference = coding.scheme in ("treatment", "sas")
-                meaning = coding.levels[coding.base] if by_reference else (coding.scheme, *coding.levels)
-                meanings[layout.term[0]].add(None if layout.indicators else meaning)
-    return [label for label, own in meanings.items() if len(own) > 1]
+            for label in filter(blueprint.codings.__contains__, layout.term):
+                if (order[layout.columns] >= 0).any():
+                    meaning = None if label in layout.indicators else _meaning(blueprint.codings[label])
+                    meanings[label, frozenset(layout.term)].add(meaning)
+    return list(dict.fromkeys(label for (label, _), own in meanings.items() if len(own) > 1))
+
+
+def _meaning(coding: Coding) -> tuple[str, ...]:
+    return (coding.levels[coding.base],) if coding.scheme in ("treatment", "sas") else (coding.scheme, *coding.levels)

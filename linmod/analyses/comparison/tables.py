@@ -13,9 +13,9 @@ import numpy as np
 from linmod.analyses import notes
 from linmod.analyses.comparison.figures import RANKING
 from linmod.analyses.comparison.numbers import SideBySide
-from linmod.analyses.comparison.rows import coded_differently
 from linmod.digits import format_number, word
 from linmod.fit import Fit
+from linmod.formula.syntax import Node
 from linmod.output import Document, Grid, Phrase, Verbatim, View, few, heading, kinds, legend, r
 
 type Line = list[str]  # a label, then a cell for each model
@@ -142,10 +142,15 @@ def _methods(result: SideBySide, view: View) -> list[Line]:
     lines = {
         view("Method"): calls if set(calls) != {"lm"} else [],
         view("Weights"): [result.rename.get(name, name) for name in weights],
+        view("Offset"): [" + ".join(map(_offset, model.blueprint.spec.offsets)) for model in models],
         view("Standard errors"): errors,
         view("Clustered by"): clusters,
     }
     return [_line(label, cells) for label, cells in lines.items() if any(cells)]
+
+
+def _offset(node: Node) -> str:
+    return node.args[0].label if node.kind == "call" and node.value == "offset" else node.label
 
 
 def _figure(result: SideBySide, name: str, responses: list[str], view: View) -> Line:
@@ -155,7 +160,8 @@ def _figure(result: SideBySide, name: str, responses: list[str], view: View) -> 
     else:
         cells = [cell for (cell,) in _by_response(responses, values[None], lambda own: kind.cells(own, view, digits=4))]
     return _line(
-        result.rename.get(name, view(label)), ["" if math.isnan(value) else cell for value, cell in zip(values, cells)]
+        result.stat_labels.get(name, view(label)),
+        ["" if math.isnan(value) else cell for value, cell in zip(values, cells)],
     )
 
 
@@ -173,8 +179,7 @@ def _notes(result: SideBySide, view: View) -> Document:
     }
     lines += [in_brackets[result.below]] if result.below else []
     lines += _on_criteria(result, view)
-    differing = coded_differently([entry.model.blueprint for entry in result.entries.values()])
-    if names := [name for name in differing if result.rename.get(name, name) not in result.chosen.factors]:
+    if names := result.chosen.recoded:
         lines.append(view("The reference level or the coding of {names} differs between the models.", names=few(names)))
     for name, entry in result.entries.items():
         if not isinstance(fit := entry.model, Fit):

@@ -13,7 +13,7 @@ import pandas as pd
 from linmod.analyses.lsmeans.means import index_of, means_frame
 from linmod.analyses.lsmeans.reference_grid import ReferenceGrid, make_grid
 from linmod.analyses.lsmeans.scales import MeansType, Scale, scale_of
-from linmod.analyses.lsmeans.variables import Predictors, Values, summaries_of
+from linmod.analyses.lsmeans.variables import Predictors, Values, summaries_of, with_offset_as_term
 from linmod.errors import DataError, LinmodError, check_choice, check_probability
 from linmod.fit import Fit, OnRows, estimate_columns
 from linmod.formula.learned import Levels, Moments
@@ -50,6 +50,7 @@ class Curves(Frozen):
 
 
 def curves(model: OnRows, x: Any, settings: EffectSettings, predict: OnDesign | None = None) -> Curves:
+    model = with_offset_as_term(model)
     predictors, by, at = Predictors(model), settings.get("by"), settings.get("at")
     check_probability("level", level := settings.get("level", 0.95))
     shown = [*predictors.split(x), *([] if by is None else predictors.split(by))]
@@ -117,7 +118,9 @@ def _as_given(own: Values, places: np.ndarray) -> list[Any]:
     values = np.array(own.values)[places]
     if own.type == "dates" and own.levels is None:
         return pd.to_datetime(np.round(values * 86_400), unit="s").tolist()
-    return values.tolist()
+    if own.type == "durations" and own.levels is None:
+        return pd.to_timedelta(values, unit="D").tolist()
+    return (values == "TRUE" if own.type == "logicals" else values).tolist()
 
 
 def _scale(model: OnRows, kind: MeansType | None) -> Scale | None:

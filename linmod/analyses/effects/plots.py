@@ -49,11 +49,12 @@ def effect(result: Curves, canvas: Canvas) -> None:
 
 
 def _written(value: Any) -> str:
-    return format_number(value, 7) if isinstance(value, float) else level_text(value)
+    return format_number(value, 12) if isinstance(value, float) else level_text(value)
 
 
 def _curve(ax: Axes, rows: pd.DataFrame, i: int, label: str) -> None:
     x, style = rows.index.get_level_values(0).to_numpy(), marks.series(i)
+    x = x / np.timedelta64(1, "D") if x.dtype.kind == "m" else x
     if "lwr" in rows:
         ax.fill_between(x, rows["lwr"], rows["upr"], color=style["color"], alpha=0.18, linewidth=0)
     ax.plot(x, rows["fit"].to_numpy(), label=label, **style)
@@ -71,7 +72,7 @@ def effect_panels(
 ) -> None:
     """A panel for each variable named, by default for all."""
     predictors, by = Predictors(model), settings.get("by")
-    names = [name for name in predictors.columns if by is None or name != predictors.resolve(by)]
+    names = [name for name in predictors.columns if by is None or name not in predictors.split(by)]
     names = names[: len(canvas.given) or MOST_PANELS] if x is None else as_list(x)
     check_count("The number of variables in x", len(names), 1, 3 * MOST_PANELS)
     results = [curves(model, name, settings, predict) for name in names]

@@ -51,7 +51,14 @@ def effect(result: Curves, view: View) -> Document:
     return [*document, view("A shrunk fit is biased, so it has no interval.")]
 
 
+def told_apart(values: list[float], digits: int) -> list[str]:
+    """With more digits, if different values would look alike."""
+    while len(set(shown := format_numbers(values, digits))) < len(set(values)) and digits < 15:
+        digits += 1
+    return shown
+
+
 def _variable(values: pd.Index, view: View) -> Column:
     if values.dtype.kind == "f":
-        return Column(str(values.name), format_numbers(values.tolist(), view.digits or 5), kinds.TEXT)
+        return Column(str(values.name), told_apart(values.tolist(), view.digits or 5), kinds.TEXT)
     return Column(str(values.name), list(map(level_text, values)))

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -203,9 +204,24 @@ def _summaries(names: list[str], sample: Sample) -> list[Any]:
 
 def mean_offset(fit: OnRows) -> float:
     """Of the `offset` argument."""
-    if isinstance(fit.rows, Digest):
-        return fit.rows.offset
-    return functools.reduce(Moments.merge, fit.over_rows(_offset)).mean if fit.blueprint.spec.offset else 0.0
+    if not fit.blueprint.spec.offset:
+        return 0.0
+    return (
+        fit.rows.offset
+        if isinstance(fit.rows, Digest)
+        else functools.reduce(Moments.merge, fit.over_rows(_offset)).mean
+    )
+
+
+def with_offset_as_term[M: OnRows](model: M) -> M:
+    """For predictions, where `offset=` follows its columns. LS-means take its mean, as emmeans does."""
+    spec, node = model.blueprint.spec, model.blueprint.spec.offset
+    if node is None or node.is_array:
+        return model
+    terms = replace(
+        spec.terms, variables=spec.terms.variables | {node.label: node}, offsets=(*spec.terms.offsets, node.label)
+    )
+    return replace(model, blueprint=replace(model.blueprint, spec=replace(spec, terms=terms, offset=None)))
 
 
 def _offset(sample: Sample) -> Moments:

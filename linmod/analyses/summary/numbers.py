@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from linmod.analyses.summary.sas_numbers import Glm
-from linmod.fit import Fit, divide, warn_if_perfect
+from linmod.fit import Fit, Sample, divide, warn_if_perfect
 from linmod.fit.digest import Digest
 from linmod.fit.f_tests import of_slopes
 from linmod.frozen import Frozen
@@ -49,20 +49,28 @@ def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
     if not fit.rows.in_memory:
         return fit.blueprint.spec.weights is not None, None, None
     sample = fit.rows.sample("summary")
-    kept, weights = sample.frame.kept, sample.frame.weights
-    residuals = fit.residuals_of(sample)
-    if fit.nobs < len(kept):
-        residuals = residuals[kept]
-    if weights is not None:
-        weights = weights[kept]
-        residuals *= np.sqrt(weights)
+    residuals = as_summarised(sample, fit.residuals_of(sample))
     # Residuals that give the RSS again vouch for the rows, which saves a pass over them.
     if not math.isclose(np.einsum("i,i->", residuals, residuals), fit.rss, rel_tol=SAME_SUM):
         sample.frame.source.check_unchanged()
-    weighted = weights is not None and bool(np.ptp(weights))
+    weighted = has_unequal_weights(sample)
     if fit.df_residual > 5 or not sample.frame.source.ordered:
         return weighted, quartiles_of(residuals), None
-    return weighted, residuals.tolist(), [str(label) for label in sample.index[kept]]
+    return weighted, residuals.tolist(), [str(label) for label in sample.index[sample.frame.kept]]
+
+
+def as_summarised(sample: Sample, residuals: np.ndarray) -> np.ndarray:
+    """Those of the complete rows, weighted. It may write to its argument."""
+    kept, weights = sample.frame.kept, sample.frame.weights
+    if sample.problem.nobs < len(kept):
+        residuals = residuals[kept]
+    if weights is not None:
+        residuals *= np.sqrt(weights[kept])
+    return residuals
+
+
+def has_unequal_weights(sample: Sample) -> bool:
+    return sample.frame.weights is not None and bool(np.ptp(sample.frame.weights[sample.frame.kept]))
 
 
 def quartiles_of(values: np.ndarray) -> list[float]:

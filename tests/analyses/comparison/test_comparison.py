@@ -123,7 +123,23 @@ def test_one_name_for_two_coefficients_is_one_row():
 def test_a_note_says_when_the_reference_levels_differ():
     first, other = lm("y ~ a", DATA), lm("y ~ a", DATA, contrasts="sas")
     assert "differs between" in str(compare(first, other))
+    assert "differs between" in str(compare(lm("y ~ x + x:a", DATA), lm("y ~ x:a", DATA)))
     assert "differs between" not in str(compare(first, other, drop="a")) + str(compare(first, first.update("~ . + x")))
+
+
+def test_nothing_that_a_model_has_is_denied_or_hidden():
+    rows = labelled(compare(lm("y ~ factor(k)", DATA), lm("y ~ k + offset(x)", DATA, offset="z"), drop="k"))
+    assert (rows["k"], rows["Offset"]) == (["Yes", "Yes"], ["", "x + z"])
+
+
+@pytest.mark.filterwarnings("ignore:town has levels that differ only")
+def test_a_name_reaches_only_what_it_names():
+    data = DATA.assign(rank=DATA.x, town=DATA.a.map({"p": "Albany", "q": "New York", "r": "NewYork"}))
+    fit, names = lm("y ~ rank + town + poly(z, 2)", data), {"rank": "Grade", "townNew York": "City"}
+    table = compare(fit, keep=["rank", "town", "z"], rename=names, stats={"rank": "k", "nobs": "N"})
+    assert list(table.coefs.index) == ["Grade", "City", "townNewYork", "poly(z, 2)1", "poly(z, 2)2"]
+    assert list(labelled(table))[-2:] == ["k", "N"]
+    assert "Coefficients" in labelled(compare(fit, rename=names, stats="rank"))
 
 
 @given(st.lists(st.sampled_from(["x", "z", "b", "x:b", "a", "aq", "k", "(Intercept)"]), unique=True, min_size=1))

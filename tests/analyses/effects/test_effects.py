@@ -72,6 +72,14 @@ def test_dates():
     assert "2020-01-01" in str(effect) and "day = 2020-06" in str(fit.effect("a"))
 
 
+def test_an_offset_follows_its_columns_however_it_is_given():
+    fit, term = lm("y ~ x + flag", DATA, offset="x + log(z)"), lm("y ~ x + flag + offset(x + log(z))", DATA)
+    for own in (fit, reloaded(fit)):
+        effect = own.effect("x", by="flag", at={"z": 1})
+        assert_allclose(effect.to_frame()["fit"], term.predict(stated_rows(effect)))
+    assert lm("y ~ x", DATA, offset=DATA.z).effect("x").held == {"offset": pytest.approx(DATA.z.mean())}
+
+
 def test_nested_factors_are_averaged():
     data = DATA.assign(town=DATA.a + DATA.b)
     effect = lm("y ~ x + a + town", data).effect("x", by="a")
