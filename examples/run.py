@@ -18,6 +18,7 @@ def smaller(png):
 for path in sorted(Path(__file__).parent.glob("*.ipynb")):
     notebook = NotebookClient(nbformat.read(path, 4), record_timing=False).execute()
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        output.get("data", {}).pop("text/markdown", None)  # viewers show the HTML, and Quarto makes it again
         if "image/png" in output.get("data", {}):
             output.data["image/png"] = smaller(output.data["image/png"])
     notebook.metadata.language_info = {"name": "python"}

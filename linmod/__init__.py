@@ -2,6 +2,7 @@
 
 import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from linmod.data import dataset
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
@@ -53,9 +54,11 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """`linmod.sklearn` is imported when first asked for, as it needs scikit-learn."""
-    if name == "sklearn":
-        return importlib.import_module("linmod.sklearn")
-    hint = " In linmod that is lm('y ~ x', data)." * (name in ("ols", "OLS", "wls", "WLS"))
-    raise AttributeError(f"module 'linmod' has no attribute {name!r}.{hint}", name=name)
+if not TYPE_CHECKING:  # else a checker would accept any name
+
+    def __getattr__(name: str) -> ModuleType:
+        """`linmod.sklearn` is imported when first asked for, as it needs scikit-learn."""
+        if name == "sklearn":
+            return importlib.import_module("linmod.sklearn")
+        hint = " In linmod that is lm('y ~ x', data)." * (name in ("ols", "OLS", "wls", "WLS"))
+        raise AttributeError(f"module 'linmod' has no attribute {name!r}.{hint}", name=name)

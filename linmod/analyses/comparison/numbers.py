@@ -9,7 +9,8 @@ import pandas as pd
 
 from linmod.analyses.comparison.entries import Entry
 from linmod.analyses.comparison.figures import OWN, RANKING, Figures
-from linmod.analyses.comparison.rows import Rows, checked_names, chosen_rows
+from linmod.analyses.comparison.names import checked_names
+from linmod.analyses.comparison.rows import Rows, chosen_rows
 from linmod.errors import as_list, check_choice, check_count, check_probability
 from linmod.fit import Fit, multiplier
 from linmod.formula.blueprint import Blueprint

@@ -6,17 +6,19 @@ A kind is that of a row, so cells are written before the columns are made. They 
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from linmod.analyses import notes
-from linmod.analyses.comparison.figures import RANKING
+from linmod.analyses.comparison.footnotes import footnotes
 from linmod.analyses.comparison.numbers import SideBySide
-from linmod.digits import format_number, word
+from linmod.analyses.shrinkage.trace import Trace
+from linmod.digits import word
 from linmod.fit import Fit
 from linmod.formula.syntax import Node
-from linmod.output import Document, Grid, Phrase, Verbatim, View, few, heading, kinds, legend, r
+from linmod.output import Document, Grid, Phrase, Verbatim, View, heading, kinds, r
 
 type Line = list[str]  # a label, then a cell for each model
 
@@ -46,13 +48,11 @@ def comparison(result: SideBySide, view: View) -> Document:
     in_r, models = view._replace(style="r"), {name: entry.model for name, entry in result.entries.items()}
     responses = [result.rename.get(model.response_name, model.response_name) for model in models.values()]
     named = result.for_paper or len(set(responses)) > 1
+    answers = {True: view("Yes"), False: view("No")}
     parts = [
         [_line(view("Response"), responses)] * named,
         list(_coefficients(result, responses, in_r)),
-        [
-            _line(label, [view("Yes") if has else view("No") for has in users])
-            for label, users in result.chosen.factors.items()
-        ],
+        [_line(label, map(answers.__getitem__, users)) for label, users in result.chosen.factors.items()],
         [*_methods(result, view), *(_figure(result, name, responses, in_r) for name in result.stats)],
     ]
     ends = list(itertools.accumulate(map(len, filter(None, parts))))
@@ -63,7 +63,7 @@ def comparison(result: SideBySide, view: View) -> Document:
     document = heading(view, title) if title else []
     if not result.for_paper:
         document += [*(Verbatim(f"{name}: {r.wrapped(model.terms.text)}") for name, model in models.items()), ""]
-    return [*document, table, "---", *_notes(result, view), *result.notes]
+    return [*document, table, "---", *footnotes(result, view), *result.notes]
 
 
 def _line(label: str, cells: Iterable[str]) -> Line:
@@ -76,9 +76,8 @@ def _by_response(responses: list[str], values: np.ndarray, write: Callable[[list
     for response in set(responses):
         own = [i for i, name in enumerate(responses) if name == response]
         shown = write(values[:, own].T.ravel().tolist())
-        cells |= {
-            i: list(map(str.strip, part)) for i, part in zip(own, itertools.batched(shown, len(values), strict=True))
-        }
+        for i, part in zip(own, itertools.batched(shown, len(values), strict=True)):
+            cells[i] = list(map(str.strip, part))
     return [cells[i] for i in range(len(responses))]
 
 
@@ -87,26 +86,27 @@ def _fixed(values: Iterable[float], decimals: int) -> list[str]:
 
 
 def _coefficients(result: SideBySide, responses: list[str], view: View) -> Iterator[Line]:
-    decimals, coefs, p = result.decimals, result.gathered(lambda e: e.coef), result.gathered(lambda e: e.p)
-    t, together = result.gathered(lambda entry: entry.t), [coefs, result.gathered(lambda entry: entry.std_errors)]
+    coefs, errors, t, p = (result.gathered(attrgetter(name)) for name in ("coef", "std_errors", "t", "p"))
+    alike = np.array([coefs, errors])  # what has the decimals of the estimate
     if result.below == "interval":
         half = result.half_widths(result.level)
-        together = [coefs, coefs - half, coefs + half]
+        alike = np.array([coefs, coefs - half, coefs + half])
 
     def write(values: list[float]) -> list[str]:
-        return (
-            kinds.COEFFICIENT.cells(r.cells(values), view, digits=4) if decimals is None else _fixed(values, decimals)
-        )
+        if result.decimals is not None:
+            return _fixed(values, result.decimals)
+        return kinds.COEFFICIENT.cells(r.cells(values), view, digits=4)
 
     tested = [isinstance(entry.model, Fit) for entry in result.entries.values()]
     for i, (label, places) in enumerate(zip(result.chosen.labels, result.chosen.places.tolist())):
-        above, beneath = [label], [""]
-        for j, (estimate, *others) in enumerate(_by_response(responses, np.array([own[i] for own in together]), write)):
-            known = not math.isnan(coefs[i, j])
-            above.append(
-                f"{estimate} {_stars(result.stars, p[i, j]):3}" if known else ("NA" + NO_STARS) * (places[j] >= 0)
-            )
-            beneath.append(_beneath(result, others, t[i, j], p[i, j]) + NO_STARS[1:] if known and tested[j] else "")
+        above, beneath = [label], [""] * (len(places) + 1)
+        for j, (estimate, *others) in enumerate(_by_response(responses, alike[:, i], write)):
+            if math.isnan(coefs[i, j]):
+                above.append("" if places[j] < 0 else "NA" + NO_STARS)
+                continue
+            above.append(f"{estimate} {_stars(result.stars, p[i, j]):3}")
+            if tested[j]:
+                beneath[j + 1] = _beneath(result, others, t[i, j], p[i, j]) + NO_STARS[1:]
         yield above
         if result.below and any(beneath):
             yield beneath
@@ -132,10 +132,7 @@ def _stars(levels: bool | list[float], p: float) -> str:
 def _methods(result: SideBySide, view: View) -> list[Line]:
     """How each model was fitted. A row that would say nothing is left out."""
     models = [entry.model for entry in result.entries.values()]
-    calls = [
-        (model.estimator and model.estimator.name) or "lm" if isinstance(model, Fit) else model.method.name
-        for model in models
-    ]
+    calls = list(map(_call, models))
     weights = [node.label if (node := model.blueprint.spec.weights) else "" for model in models]
     errors = [notes.kind_of_errors(model, view) if isinstance(model, Fit) else "" for model in models]
     clusters = [notes.clusters(model, result.rename) if isinstance(model, Fit) else "" for model in models]
@@ -149,6 +146,12 @@ def _methods(result: SideBySide, view: View) -> list[Line]:
     return [_line(label, cells) for label, cells in lines.items() if any(cells)]
 
 
+def _call(model: Fit | Trace) -> str:
+    if not isinstance(model, Fit):
+        return model.method.name
+    return model.estimator.name if model.estimator else "lm"
+
+
 def _offset(node: Node) -> str:
     return node.args[0].label if node.kind == "call" and node.value == "offset" else node.label
 
@@ -159,45 +162,5 @@ def _figure(result: SideBySide, name: str, responses: list[str], view: View) -> 
         cells = _fixed(values, result.decimals)
     else:
         cells = [cell for (cell,) in _by_response(responses, values[None], lambda own: kind.cells(own, view, digits=4))]
-    return _line(
-        result.stat_labels.get(name, view(label)),
-        ["" if math.isnan(value) else cell for value, cell in zip(values, cells)],
-    )
-
-
-def _notes(result: SideBySide, view: View) -> Document:
-    lines: Document = []
-    if result.stars is True:
-        lines = legend(view)[1:]
-    elif result.stars:
-        lines = [", ".join(f"{'*' * count} p < {level:g}" for count, level in enumerate(result.stars, 1))]
-    in_brackets = {
-        "std_error": view("Standard errors in brackets."),
-        "t": view("t statistics in brackets."),
-        "p": view("p-values in brackets."),
-        "interval": view("{level}% confidence intervals in brackets.", level=f"{100 * result.level:g}"),
-    }
-    lines += [in_brackets[result.below]] if result.below else []
-    lines += _on_criteria(result, view)
-    if names := result.chosen.recoded:
-        lines.append(view("The reference level or the coding of {names} differs between the models.", names=few(names)))
-    for name, entry in result.entries.items():
-        if not isinstance(fit := entry.model, Fit):
-            value = f"{fit.method.parameter} = {format_number(fit.grid[entry.position].item(), 4)}"
-            lines.append(view("{name} is shrunk, at {value}, so it has no tests.", name=name, value=value))
-            continue
-        lines += notes.on_estimator(name, fit, view)
-        if fit.search is not None:
-            lines.append(view("{name} was chosen by a search, which its p-values ignore.", name=name))
-    return lines
-
-
-def _on_criteria(result: SideBySide, view: View) -> Document:
-    if result.unranked:
-        return [view("No criterion can rank models whose rows, responses or weights differ.")]
-    shown = {name for name, values in result.stats.items() if name in RANKING and not np.isnan(values).all()}
-    lines: Document = [view("Cp and Sawa's BIC use the largest model's variance.")] * bool(shown & {"cp", "sawa_bic"})
-    lines += [notes.posterior(len(result.entries), view)] * ("posterior" in shown)
-    if any(np.isnan(values).any() for name, values in result.stats.items() if name in RANKING):
-        lines.append(view("A criterion is left out where it cannot rank a model."))
-    return lines
+    cells = ["" if math.isnan(value) else cell for value, cell in zip(values, cells)]
+    return _line(result.stat_labels.get(name, view(label)), cells)

@@ -1,4 +1,4 @@
-"""Predictions along a variable. They are rows of L on the reference grid of LS-means, with no factor averaged over."""
+"""Predictions along a variable. They are rows of L on the reference grid of LS-means."""
 
 import contextlib
 import itertools
@@ -74,9 +74,7 @@ def curves(model: OnRows, x: Any, settings: EffectSettings, predict: OnDesign | 
     held |= {node.label: variables.offset} if (node := model.blueprint.spec.offset) else {}
     along = variables.varying[names[0]]
     continuous = along.levels is None and len(along.values) > 2
-    return Curves(
-        model, names[0], names[1:], rows, continuous, held, averaged, level if predict is None else None, scale
-    )
+    return Curves(model, names[0], names[1:], rows, continuous, held, averaged, None if predict else level, scale)
 
 
 def _ranges(predictors: Predictors, shown: list[str], asked: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,9 +105,8 @@ def _holding_factors(
         levels = counted.get(name) or summaries_of(predictors.fit, [name])[0]
         assert isinstance(levels, Levels)
         counts = dict(zip(levels.names, levels.counts.tolist()))
-        varying[name] = varying[name]._replace(
-            values=[max(varying[name].values, key=lambda level: counts.get(level, 0))]
-        )
+        commonest = max(varying[name].values, key=lambda level: counts.get(level, 0))
+        varying[name] = varying[name]._replace(values=[commonest])
     variables = replace(variables, varying=varying)
     return replace(grid, variables=variables, observed=grid.observed and replace(grid.observed, variables=variables))
 
