@@ -70,7 +70,8 @@ def read_pairs(given: Iterable[Any], source: Source, used: np.ndarray) -> list[P
             raise LinmodError(f"Fold {number} is not a pair. Each is (positions to fit on, positions to hold out).")
         training, held_out = (_positions(side, source.n, number) for side in pair)
         if count < source.n:
-            training, held_out = training[used[training]], held_out[used[held_out]]
+            training = training.compress(used.take(training))
+            held_out = held_out.compress(used.take(held_out))
         trained, held = np.zeros((2, source.n), dtype=bool)
         trained[training] = held[held_out] = True
         held_out = np.flatnonzero(held)

@@ -259,7 +259,8 @@ class PathModel(_PathOrFit):
     def _at_rows(self, rows: np.ndarray) -> np.ndarray:
         trace = self._trace
         means, predictors = trace.centre.means, rows[:, trace.intercept :]
-        return (predictors - means[:-1]) @ trace.slopes(self._which)[0] + means[-1]
+        centre, slopes = means[:-1], trace.slopes(self._which)[0]
+        return (predictors - centre) @ slopes + means[-1]
 
     @public
     def save(self, path: Target) -> None:

@@ -69,7 +69,9 @@ def curves(model: OnRows, x: Any, settings: EffectSettings, predict: OnDesign | 
         rows = means_frame(model, functions, index, level, scale).rename(columns={"mean": "fit"})
     else:
         assert predict is not None
-        rows = pd.DataFrame({"fit": _taken_back(predict(functions[:, :-1]) + functions[:, -1], scale)}, index)
+        design, offset = functions[:, :-1], functions[:, -1]
+        values = _taken_back(predict(design) + offset, scale)
+        rows = pd.DataFrame({"fit": values}, index)
     held, averaged = predictors.hidden(variables, names)
     held |= {node.label: variables.offset} if (node := model.blueprint.spec.offset) else {}
     along = variables.varying[names[0]]

@@ -70,7 +70,10 @@ def as_summarised(sample: Sample, residuals: np.ndarray) -> np.ndarray:
 
 
 def has_unequal_weights(sample: Sample) -> bool:
-    return sample.frame.weights is not None and bool(np.ptp(sample.frame.weights[sample.frame.kept]))
+    if sample.frame.weights is None:
+        return False
+    weights = sample.frame.weights[sample.frame.kept]
+    return bool(np.ptp(weights))
 
 
 def quartiles_of(values: np.ndarray) -> list[float]:
