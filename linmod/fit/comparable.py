@@ -67,12 +67,14 @@ def _difference(one: Fit, other: Fit) -> str | None:
     left, right = one.rows.sample("anova"), other.rows.sample("anova")
     if left.frame is right.frame:
         return None
-    used = left.problem.used, right.problem.used
+    used = left.problem.used_rows, right.problem.used_rows
     if not _alike(left.response[used[0]], right.response[used[1]]):
         if one.response_name != other.response_name:
             return response
         return f"their rows hold other values of {one.response_name}, or are in another order. Fit both to one frame."
-    if left.frame.source.index.equals(right.frame.source.index) and not np.array_equal(*used):
+    if left.frame.source.index.equals(right.frame.source.index) and not np.array_equal(
+        left.problem.used, right.problem.used
+    ):
         return rows
     given = [np.ones(1) if s.frame.weights is None else s.frame.weights[u] for s, u in zip((left, right), used)]
     return None if _alike(*given) else weights

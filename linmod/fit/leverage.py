@@ -14,6 +14,7 @@ from linmod.solve.design import as_run, subtract
 
 FULL_LEVERAGE = 1 - 1e-12  # beyond which a leverage is 1 up to rounding
 ONE_ROW_OUT = "a formula for least squares without one row"
+PRESS_ROWS = 20_000  # beyond which PRESS, which reads every row again, is computed only on request
 UPDATED_ROUNDING = 1e-10  # of a leverage that was not computed from the model's own solution
 
 

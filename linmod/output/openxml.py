@@ -35,7 +35,7 @@ def _paragraph(section: Heading | Paragraph) -> str:
 
 
 def _run(text: str, font: str = "", size: int = SIZE) -> str:
-    lines = [f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in NOT_IN_XML.sub(" ", text).split("\n")]
+    lines = [f"<w:t>{escape(line)}</w:t>" for line in NOT_IN_XML.sub(" ", text).split("\n")]
     return f'<w:r><w:rPr>{font}<w:sz w:val="{2 * size}"/></w:rPr>{"<w:br/>".join(lines)}</w:r>'
 
 

@@ -1,5 +1,6 @@
 """A Word file. Its tables come as XML, since python-docx has no call for rules or for a header that repeats."""
 
+import copy
 from typing import Any
 
 import docx
@@ -16,7 +17,7 @@ def write_word(document: Document, target: Any) -> None:
     word = target if hasattr(target, "add_paragraph") else docx.Document()
     end = word.add_paragraph()._element
     for block in parse_xml(f"<w:body {nsdecls('w')}>{as_openxml(document)}</w:body>"):
-        end.addprevious(block)
+        end.addprevious(copy.deepcopy(block))  # to move the block itself takes lxml a time quadratic in its size
     end.getparent().remove(end)
     if word is not target:
         word.core_properties.author = word.core_properties.comments = ""  # else they name python-docx

@@ -1,18 +1,17 @@
 """The figures under the coefficients. Each is computed when first asked for, as some read the rows."""
 
-import functools
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from linmod.analyses.comparison.entries import Entry
-from linmod.fit import Candidates, Fit
+from linmod.fit import Candidates, Fit, OnRows
 from linmod.fit.comparable import first_difference, have_same_mean
 from linmod.fit.digest import NeedsRows
 from linmod.fit.f_tests import of_slopes
 from linmod.fit.leverage import press_of
-from linmod.fit.likelihood import by_reml, information
+from linmod.fit.likelihood import Information, by_reml, information
 from linmod.frozen import Frozen
 
 OWN = ("nobs", "rank", "df_residual", "rss", "sigma", "r_squared", "adj_r_squared")  # which describe each model
@@ -55,11 +54,10 @@ class Figures(Frozen):
         """A REML likelihood ranks only models that have the same terms."""
         same_reml = all(map(by_reml, self._fits)) and have_same_mean(self._fits)
 
-        def likelihood(name: str, fit: Fit) -> float:
-            ranks = not fit.estimator or fit.estimator.likelihood == "ml" or same_reml
-            return getattr(information(fit), name) if ranks else np.nan
-
-        found = {name: self._of_fits(functools.partial(likelihood, name)) for name in ("loglik", "aic", "bic")}
+        ranked = [fit for fit in self._fits if not fit.estimator or fit.estimator.likelihood == "ml" or same_reml]
+        likelihoods: dict[OnRows, Information] = {fit: information(fit) for fit in ranked}
+        rows = [likelihoods.get(entry.model) for entry in self.entries]
+        found = {name: np.array([getattr(row, name, np.nan) for row in rows]) for name in ("loglik", "aic", "bic")}
         plain, rss = [fit for fit in self._fits if not fit.estimator], self._of_fits(_least_rss)
         largest = max(plain, key=lambda fit: (fit.rank, -fit.rss), default=self._fits[0])
         candidates = Candidates(rss, largest.nobs, self._own["rank"], variance=lambda: largest.mse)

@@ -39,7 +39,8 @@ def coefficients_of(blueprint: Blueprint) -> list[Coefficient]:
 
 def _spelled(name: str) -> str:
     """Without the spaces of a call, which are free, but with those of a level."""
-    return re.sub(r"\(.*\)", lambda call: call[0].replace(" ", ""), name.strip().replace("`", ""))
+    name = name.strip().replace("`", "")
+    return re.sub(r"\(.*\)", lambda call: call[0].replace(" ", ""), name) if " " in name else name
 
 
 def _key_of(name: str) -> NameKey:

@@ -13,6 +13,7 @@ from linmod.analyses.comparison.names import checked_names
 from linmod.analyses.comparison.rows import Rows, chosen_rows
 from linmod.errors import as_list, check_choice, check_count, check_probability
 from linmod.fit import Fit, multiplier
+from linmod.fit.leverage import PRESS_ROWS
 from linmod.formula.blueprint import Blueprint
 from linmod.frozen import Frozen
 
@@ -23,7 +24,6 @@ USUAL = (
     "press", "posterior",
 )  # fmt: skip
 IN_A_PAPER = ("nobs", "r_squared", "adj_r_squared", "aic", "bic")
-MANY_ROWS = 20_000  # beyond which PRESS, the one figure that reads every row again, waits to be asked for
 STATS = (*OWN, "f", *RANKING)
 
 
@@ -95,7 +95,7 @@ def side_by_side(entries: dict[str, Entry], options: TableOptions) -> SideBySide
     rename = checked_names(options.get("rename"), blueprints, STATS)
     for_paper = any(options.get(name) is not None for name in ("keep", "drop", "rename", "title"))
     asked = as_list((IN_A_PAPER if for_paper else USUAL) if options.get("stats") is None else options["stats"])
-    if options.get("stats") is None and figures["nobs"].max() > MANY_ROWS:
+    if options.get("stats") is None and figures["nobs"].max() > PRESS_ROWS:
         asked = [name for name in asked if name != "press"]
     for name in asked:
         check_choice("Each of stats", name, STATS)

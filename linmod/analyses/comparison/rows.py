@@ -47,7 +47,7 @@ def chosen_rows(blueprints: Sequence[Blueprint], keep: Any, drop: Any, rename: M
     return Rows(
         [row.label for row in rows],
         places.reshape(len(rows), len(every)),
-        _factors_left_out(blueprints, ranks, labels),
+        {} if keep is None and drop is None else _factors_left_out(blueprints, ranks, labels),
         _coded_differently(blueprints, ranks),
         next((i for i, row in enumerate(rows) if row.is_intercept), None),
     )
