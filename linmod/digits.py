@@ -43,6 +43,10 @@ def format_number(value: Cell, digits: int = 7) -> str:
     return format_numbers([value], digits)[0]
 
 
+def with_decimals(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}" if math.isfinite(value) else word(value)
+
+
 def word(value: Cell) -> str:
     """R's name for a value that is not a finite number."""
     if value is None:

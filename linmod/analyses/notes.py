@@ -30,9 +30,13 @@ def method(adjust: str, view: View) -> str:
     return (names | {"mvt": view("multivariate t")}).get(adjust, adjust.capitalize())
 
 
+def held_values(values: dict[str, Any], digits: int = 7) -> str:
+    shown = {name: value if isinstance(value, str) else format_number(value, digits) for name, value in values.items()}
+    return few([f"{name} = {value}" for name, value in shown.items()], 12)
+
+
 def held_at(values: dict[str, Any], view: View) -> Document:
-    shown = [f"{name} = {value if isinstance(value, str) else format_number(value)}" for name, value in values.items()]
-    return [view("Results are computed at: {values}", values=few(shown, 12))] if shown else []
+    return [view("Results are computed at: {values}", values=held_values(values))] if values else []
 
 
 def posterior(count: int, view: View) -> str:

@@ -48,7 +48,7 @@ def check_refits(count: int) -> None:
 def refitted(folds: Folds, train: Train, source: Source, lone: LoneLevels | None = None) -> Iterator[Fold]:
     """Train on each fold's complement. The model says what the response and the weights are."""
     check_refits(folds.count)
-    usable, lost, found = np.zeros((3, source.n), bool)
+    lost, any_predicted = np.zeros(source.n, bool), False
     levels, warnings = [*lone.levels] if lone else [], dict[str, int]()
     with progress("Cross-validation") as advance:
         for number, rows in enumerate(folds.held_out):
@@ -62,16 +62,16 @@ def refitted(folds: Folds, train: Train, source: Source, lone: LoneLevels | None
                     )
             except LinmodError as error:
                 raise type(error)(f"With fold {number + 1} of {folds.count} held out: {error}") from None
-            usable[rows] = _complete(held) & (fold.weights > 0)
-            lost[rows] |= usable[rows] & ~fold.predicted
-            found[rows] |= fold.predicted
+            usable = _complete(held) & (fold.weights > 0)
+            lost[rows] |= usable & ~fold.predicted
+            any_predicted |= bool(fold.predicted.any())
             levels += strangers
             warnings |= given
             yield fold
             advance(1 / folds.count)
     for message, count in warnings.items():
         warn(message, rows=count)
-    report_unpredicted(source.index[lost], bool(found.any()), levels)
+    report_unpredicted(source.index[lost], any_predicted, levels)
 
 
 def _predicted(rows: np.ndarray, held: Sample, known: np.ndarray, predict: Predict) -> Fold:

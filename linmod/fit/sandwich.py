@@ -7,6 +7,7 @@ by construction. Those directions are found among the ones that the meat lacks, 
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,21 +52,20 @@ class Sandwich(Frozen):
 
 
 def around(meat: Meat, fit: Fit, recipe: Callable[[Fit], Covariance]) -> Covariance:
+    named = partial(Covariance, error_ss=None, name=meat.name, recipe=recipe, clusters=meat.clusters)
     if not fit.df_residual:
-        return Covariance(fit.solution.root * np.nan, 0, None, meat.name, recipe, clusters=meat.clusters)
+        return named(fit.solution.root * np.nan, 0)
     sizes, directions = np.linalg.eigh(meat.matrix)
     largest = max(sizes.max(initial=0.0), fit.mse)
     scaled = directions * np.sqrt(abs(sizes))
     if len(meat.clusters) < 2 and (sizes > SUSPECT * largest).all():
-        return Covariance(fit.solution.root @ scaled, meat.df, None, meat.name, recipe, clusters=meat.clusters)
+        return named(fit.solution.root @ scaled, meat.df)
     real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
     negative = scaled[:, real & (sizes < 0)]
     unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
     positive = scaled[:, real & (sizes > 0)]
     root = fit.solution.root @ np.hstack([positive, negative, unknown])
-    covariance = Covariance(
-        root, meat.df, None, meat.name, recipe, negative.shape[1], unknown.shape[1], clusters=meat.clusters
-    )
+    covariance = named(root, meat.df, negative=negative.shape[1], unknown=unknown.shape[1])
     _explain_losses(fit, covariance, bool(blind.size), "cluster" if meat.clusters else "row")
     return covariance
 

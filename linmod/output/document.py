@@ -41,11 +41,16 @@ type Document = list[Block]
 GLUE = "\N{NO-BREAK SPACE}"
 
 
+def wrapped(text: str, width: int, *, break_words: bool = False) -> list[str]:
+    """In lines, none of which ends within `x = 1`."""
+    text = text.replace(" = ", f"{GLUE}={GLUE}")
+    lines = textwrap.wrap(text, width, break_long_words=break_words, break_on_hyphens=break_words)
+    return [line.replace(GLUE, " ") for line in lines]
+
+
 def prose(text: str, indent: str = "") -> str:
     """One line of a document, broken for text only."""
-    text = text.replace(" = ", f"{GLUE}={GLUE}")
-    lines = textwrap.wrap(text, 100 - len(indent), break_long_words=False, break_on_hyphens=False)
-    return "\n".join(indent + line for line in lines).replace(GLUE, " ")
+    return "\n".join(indent + line for line in wrapped(text, 100 - len(indent)))
 
 
 def few(names: Any, most: int = 6) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 
 import linmod.output.r as r
 import linmod.output.sas as sas
-from linmod.digits import Cell, format_numbers, word
+from linmod.digits import Cell, format_numbers, with_decimals
 from linmod.output.view import Style, View
 
 type RFormat = Callable[[list[Any], int], list[str]]  # of values and significant digits
@@ -115,7 +115,7 @@ def beside_errors(errors: np.ndarray, view: View, missing: str) -> Kind:
         if (decimals := _decimals_for(values, errors, view)) is None:
             shown = VALUE.cells(values, view)
         else:
-            shown = [f"{value:z.{decimals}f}" if math.isfinite(value) else word(value) for value in values]
+            shown = [with_decimals(value, decimals) for value in values]
         return [missing if cell in ("NA", "NaN", ".") else cell for cell in shown]
 
     return alike(write)

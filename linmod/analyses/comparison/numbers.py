@@ -94,14 +94,15 @@ def side_by_side(entries: dict[str, Entry], options: TableOptions) -> SideBySide
     decimals, title, notes = options.get("decimals"), options.get("title"), options.get("notes")
     rename = checked_names(options.get("rename"), blueprints, STATS)
     for_paper = any(options.get(name) is not None for name in ("keep", "drop", "rename", "title"))
-    asked = as_list((IN_A_PAPER if for_paper else USUAL) if options.get("stats") is None else options["stats"])
-    if options.get("stats") is None and figures["nobs"].max() > PRESS_ROWS:
-        asked = [name for name in asked if name != "press"]
-    for name in asked:
-        check_choice("Each of stats", name, STATS)
-    stats = {name: figures[name] for name in asked}
     if options.get("stats") is None:
-        stats = {name: values for name, values in stats.items() if not np.isnan(values).all()}
+        too_slow = ["press"] if figures["nobs"].max() > PRESS_ROWS else []
+        asked = [name for name in (IN_A_PAPER if for_paper else USUAL) if name not in too_slow]
+        stats = {name: values for name in asked if not np.isnan(values := figures[name]).all()}
+    else:
+        asked = as_list(options["stats"])
+        for name in asked:
+            check_choice("Each of stats", name, STATS)
+        stats = {name: figures[name] for name in asked}
     return SideBySide(
         entries,
         chosen_rows(blueprints, options.get("keep"), options.get("drop"), rename),

@@ -15,7 +15,7 @@ from linmod.analyses import notes
 from linmod.analyses.comparison.footnotes import footnotes
 from linmod.analyses.comparison.numbers import SideBySide
 from linmod.analyses.shrinkage.trace import Trace
-from linmod.digits import word
+from linmod.digits import with_decimals
 from linmod.fit import Fit
 from linmod.formula.syntax import Node
 from linmod.output import Document, Grid, Phrase, Verbatim, View, heading, kinds, r
@@ -81,10 +81,6 @@ def _by_response(responses: list[str], values: np.ndarray, write: Callable[[list
     return [cells[i] for i in range(len(responses))]
 
 
-def _fixed(values: Iterable[float], decimals: int) -> list[str]:
-    return [f"{value:z.{decimals}f}" if math.isfinite(value) else word(value) for value in values]
-
-
 def _coefficients(result: SideBySide, responses: list[str], view: View) -> Iterator[Line]:
     coefs, errors, t, p = (result.gathered(attrgetter(name)) for name in ("coef", "std_errors", "t", "p"))
     alike = np.array([coefs, errors])  # what has the decimals of the estimate
@@ -94,7 +90,7 @@ def _coefficients(result: SideBySide, responses: list[str], view: View) -> Itera
 
     def write(values: list[float]) -> list[str]:
         if result.decimals is not None:
-            return _fixed(values, result.decimals)
+            return [with_decimals(value, result.decimals) for value in values]
         return kinds.COEFFICIENT.cells(r.cells(values), view, digits=4)
 
     tested = [isinstance(entry.model, Fit) for entry in result.entries.values()]
@@ -116,10 +112,10 @@ def _beneath(result: SideBySide, cells: list[str], t: float, p: float) -> str:
     if result.below == "interval":
         return f"[{', '.join(cells)}]"
     if result.below == "t":
-        return f"({_fixed([t], 2 if result.decimals is None else result.decimals)[0]})"
+        return f"({with_decimals(t, 2 if result.decimals is None else result.decimals)})"
     if result.below == "p":
         decimals = max(result.decimals or 3, 2)
-        return f"(<{10**-decimals:.{decimals}f})" if p < 10**-decimals else f"({_fixed([p], decimals)[0]})"
+        return f"(<{10**-decimals:.{decimals}f})" if p < 10**-decimals else f"({with_decimals(p, decimals)})"
     return f"({cells[0]})"
 
 
@@ -159,7 +155,7 @@ def _offset(node: Node) -> str:
 def _figure(result: SideBySide, name: str, responses: list[str], view: View) -> Line:
     (label, kind), values = CRITERIA_SHOWN[name], result.stats[name]
     if result.decimals is not None and kind is not kinds.COUNT:
-        cells = _fixed(values, result.decimals)
+        cells = [with_decimals(value, result.decimals) for value in values]
     else:
         cells = [cell for (cell,) in _by_response(responses, values[None], lambda own: kind.cells(own, view, digits=4))]
     cells = ["" if math.isnan(value) else cell for value, cell in zip(values, cells)]

@@ -5,7 +5,8 @@ import pandas as pd
 
 from linmod.analyses import layouts, notes
 from linmod.analyses.effects.numbers import POINTS, Curves
-from linmod.digits import format_number, format_numbers
+from linmod.analyses.notes import held_values
+from linmod.digits import format_numbers
 from linmod.fit import Fit
 from linmod.frames.factor import level_text
 from linmod.output import Column, Document, Phrase, View, few, kinds, titled
@@ -14,11 +15,7 @@ SHOWN = 5  # values along each curve
 
 
 def conditions(result: Curves, view: View) -> list[str]:
-    values = [
-        f"{name} = {value if isinstance(value, str) else format_number(value, 4)}"
-        for name, value in result.held.items()
-    ]
-    lines = [view("Held at: {values}.", values=few(values, 12))] if values else []
+    lines = [view("Held at: {values}.", values=held_values(result.held, 4))] if result.held else []
     return lines + ([view("Averaged over: {names}.", names=few(result.averaged))] if result.averaged else [])
 
 

@@ -117,9 +117,8 @@ class Predictors:
         """Of the variables that a table does not show: those held at a value, and those averaged over."""
         others = {name: own.values for name, own in variables.varying.items() if name not in shown}
         held = variables.fixed | {name: values[0] for name, values in others.items() if len(values) == 1}
-        return {name: self.shown(name, value) for name, value in held.items()}, [
-            name for name in others if name not in held
-        ]
+        averaged = [name for name in others if name not in held]
+        return {name: self.shown(name, value) for name, value in held.items()}, averaged
 
     def on_grid(self, shown: list[str], at: Mapping[Any, Any] | None) -> GridVariables:
         blueprint, asked = self.fit.blueprint, self.asked(at)
@@ -206,11 +205,9 @@ def mean_offset(fit: OnRows) -> float:
     """Of the `offset` argument."""
     if not fit.blueprint.spec.offset:
         return 0.0
-    return (
-        fit.rows.offset
-        if isinstance(fit.rows, Digest)
-        else functools.reduce(Moments.merge, fit.over_rows(_offset)).mean
-    )
+    if isinstance(fit.rows, Digest):
+        return fit.rows.offset
+    return functools.reduce(Moments.merge, fit.over_rows(_offset)).mean
 
 
 def with_offset_as_term[M: OnRows](model: M) -> M:

@@ -30,14 +30,15 @@ class Corrections(Frozen):
 
 def sphericity(source: Stratified, kind: SumsType) -> Corrections:
     check_choice("type", kind, SumsType)
-    factors, labels, rows = model_factors(source.rows.sample("sphericity()")), [], []
+    sample = source.rows.sample("sphericity()")
+    factors, labels, rows = model_factors(sample), [], []
     tests: list[tuple[float, ...]] = []
     for position, stratum in enumerate(source.strata):
         if not position or not stratum.fit.rank or stratum.fit.nobs == source.strata[0].units.count:
             continue  # nothing is tested on more than one contrast for each subject
-        measures = _measures(source, position, factors)
+        measures = _measures(source, sample, position, factors)
         if measures is None and not _has_replicates(source, stratum, factors):
-            raise _refusal(source, stratum, factors)
+            raise _refusal(sample, source.strata[0].units, stratum, factors)
         if measures is None or _contrasts(measures[1]) < 2:
             continue
         w, p, gg, hf = _departure(stratum, *measures, _measure_count(measures[0], factors))
@@ -51,9 +52,11 @@ def sphericity(source: Stratified, kind: SumsType) -> Corrections:
     )
 
 
-def _measures(source: Stratified, position: int, factors: dict[str, Factor]) -> tuple[Units, Units] | None:
+def _measures(
+    source: Stratified, sample: Sample, position: int, factors: dict[str, Factor]
+) -> tuple[Units, Units] | None:
     """The subjects of a stratum, and the cells of the factors on which all its terms measure each of them."""
-    stratum, sample = source.strata[position], source.rows.sample("sphericity()")
+    stratum = source.strata[position]
     terms = [sample.blueprint.terms.terms[owner] for owner in stratum.owners]
     for subjects in (earlier.units for earlier in source.strata[:position]):
         varying = _varying(sample, subjects, dict.fromkeys(itertools.chain(*terms)))
@@ -68,13 +71,13 @@ def _measures(source: Stratified, position: int, factors: dict[str, Factor]) -> 
 def _has_replicates(source: Stratified, stratum: Stratum, factors: dict[str, Factor]) -> bool:
     """Whether its units are subjects in their turn, as pupils are within schools, rather than repeated measures."""
     constant = [factor.codes for factor in factors.values() if stratum.units.holds_constant(factor.codes)]
-    cells = cells_of([source.strata[0].units.codes, *constant], source.rows.sample("sphericity()").problem.nobs)[1]
+    subjects = source.strata[0].units.codes
+    cells = cells_of([subjects, *constant], len(subjects))[1]
     return stratum is not source.strata[-1] and len(cells) < stratum.units.count
 
 
-def _refusal(source: Stratified, stratum: Stratum, factors: dict[str, Factor]) -> LinmodError:
+def _refusal(sample: Sample, subjects: Units, stratum: Stratum, factors: dict[str, Factor]) -> LinmodError:
     """Why a stratum is not one of repeated measures."""
-    sample, subjects = source.rows.sample("sphericity()"), source.strata[0].units
     varying = _varying(sample, subjects, sample.blueprint.terms.predictors)
     if covariates := [label for label in varying if label not in factors]:
         return LinmodError(

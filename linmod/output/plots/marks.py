@@ -15,7 +15,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from linmod.errors import check_count
-from linmod.output.document import GLUE
+from linmod.output.document import wrapped
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers and dashes repeat the distinction.
 COLOURS = BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
@@ -61,7 +61,7 @@ def footnote(ax: Axes, text: str) -> None:
     """Small print under the label of the x axis."""
     if text:
         width = max(int(_size(ax)[0] / 5), 24)
-        lines = textwrap.fill(plain(text, 5 * width).replace(" = ", f"{GLUE}={GLUE}"), width).replace(GLUE, " ")
+        lines = "\n".join(wrapped(plain(text, 5 * width), width, break_words=True))
         place: dict[str, Any] = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
         ax.annotate(lines, (0.5, 0), (0, -4), fontsize=SMALL, color=GREY, **place)
 
