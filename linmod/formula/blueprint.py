@@ -277,7 +277,7 @@ def _indicators(terms: Terms, factors: set[str]) -> list[frozenset[str]]:
         return [frozenset()] * len(terms.terms)
     found, earlier = [], set()
     holding: dict[str, list[frozenset[str]]] = defaultdict(list)
-    no_constant_yet = not terms.intercept
+    no_constant_yet = not terms.intercept and not terms.absorbed
     for term in terms.terms:
         members, full = frozenset(term), set()
         for label in filter(factors.__contains__, term):

@@ -34,6 +34,7 @@ class Terms(Frozen):
     powered: tuple[Node, ...] = ()  # each `x^2` that crosses a lone variable with itself
     echoed: bool = False  # the response was also written on the right
     keep_order: bool = False
+    absorbed: tuple[Node, ...] = ()  # the factors after a bar, which take the place of the intercept
 
     @property
     def response_name(self) -> str:

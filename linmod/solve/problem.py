@@ -19,6 +19,7 @@ class Problem(Frozen):
     used: np.ndarray  # the rows that count; their weights are positive
     intercept: bool  # the first column is all ones
     origins: Callable[[], list[Origin]] = list  # of the first columns; few problems ever need them
+    error: np.ndarray | float = 0.0  # the length of what was rounded in making each column of [X y]
 
     @cached_property
     def nobs(self) -> int:

@@ -57,6 +57,7 @@ def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
     if squared:  # a dependency found this way is less exact, and must still show once triangles are merged
         dependent = r.diagonal() == 0
         error[dependent] = 10 * RELATION_ERROR * np.linalg.norm(r[:, dependent], axis=0)
+    error += problem.error
     return Triangle(r, problem.shift, error, problem.intercept, problem.nobs, *tallies, squared)
 
 
