@@ -2,21 +2,22 @@
 
 import functools
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import operator
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Unpack
 
 import numpy as np
 
 from linmod.errors import DataError, LinmodError, gathered_warnings
-from linmod.fit.core import Fit
+from linmod.fit.core import Fit, OnRows
 from linmod.fit.sample import Sample, numeric_columns, require_response
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.frame import model_frame
 from linmod.formula.gaps import Gaps
 from linmod.formula.learned import Learned, Levels
-from linmod.formula.limits import check_formula
+from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.passes import Findings, NotMergeable, learn_in_passes
 from linmod.formula.spec import BY_ROW, FitOptions, Spec, specify
 from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
@@ -76,6 +77,10 @@ class _Checksum(NamedTuple):
         share = problem.squares(problem.augmented.dot(self.mixture, self.shift))
         return share, function(sample if blueprint is self.blueprint else Sample(blueprint, sample.frame))
 
+    @staticmethod
+    def merge[T](merge: Callable[[T, T], T], one: tuple[float, T], later: tuple[float, T]) -> tuple[float, T]:
+        return one[0] + later[0], merge(one[1], later[1])
+
     def check(self, found: float) -> None:
         if not math.isclose(found, self.expected, abs_tol=SAME_SUM * len(self.mixture)):
             raise DataError(f"The rows have changed since the fit. {FRESH} Fit again, to use them as they now are.")
@@ -97,37 +102,50 @@ class Chunks(Frozen):
     def under(self, blueprint: Blueprint) -> Chunks:
         return self
 
-    def map[T](
-        self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str] = ()
-    ) -> Iterator[T]:
+    def reduce[T](
+        self,
+        blueprint: Blueprint,
+        function: Callable[[Sample], T],
+        merge: Callable[[T, T], T],
+        columns: Collection[str] = (),
+    ) -> T:
         if self.checksum is None:
-            yield from self._run(functools.partial(_on_sample, self.spec, blueprint, function), columns)
-            return
+            return self._run(functools.partial(_on_sample, self.spec, blueprint, function), merge, columns)
         both = functools.partial(self.checksum.beside, blueprint, function)
         on_chunk = functools.partial(_on_sample, self.spec, self.checksum.blueprint, both)
-        total = 0.0
-        for share, result in self._run(on_chunk, columns):
-            total += share
-            yield result
+        total, result = self._run(on_chunk, functools.partial(_Checksum.merge, merge), columns)
         self.checksum.check(total)
+        return result
 
     def head(self) -> Source:
         return self.partitions.head()
 
-    def _run[T](self, function: Callable[[Source], T], columns: Collection[str] = ()) -> Iterator[T]:
-        return self.partitions.map(function, self.spec.names.union(columns))
+    def _run[T](self, function: Callable[[Source], T], merge: Callable[[T, T], T], columns: Collection[str] = ()) -> T:
+        return self.partitions.reduce(function, merge, self.spec.names.union(columns))
 
     def fit(self, spec: Spec, *, first: bool) -> Fit:
         if self.checksum is not None:
-            list(self.map(self.checksum.blueprint, bool))  # a pass, for the sake of its check
-            return Chunks(self.partitions, spec).fit(spec, first=first)
-        check_formula(spec)
-        learned, found = self._first_look() or learn_in_passes(spec, self._run)
+            self.reduce(self.checksum.blueprint, bool, operator.and_)  # a pass, for the sake of its check
+        rows = Chunks(self.partitions, spec)
+        return rows.fitted(rows.learn(first=first), first=first)
+
+    def learn(self, max_columns: int = MAX_COLUMNS, *, first: bool = True) -> Blueprint:
+        """Levels, scales and the like, in as many passes as they need."""
+        if self.spec.terms.absorbed:
+            raise DataError(
+                "Absorbed factors need every row in memory, and these come in chunks. Gather the columns that the "
+                "formula uses, or give the factors as terms."
+            )
+        check_formula(self.spec, max_columns)
+        learned, found = self._first_look(max_columns) or learn_in_passes(self.spec, self._run, max_columns)
         if not found.stored:
             raise DataError("There is no complete row in any chunk. Check the subset, and the missing values.")
-        blueprint = plan(spec, learned, found.types, found.shapes, first=first)
-        numeric = numeric_columns(spec, found.types)
-        whole = functools.reduce(_Totals.merge, self.map(blueprint, functools.partial(_Totals.of, numeric[:1])))
+        return plan(self.spec, learned, found.types, found.shapes, max_columns=max_columns, first=first)
+
+    def fitted(self, blueprint: Blueprint, *, first: bool = True) -> Fit:
+        """Least squares, in one pass. Later passes of that fit are checked against it."""
+        numeric = numeric_columns(self.spec, blueprint.types)
+        whole = self.reduce(blueprint, functools.partial(_Totals.of, numeric[:1]), _Totals.merge)
         if not whole.triangle.nobs:
             raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
         if first:
@@ -138,14 +156,14 @@ class Chunks(Frozen):
         return Fit(blueprint, rows, solution, whole.gaps.dropped, weightless=whole.gaps.kept - whole.triangle.nobs)
 
     def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:
-        return functools.reduce(Sums.merge, self.map(blueprint, functools.partial(_sums, names)))
+        return self.reduce(blueprint, functools.partial(_sums, names), Sums.merge)
 
-    def _first_look(self) -> tuple[Learned, Findings] | None:
+    def _first_look(self, max_columns: int) -> tuple[Learned, Findings] | None:
         """The first rows may show that there is nothing to learn, or that the formula must be refused."""
         head = self.partitions.head()
         try:
             with gathered_warnings():  # a whole pass will give them
-                learned, found = learn_in_passes(self.spec, lambda one_pass: [one_pass(head)])
+                learned, found = learn_in_passes(self.spec, lambda one_pass, merge: one_pass(head), max_columns)
         except NotMergeable:
             raise
         except LinmodError:
@@ -155,15 +173,30 @@ class Chunks(Frozen):
         return None if learned.summaries or factors or unknown else (learned, found)
 
 
-def fit_chunks(formula: Formula, partitions: Partitions, **options: Unpack[FitOptions]) -> Fit:
+def fit_chunks(
+    formula: Formula, partitions: Partitions, *, max_columns: int = MAX_COLUMNS, **options: Unpack[FitOptions]
+) -> Fit:
+    return fit_partitions(_specify(formula, partitions, options), partitions, max_columns)
+
+
+def prepare_chunks(
+    formula: Formula, partitions: Partitions, *, max_columns: int = MAX_COLUMNS, **options: Unpack[FitOptions]
+) -> OnRows:
+    """The blueprint and a way to the rows, without a fit. After its first pass, call `partitions.check_fresh`."""
+    rows = Chunks(partitions, _specify(formula, partitions, options))
+    return OnRows(rows.learn(max_columns), rows)
+
+
+def _specify(formula: Formula, partitions: Partitions, options: FitOptions) -> Spec:
     check_options_for_chunks(options)
     spec, _ = specify(formula_text(formula), partitions.head(), **options)
     require_response(spec)
-    return fit_partitions(spec, partitions)
+    return spec
 
 
-def fit_partitions(spec: Spec, partitions: Partitions) -> Fit:
-    fit = Chunks(partitions, spec).fit(spec, first=True)
+def fit_partitions(spec: Spec, partitions: Partitions, max_columns: int = MAX_COLUMNS) -> Fit:
+    rows = Chunks(partitions, spec)
+    fit = rows.fitted(rows.learn(max_columns))
     partitions.check_fresh()
     return fit
 

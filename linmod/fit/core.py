@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -38,8 +39,14 @@ class RowSource(Protocol):
     def head(self) -> Source:
         """The table, or its first rows."""
 
-    def map[T](self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]) -> Iterable[T]:
-        """A function of each chunk, which is read again and checked."""
+    def reduce[T](
+        self,
+        blueprint: Blueprint,
+        function: Callable[[Sample], T],
+        merge: Callable[[T, T], T],
+        columns: Collection[str],
+    ) -> T:
+        """A function of each chunk, which is read again and checked, with the results merged."""
 
     def under(self, blueprint: Blueprint) -> RowSource:
         """The same rows, for a submodel."""
@@ -102,9 +109,18 @@ class OnRows(Frozen):
         sample.frame.source.check_unchanged()
         return sample
 
-    def over_rows[T](self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> Iterable[T]:
-        """A function of the rows, for each chunk, which is read again. `columns` are any that the formula lacks."""
-        return self.rows.map(self.blueprint, function, columns)
+    def merged[T](
+        self, function: Callable[[Sample], T], merge: Callable[[T, T], T], columns: Collection[str] = ()
+    ) -> T:
+        """A function of each chunk of rows, which is read again. `columns` are any that the formula lacks.
+
+        `merge` takes the results of two neighbouring runs of chunks, the earlier first, and changes neither.
+        """
+        return self.rows.reduce(self.blueprint, function, merge, columns)
+
+    def over_rows[T](self, function: Callable[[Sample], T], columns: Collection[str] = ()) -> list[T]:
+        """The result of every chunk, for those that cannot be `merged`."""
+        return self.merged(lambda sample: [function(sample)], operator.add, columns)
 
 
 class Fit(OnRows):
@@ -271,9 +287,15 @@ class InMemory(Frozen):
     def head(self) -> Source:
         return self.whole.frame.source
 
-    def map[T](self, blueprint: Blueprint, function: Callable[[Sample], T], columns: Collection[str]) -> Iterable[T]:
+    def reduce[T](
+        self,
+        blueprint: Blueprint,
+        function: Callable[[Sample], T],
+        merge: Callable[[T, T], T],
+        columns: Collection[str],
+    ) -> T:
         self.head().check_unchanged()
-        return [function(self.whole)]
+        return function(self.whole)
 
     def under(self, blueprint: Blueprint) -> InMemory:
         return replace(self, whole=Sample(blueprint, self.whole.frame))

@@ -1,6 +1,6 @@
 """What a saved model has in place of its rows."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import field
 from typing import Any, ClassVar, NoReturn
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from linmod.errors import DataError
 from linmod.fit.core import Fit
-from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.learned import Levels, Moments
 from linmod.formula.spec import Spec
@@ -50,7 +49,7 @@ class Digest(Frozen):
     def head(self) -> NoReturn:
         raise NeedsRows("This call")
 
-    def map(self, blueprint: Blueprint, function: Callable[[Sample], Any], columns: Collection[str]) -> NoReturn:
+    def reduce(self, blueprint: Blueprint, function: Any, merge: Any, columns: Collection[str]) -> NoReturn:
         raise NeedsRows("This result")
 
     def fit(self, spec: Spec, *, first: bool) -> NoReturn:

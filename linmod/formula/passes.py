@@ -6,8 +6,7 @@ Summaries merge, and the next pass gets further. A formula of plain numbers lear
 
 import contextlib
 import functools
-import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from linmod.formula.blueprint import check_factors
 from linmod.formula.evaluate import COMPATIBLE, Evaluator
 from linmod.formula.frame import Shape, is_missing, model_frame
 from linmod.formula.learned import Key, Learned
-from linmod.formula.limits import check_width
+from linmod.formula.limits import MAX_COLUMNS, check_width
 from linmod.formula.spec import Spec
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
@@ -110,17 +109,27 @@ def _stored(source: Source, name: str) -> ColumnType:
     return "nothing" if source.n and is_missing(values).all() else found
 
 
-def learn_in_passes(
-    spec: Spec, run: Callable[[Callable[[Source], Findings]], Iterable[Findings]]
-) -> tuple[Learned, Findings]:
-    learned = Learned()
+def _checked(spec: Spec, max_columns: int, found: Findings) -> Findings:
+    try:
+        check_width(spec.terms, found.shapes, max_columns)
+    except DataError:
+        check_factors(spec, found.shapes)  # numbers left as text are the likelier cause
+        raise
+    return found
+
+
+def _merge_checked(spec: Spec, max_columns: int, found: Findings, later: Findings) -> Findings:
+    """At each merge, or an identifier would gather a level for every row."""
+    return _checked(spec, max_columns, found.merge(later))
+
+
+type Reduce = Callable[[Callable[[Source], Findings], Callable[[Findings, Findings], Findings]], Findings]
+
+
+def learn_in_passes(spec: Spec, reduce: Reduce, max_columns: int = MAX_COLUMNS) -> tuple[Learned, Findings]:
+    learned, merge = Learned(), functools.partial(_merge_checked, spec, max_columns)
     while True:
-        for found in itertools.accumulate(run(functools.partial(_one_pass, spec, learned)), Findings.merge):
-            try:
-                check_width(spec.terms, found.shapes)  # now, or an identifier would gather a level for every row
-            except DataError:
-                check_factors(spec, found.shapes)  # numbers left as text are the likelier cause
-                raise
+        found = _checked(spec, max_columns, reduce(functools.partial(_one_pass, spec, learned), merge))
         if not found.summaries:
             return learned, found
         learned = Learned(learned.summaries | found.summaries)

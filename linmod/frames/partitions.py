@@ -1,5 +1,6 @@
 """Tables that come in parts: a function that returns an iterator of frames, or a Dask frame."""
 
+import functools
 import itertools
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -8,12 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-lazy import dask
 lazy from tqdm import tqdm
-lazy from tqdm.dask import TqdmCallback
 
 from linmod.errors import DataError, LinmodError, gathered_warnings, warn
 from linmod.frames.dask_objects import with_its_objects
+from linmod.frames.dask_tree import reduce_tree
 from linmod.frames.deferred import as_name
 from linmod.frames.source import Source
 
@@ -23,11 +23,33 @@ FRESH = "The function must return a fresh iterator over the same rows at each ca
 
 
 class _Done(NamedTuple):
-    """What one part sends back."""
+    """What some successive parts send back."""
 
-    rows: int
-    result: Any
-    warnings: dict[str, int]
+    sizes: list[int]
+    result: Any  # None if they have no rows
+    warnings: Counter[str]
+
+
+class _Pass(NamedTuple):
+    function: Callable[[Source], Any]
+    merge_results: Callable[[Any, Any], Any]
+    names: tuple[str, ...] = ()  # of every column, so that a misspelt name is matched against those not read
+
+    def run(self, number: int, part: Any) -> _Done:
+        try:
+            source = Source(part)
+            source.chunk, source.names = number, self.names or source.names
+            with gathered_warnings() as warnings:
+                result = self.function(source) if source.n else None
+            return _Done([source.n], result, Counter(warnings))
+        except LinmodError as error:
+            raise type(error)(f"In chunk {number + 1}: {error}") from None
+
+    def merge(self, done: _Done, later: _Done) -> _Done:
+        results = [part.result for part in (done, later) if any(part.sizes)]
+        warnings = done.warnings.copy()
+        warnings.update(later.warnings)  # a sum would drop those that count no rows
+        return _Done(done.sizes + later.sizes, functools.reduce(self.merge_results, results or [None]), warnings)
 
 
 class Partitions(ABC):
@@ -35,38 +57,48 @@ class Partitions(ABC):
 
     def __init__(self, data: Any) -> None:
         self.data = data
-        self.rows: int | None = None  # in the first whole pass
+        self.sizes: list[int] = []  # the rows of each part in the last whole pass, by its `Source.chunk`
         self.passes = 0
         self._warned: set[str] = set()
+
+    @property
+    def ordered(self) -> bool:
+        """Whether every pass brings the rows in the same order."""
+        return True
 
     @abstractmethod
     def head(self) -> Source:
         """The columns, with a few rows where that costs nothing."""
 
     @abstractmethod
-    def _results(self, task: _Task, names: set[str]) -> Iterable[_Done]: ...
+    def _run(self, work: _Pass, names: set[str]) -> _Done: ...
 
     @abstractmethod
     def check_fresh(self) -> None:
         """Refuse parts that could be read only once, as an earlier call may have read some of them."""
 
-    def map[T](self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
-        """A function of each part that has rows. `names` are the columns that the formula uses."""
+    def reduce[T](self, function: Callable[[Source], T], merge: Callable[[T, T], T], names: set[str]) -> T:
+        """A function of each part that has rows, merged in their order. `names` are the columns that it uses."""
         self.check_available()
-        rows, warnings = 0, Counter[str]()
-        for done in self._results(_Task(function), names):
-            rows += done.rows
-            warnings.update(done.warnings)
-            if done.rows:
-                yield done.result
-        if self.rows not in (None, rows):
-            raise DataError(f"The chunks had {self.rows:,} rows when first read and {rows:,} when read again. {FRESH}")
+        done = self._run(_Pass(function, merge), names)
+        before, rows = sum(self.sizes), sum(done.sizes)
+        if before not in (0, rows):
+            raise DataError(f"The chunks had {before:,} rows when first read and {rows:,} when read again. {FRESH}")
         if not rows:
             raise DataError("The data has no rows.")
-        self.rows, self.passes = rows, self.passes + 1
-        for message in [message for message in warnings if message not in self._warned]:
+        self.sizes, self.passes = done.sizes, self.passes + 1
+        for message in [message for message in done.warnings if message not in self._warned]:
             self._warned.add(message)
-            warn(message, rows=warnings[message])
+            warn(message, rows=done.warnings[message])
+        return done.result
+
+    def _in_turn(self, work: _Pass, parts: Iterable[tuple[int, Any]]) -> _Done:
+        whole = _Done([], None, Counter())
+        with tqdm(total=sum(self.sizes) or None, unit=" rows", unit_scale=True, **PROGRESS) as progress:
+            for done in itertools.starmap(work.run, parts):
+                progress.update(done.sizes[0])
+                whole = work.merge(whole, done)
+        return whole
 
     def check_available(self) -> None:
         if self.data is None:
@@ -74,19 +106,6 @@ class Partitions(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (None,)
-
-
-class _Task:
-    def __init__(self, function: Callable[[Source], Any]) -> None:
-        self.function = function
-
-    def __call__(self, number: int, part: Any) -> _Done:
-        try:
-            source = Source(part)
-            with gathered_warnings() as warnings:
-                return _Done(source.n, self.function(source) if source.n else None, warnings)
-        except LinmodError as error:
-            raise type(error)(f"In chunk {number}: {error}") from None
 
 
 class _Iterated(Partitions):
@@ -101,7 +120,7 @@ class _Iterated(Partitions):
         parts = self.data()
         if isinstance(parts, Mapping | str) or hasattr(parts, "columns") or not isinstance(parts, Iterable):
             raise DataError(f"The function must return an iterator of frames; it gave {type(parts).__name__}.")
-        return map(lambda *pair: pair, itertools.count(1), parts)  # `enumerate` would keep the last chunk alive
+        return map(lambda *pair: pair, itertools.count(), parts)  # `enumerate` would keep the last chunk alive
 
     def head(self) -> Source:
         self.check_available()
@@ -112,20 +131,18 @@ class _Iterated(Partitions):
                 raise DataError(f"The data has no rows. {FRESH}")
             source = Source(first[1])
             self._head = Source(source.native_rows(np.arange(min(source.n, HEAD_ROWS))))
-            self._begun = itertools.chain(iter([first]), parts)
+            empty = [(number, {}) for number in range(first[0])]  # so that every part has its size
+            self._begun = itertools.chain(empty, iter([first]), parts)
         return self._head
 
     def check_fresh(self) -> None:
         if self.passes == 1 and next(self._open(), None) is None:  # a second pass has counted the rows
             raise DataError(f"The chunks can be read only once, so some may have been read before this call. {FRESH}")
 
-    def _results(self, task: _Task, names: set[str]) -> Iterable[_Done]:
+    def _run(self, work: _Pass, names: set[str]) -> _Done:
         # No lock: only `lm` finds it begun, before any thread can share it.
         parts, self._begun = self._begun or self._open(), None
-        with tqdm(total=self.rows, unit=" rows", unit_scale=True, **PROGRESS) as progress:
-            for done in itertools.starmap(task, parts):
-                progress.update(done.rows)
-                yield done
+        return self._in_turn(work, parts)
 
 
 class _Dask(Partitions):
@@ -139,36 +156,21 @@ class _Dask(Partitions):
         strings = [name for name, dtype in meta.dtypes.items() if isinstance(dtype, pd.StringDtype)]
         return Source(meta.astype(dict.fromkeys(strings, object)))  # they may have been objects of any kind
 
-    def map[T](self, function: Callable[[Source], T], names: set[str]) -> Iterator[T]:
-        every = self.head().names
-
-        def knowing_every_name(source: Source) -> T:
-            source.names = every  # so that a misspelt name is matched against the columns that were not read
-            return function(source)
-
-        return super().map(knowing_every_name, names)
+    @property
+    def ordered(self) -> bool:
+        """A shuffle, as in a join or a sort, fills each partition in the order in which its pieces arrive."""
+        self.check_available()
+        return not any("Shuffle" in type(step).__name__ for step in self.data.optimize(fuse=False).expr.walk())
 
     def check_fresh(self) -> None:
         """Dask computes the parts again."""
 
-    def _results(self, task: _Task, names: set[str]) -> Iterable[_Done]:
-        used = tuple(key for key, name in zip(self.data.columns, self.head().names) if name in names)
+    def _run(self, work: _Pass, names: set[str]) -> _Done:
+        work = work._replace(names=self.head().names)
+        used = tuple(key for key, name in zip(self.data.columns, work.names) if name in names)
         if used not in self._frames:
             self._frames[used] = with_its_objects(self.data[list(used)])
-        run = dask.delayed(task, pure=False)
-        tasks = [run(number, part) for number, part in enumerate(self._frames[used].to_delayed(), 1)]
-        client = getattr(dask.base.get_scheduler(), "__self__", None)
-        if not hasattr(client, "submit"):
-            with TqdmCallback(tqdm_class=tqdm, **PROGRESS):
-                results = dask.compute(*tasks)
-            yield from results
-            return
-        futures = client.compute(tasks)  # type: ignore[union-attr]
-        try:
-            for future in tqdm(futures, unit=" partitions", **PROGRESS):
-                yield future.result()
-        finally:
-            client.cancel(futures)  # type: ignore[union-attr]
+        return reduce_tree(self._frames[used], work.run, work.merge, PROGRESS)
 
 
 def check_for_chunks(what: str, given: Any) -> None:

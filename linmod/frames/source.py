@@ -28,6 +28,8 @@ SAVED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 class Source:
     """A table that is `held` will be read again later, so it is copied if small, or else its columns are watched."""
 
+    chunk = 0  # its number in a pass over the parts of a table
+
     def __init__(self, data: Any, *, held: bool = False) -> None:
         self._table = as_table(data)
         self.index, self.n = self._table.index, len(self._table.index)

@@ -1,10 +1,13 @@
 """Chunks and Dask give the answer of the whole table, or an error; never a partial model."""
 
 import itertools
+import operator
 import os
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -16,6 +19,7 @@ from hypothesis import strategies as st
 from samples import simulated
 
 from linmod import DataError, LinmodError, anova, lm
+from linmod.frames.partitions import as_partitions
 
 FORMULAS = [
     "y ~ x + z + m",
@@ -289,3 +293,32 @@ def test_too_many_levels_are_refused_without_reading_on(term, cause):
     with pytest.raises(DataError, match=cause):
         lm(f"y ~ {term}", parts)
     assert len(read) == 5
+
+
+@pytest.mark.parametrize(
+    "split", [chunks, lambda d, cuts: dd.from_pandas(d, npartitions=1).repartition([0, *cuts, 39])]
+)
+def test_merges_keep_the_order_and_each_chunk_knows_its_place(d, split):
+    cuts = list(range(2, 38, 2))
+    fit = lm("y ~ x", split(d, cuts))._fit
+    found = fit.merged(lambda sample: [(sample.frame.source.chunk, *sample.index)], operator.add)
+    assert [row for _, *rows in found for row in rows] == list(d.index)
+    assert [(number, len(rows)) for number, *rows in found] == list(enumerate(fit.rows.partitions.sizes))
+
+
+def test_dask_holds_few_results_at_once(d):
+    alive = weakref.WeakSet()
+
+    class Result:
+        def __init__(self, *parts):
+            alive.add(self)
+            self.most = max(len(alive), *(getattr(part, "most", 0) for part in parts))
+
+    with dask.config.set(scheduler="sync"):
+        frame = dd.from_pandas(pd.concat([d] * 5, ignore_index=True), npartitions=100)
+        assert as_partitions(frame).reduce(Result, Result, {"y"}).most < 25
+
+
+def test_a_shuffle_on_dask_promises_no_order(d):
+    frame = dd.from_pandas(d, npartitions=3)
+    assert [as_partitions(one).ordered for one in (frame[frame.x > 2], frame.shuffle("k"))] == [True, False]
