@@ -31,7 +31,8 @@ class Projections(Frozen):
 def _projections(trace: Trace, count: int) -> Projections:
     whole = trace.standardiser.whole
     if isinstance(trace.method, Pls):
-        weights, rotations, effects = (part[0] for part in factors(whole, count))
+        weights, mixtures, effects = (part[0] for part in factors(whole, count))
+        rotations = mixtures @ weights
     else:
         values, vectors, along = (part[:count] for part in trace.spectrum)
         signs, roots = orient(vectors), np.sqrt(values)[:, None]

@@ -175,5 +175,5 @@ class Pls(Method):
     name, parameter = "pls", "ncomp"
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
-        _, rotations, effects = factors(sets, grid.max())
-        return (np.cumsum(steps * sizes[:, None], axis=0)[grid - 1] for steps, sizes in zip(rotations, effects))
+        weights, mixtures, effects = factors(sets, grid.max())
+        return map(np.matmul, np.cumsum(mixtures * effects[..., None], axis=1)[:, grid - 1], weights)

@@ -132,16 +132,18 @@ class Screen:
         size = np.linalg.norm(start.y, axis=1, keepdims=True)
         residuals, bounds = (start.y[:, None] - coefs @ start.z) / size[..., None], points / size
         counts = (points > points[:, -1:]).sum(axis=1) + 1  # the rest is padding
-        stacked = (residuals * self.sets.keep[live, None])[np.arange(points.shape[1]) < counts[:, None]]
+        # Residuals are brought to the last bound, so that one maximum over the points tells which columns come close.
+        last = bounds[:, -1:]
+        shrunk = residuals * np.divide(last, bounds, out=np.ones(bounds.shape), where=bounds > last)[..., None]
+        stacked = (shrunk * self.sets.keep[live, None])[np.arange(points.shape[1]) < counts[:, None]]
         products = np.split(stacked.astype(np.float32) @ self.x.T, counts.cumsum()[:-1])
         passed, priority = np.full(len(live), points.shape[1]), np.empty((len(live), len(self.x)))
         for i, (f, gradients, columns) in enumerate(zip(live, products, start.columns)):
             np.abs(gradients, out=gradients)
-            gradients *= self.scales[f]
-            gradients -= (self.lightest[f] * bounds[i, : counts[i], None]).astype(np.float32)
-            close = gradients.max(axis=0) > -self.errors[f] * np.linalg.norm(residuals[i, 0])
+            scales, error = self.scales[f], self.errors[f] * np.linalg.norm(residuals[i, 0])
+            close = gradients.max(axis=0) * scales > self.lightest[f] * last[i, 0] - error
             close[columns[moved[i]]] = False
-            priority[i] = gradients[-1]
+            priority[i] = gradients[-1] * scales
             if not close.any():
                 continue
             suspects = np.flatnonzero(close)
@@ -150,7 +152,7 @@ class Screen:
             unseen = (suspects[:, None] != columns).all(axis=1)
             failed = (excess > NOISE + TIE * limits)[:, unseen].any(axis=1)
             if failed.any():
-                passed[i], priority[i] = failed.argmax(), gradients[failed.argmax()]
+                passed[i], priority[i] = failed.argmax(), gradients[failed.argmax()] * scales
             # The twin of an active column stays on the bound for ever, and would crowd out real candidates.
             priority[i, suspects[np.abs(excess[min(passed[i], counts[i] - 1)]) <= NOISE]] = -np.inf
         return passed, priority

@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.analyses.shrinkage.training_sets import divide_where
-from linmod.solve.triangle import TINY
 
 TIE = 1e-10  # knots this close, relatively, are one knot
 NOISE = 1e-12  # a gradient below this, relative to the response, is rounding error
 FRAGILE = 1e6  # a variance inflation
 DEPENDENT = 1e-14  # R's tolerance for what is left of a column, squared
+LAST = np.iinfo(np.intp).max
 
 
 class Start(NamedTuple):
@@ -35,6 +35,19 @@ class Start(NamedTuple):
     noise: np.ndarray  # of a gradient
     weights: np.ndarray
     least: np.ndarray  # the λ below which the penalty on every column is noise
+
+    @property
+    def room(self) -> np.ndarray:
+        """The size at which a gradient or a coefficient ends a segment, as a multiple of λ."""
+        return self.weights * (self.signs == 0)
+
+    @property
+    def places(self) -> np.ndarray:
+        """How many more columns can be active."""
+        return self.max_rank - np.abs(self.signs).sum(axis=-1)
+
+    def alone(self) -> Start:
+        return self._make(part[0] if isinstance(part, np.ndarray) else part for part in self)
 
 
 class Segments(NamedTuple):
@@ -60,39 +73,46 @@ class Segments(NamedTuple):
 def sweep(start: Start, steps: int) -> Segments:
     """Take up to `steps` steps. Sweeps are stored, and applied only to the next pivot's column."""
     table, u, v = _tableau(start.z, start.y, start.signs * start.weights)
-    sets, signs, level = np.arange(len(u)), start.signs, start.level
-    pivots, fragile = np.einsum("fkk->fk", table).copy(), np.zeros(len(u), bool)
-    sweeps, scaled = np.empty((2, len(u), steps, u.shape[1]))
+    count, width = u.shape
+    sets: tuple[np.ndarray, ...] = (np.arange(count),)
+    if count == 1:  # without the axis of the sets, half of the arrays below are scalars, which cost far less
+        sets, table, u, v, start = (), table[0], u[0], v[0], start.alone()
+    signs, level, room, places = start.signs, start.level, start.room, start.places
+    pivots, fragile = np.einsum("...kk->...k", table).copy(), level < 0
+    sweeps, scaled = np.empty((2, *level.shape, steps, width))
     history = []
-    for step in range(steps):
-        fragile |= pivots.min(axis=1) < -FRAGILE
-        knot, j, new = _next_knot(start, u, v, signs, level)
-        level, old = np.where(fragile, level, knot), signs[sets, j]
-        fragile |= (new != old) & (np.abs(pivots[sets, j]) < 1 / FRAGILE)
-        history.append((u, v, signs, level))
-        going = (new != old) & ~fragile
-        if not going.any():
-            break
-        new = np.where(going, new, old)
-        direction = np.abs(new) - np.abs(old)
-        column = table[sets, j] - (scaled[sets, :step, j][:, None] @ sweeps[:, :step])[:, 0]
-        pivot = column[sets, j]
-        column[sets, j] -= direction
-        sweeps[:, step] = column
-        scaled[:, step] = factor = divide_where(column, pivot[:, None], going[:, None])
-        table[sets, j, j] -= 2 * direction
-        pivots -= column * factor
-        pivots[sets, j] -= 2 * direction
-        pivotal = u[sets, j, None]
-        u = u - factor * pivotal
-        weight = start.weights[sets, j]
-        v = v - factor * (v[sets, j] + new * weight)[:, None]
-        v[sets, j] += (new - old) * weight
-        signs = signs.copy()
-        signs[sets, j] = new
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        for step in range(steps):
+            fragile |= pivots.min(axis=-1) < -FRAGILE
+            knot, j = _next_knot(start, u, v, signs, level, room, places)
+            at, level, going = (*sets, j), level * fragile + knot * ~fragile, knot > start.floor
+            fragile |= going & (abs(pivots[at]) < 1 / FRAGILE)
+            history.append((u, v, signs, level))
+            going &= ~fragile
+            if not np.count_nonzero(going):
+                break
+            old, pivotal, weight = signs[at], u[at], start.weights[at]
+            direction = (1 - 2 * abs(old)) * going
+            change = (np.sign(pivotal) * (old == 0) - old) * going
+            column = table[at] - np.vecmat(scaled[*sets, :step, j], sweeps[..., :step, :])
+            inverse = going / (column[at] * going + ~going)
+            column[at] -= direction
+            sweeps[..., step, :] = column
+            factor = np.multiply(column, inverse[..., None], out=scaled[..., step, :])
+            table[*at, j] -= 2 * direction
+            pivots -= column * factor
+            pivots[at] -= 2 * direction
+            u = u - factor * pivotal[..., None]
+            v = v - factor * (v[at] + (old + change) * weight)[..., None]
+            v[at] += change * weight
+            signs = signs.copy()
+            signs[at] = old + change
+            room[at] -= direction * weight
+            places = places - direction
+    fragile |= pivots.min(axis=-1) < -FRAGILE
     us, vs, before, knots = zip(*history)
-    fragile |= pivots.min(axis=1) < -FRAGILE
-    return Segments(np.stack(us, 1), np.stack(vs, 1), np.stack([*before, signs], 1), np.stack(knots, 1), fragile)
+    by_set = [np.reshape(part, (len(part), count, -1)).swapaxes(0, 1) for part in (us, vs, (*before, signs), knots)]
+    return Segments(by_set[0], by_set[1], by_set[2], by_set[3][..., 0], np.atleast_1d(fragile))
 
 
 def careful_step(start: Start) -> Segments:
@@ -111,39 +131,46 @@ def careful_step(start: Start) -> Segments:
         u[f, on] = inverse @ (y @ q)
         v[f, on] = inverse @ push
         inflation[f, on] = (inverse**2).sum(axis=1)
-    knot, j, new = _next_knot(start, u, v, start.signs, start.level)
-    signs = np.stack([start.signs, start.signs], axis=1)
-    signs[np.arange(len(j)), 1, j] = new
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        knot, j = _next_knot(start, u, v, start.signs, start.level, start.room, start.places)
+    signs, sets = np.stack([start.signs, start.signs], axis=1), np.arange(len(j))
+    old = start.signs[sets, j]
+    signs[sets, 1, j] = np.where(knot > start.floor, np.sign(u[sets, j]) * (old == 0), old)
     fragile = (inflation * signs.any(axis=1)).max(axis=1) > FRAGILE
     return Segments(u[:, None], v[:, None], signs, knot[:, None], fragile)
 
 
 def _next_knot(
-    start: Start, u: np.ndarray, v: np.ndarray, signs: np.ndarray, level: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where each set's segment ends, the column that moves there, and its new sign."""
-    sets = np.arange(len(u))
-    free = signs == 0
-    side = np.sign(u)
-    size = np.abs(u)
-    full = signs.shape[1] - free.sum(axis=1) >= start.max_rank
-    moves = (size > start.noise) & (side != signs) & ~(free & full[:, None])
+    start: Start,
+    u: np.ndarray,
+    v: np.ndarray,
+    signs: np.ndarray,
+    level: np.ndarray,
+    room: np.ndarray,
+    places: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each set's segment ends, and the column that moves there, unless that is the floor."""
+    if np.count_nonzero(places <= 0):
+        room = np.where((places <= 0)[..., None] & (signs == 0), np.inf, room)
+    times = (np.copysign(room, u) + v) / u  # 1/λ, at which each column moves
+    np.putmask(times, np.abs(u) - u * signs <= start.noise, np.inf)
     # A column that rounding has put past its bound moves at once.
-    at_once = size / np.maximum(level, start.least)[:, None] + TINY
-    knots = size * moves / np.maximum(side * v + free * start.weights, at_once)
-    knot = knots.max(axis=1)
+    first = np.maximum(times.min(axis=-1), 1 / np.maximum(level, start.least))
     # Of tied columns the first moves, which keeps the first of two duplicates and rules out cycles.
-    j = np.where(knots >= knot[:, None] * (1 - TIE), start.columns, np.inf).argmin(axis=1)
-    knot = np.maximum(np.where(knot < level * (1 - TIE), knot, level) * (knot > start.least), start.floor)
-    return knot, j, np.where(knot > start.floor, side[sets, j] * free[sets, j], signs[sets, j])
+    j = np.where(times <= (first * (1 + TIE))[..., None], start.columns, LAST).argmin(axis=-1)
+    knot = 1 / first
+    tied = knot >= level * (1 - TIE)
+    return np.maximum((level * tied + knot * ~tied) * (knot > start.least), start.floor), j
 
 
 def _tableau(z: np.ndarray, y: np.ndarray, pulls: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Z'Z swept on the active columns, which come first, with u and v. A pull is a sign times a weight."""
+    table = z @ z.swapaxes(1, 2)
+    if not pulls.any():
+        return table, np.matvec(z, y), np.zeros(pulls.shape)
     counts = np.count_nonzero(pulls, axis=1)
     least, size = counts.min(), counts.max()
     on, diagonal = pulls[:, :size] != 0, np.arange(size)
-    table = z @ z.swapaxes(1, 2)
     gram = table[:, :size, :size].copy()
     gram[:, least:] *= on[:, least:, None]
     gram[:, :, least:] *= on[:, None, least:]

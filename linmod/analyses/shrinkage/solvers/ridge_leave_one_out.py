@@ -10,6 +10,7 @@ passes of a ← (R + kI)⁻¹(z + kDa) find a = M⁻¹z, and with it the two sma
 compute them at a few values and interpolate. The rare rows for which D is not small are left to be refitted.
 
 On wide data M is too large. The same error is then a ratio of two forms in Z(I − D)⁻¹Z' + kI, which is n × n.
+That matrix is another for each row, so it is never formed, and only multiplies a few vectors.
 
 If the columns are not scaled, the penalty follows the total weight instead: D is dI, for a row with a share d of it.
 """
@@ -18,12 +19,16 @@ import numpy as np
 
 from linmod.analyses.shrinkage.solvers.eigen import Spectrum
 from linmod.analyses.shrinkage.training_sets import divide_where
+from linmod.solve.design import slices
 from linmod.solve.triangle import TINY
 
 TOLERANCE = 1e-7  # bounds the neglected terms for the worst row; the mean squared error is closer by far
 LARGEST_SHARE = 0.25  # of a column's variance or of the weight, for a row that is not refitted
 SERIES_END = 1e-12  # a term of this relative size is left out
 LEAST_ROOM = 0.05  # 1 − h, for a row that is not refitted
+WIDE_TOLERANCE = 1e-8  # of the worst row's residual, on wide data
+SINGLE_RANGE = 3  # a row's largest share of a variance, times the condition number
+BASES = 2**24  # numbers held at once
 
 
 class RidgeErrors:
@@ -74,16 +79,48 @@ class RidgeErrors:
 
 def wide_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `RidgeErrors`, where least squares fits every row. The spectrum then holds y as well."""
-    roots = np.sqrt(spectrum.values)
-    columns, response = spectrum.vectors * roots[:, None], spectrum.effects / roots
-    errors, refit = np.zeros((len(k), len(y))), np.square(z).max(axis=0) > 0.99
-    for i in np.flatnonzero(~refit):
-        rescaled = columns / np.sqrt(1 - z[:, i] ** 2)
-        values, turn = np.linalg.eigh(rescaled @ rescaled.T)
-        row = spectrum.vectors @ z[:, i] / roots @ turn
-        gains = row / np.add.outer(k, values)
-        errors[:, i] = gains @ (response @ turn) / (gains @ row)
+    values, vectors, effects = spectrum
+    roots, refit = np.sqrt(values), np.square(z).max(axis=0) > 0.99
+    squares = np.square(z.T) * ~refit[:, None]
+    extra, rows = squares / (1 - squares), (vectors @ z).T / roots
+    # What the new scales add is small, so single precision holds its digits that count, unless the columns are close.
+    precision = np.float32 if extra.max() * values[0] < SINGLE_RANGE * values[-1] else np.float64
+    columns = (vectors * roots[:, None]).astype(precision)
+    errors, wanted = np.zeros((len(k), len(y))), np.flatnonzero(~refit)
+    for part in slices(len(wanted), max(BASES // len(values) ** 2, 32)):
+        these = wanted[part]
+        errors[:, these] = _ratios(values, columns, extra[these].astype(precision), rows[these], effects / roots, k)
     return errors, refit
+
+
+def _ratios(
+    values: np.ndarray, columns: np.ndarray, extra: np.ndarray, rows: np.ndarray, y: np.ndarray, k: np.ndarray
+) -> np.ndarray:
+    """y'x/r'x as (k, rows), where (A + kI)x = r and each row r has its own A = diag(values) + C diag(extra) C'.
+
+    Lanczos's basis for A serves every k, and makes the system tridiagonal. It is eliminated as it grows.
+    """
+    sizes = np.linalg.norm(rows, axis=1)
+    basis, vector = np.empty((len(values), *rows.shape)), rows / sizes[:, None]
+    top, bottom, ratio, along_y = np.zeros((4, len(k), len(rows)))
+    along_row, length = np.ones(top.shape), np.zeros(len(rows))
+    for step in range(len(values)):
+        basis[step] = vector
+        image = vector * values + (vector.astype(columns.dtype) @ columns * extra) @ columns.T
+        pivot = np.add.outer(k, np.vecdot(image, vector)) - ratio * length
+        along_y = vector @ y - ratio * along_y
+        top += along_row * along_y / pivot
+        bottom += along_row**2 / pivot
+        earlier = basis[: step + 1].swapaxes(0, 1)
+        for _ in range(2):
+            image -= np.vecmat(np.matvec(earlier, image), earlier)
+        length = np.linalg.norm(image, axis=1)
+        ratio = length / pivot
+        along_row *= -ratio  # which is also the length of the residual
+        if np.abs(along_row).max() < WIDE_TOLERANCE:
+            break
+        vector = divide_where(image, length[:, None], length[:, None] > 0)
+    return top / bottom / sizes
 
 
 def unscaled_errors(
