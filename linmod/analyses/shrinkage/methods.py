@@ -176,4 +176,4 @@ class Pls(Method):
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
         weights, mixtures, effects = factors(sets, grid.max())
-        return map(np.matmul, np.cumsum(mixtures * effects[..., None], axis=1)[:, grid - 1], weights)
+        return map(np.matmul, np.cumsum(mixtures * effects[..., None], axis=1)[:, grid - 1], weights, strict=True)
