@@ -56,7 +56,7 @@ def design_means(fit: Fit) -> np.ndarray:
     elif isinstance(fit.rows, Digest) and fit.rows.design_means is not None:
         sums = fit.rows.design_means
     else:
-        sums = functools.reduce(np.add, fit.over_rows(functools.partial(_column_sums, fit.solution.shift)))
+        sums = fit.merged(functools.partial(_column_sums, fit.solution.shift), np.add)
     return sums / sums[0]
 
 

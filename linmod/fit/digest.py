@@ -23,7 +23,7 @@ class NeedsRows(DataError):
 
 
 class Counts(Frozen):
-    """An entry for each combination of some factors that occurs, or several if the rows came in chunks."""
+    """An entry for each combination of some factors that occurs."""
 
     factors: dict[str, Factor]
     weights: np.ndarray  # the sum of those of its rows

@@ -1,6 +1,7 @@
 """Leverage and leave-one-out errors, in closed form."""
 
 import functools
+import operator
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def press_of(fit: Fit) -> float:
     )
     if isinstance(fit.rows, Digest) and fit.rows.press is not None:
         return fit.rows.press
-    return sum(fit.over_rows(functools.partial(_press_of_chunk, fit)))
+    return fit.merged(functools.partial(_press_of_chunk, fit), operator.add)
 
 
 def _press_of_chunk(fit: Fit, sample: Sample) -> float:

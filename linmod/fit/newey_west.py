@@ -31,8 +31,8 @@ class NeweyWest(Frozen):
         lags = int(4 * (fit.nobs / 100) ** (2 / 9)) if self.lags is None else self.lags
         lags = check_count("lags", lags, 0, max(fit.nobs - 1, 1))
         columns = self.order.names() if self.order else ()
-        parts = fit.over_rows(functools.partial(_of_chunk, fit, self.order, lags), columns)
-        whole = functools.reduce(_Stretch.then, filter(None, parts))
+        whole = fit.merged(functools.partial(_of_chunk, fit, self.order, lags), _joined, columns)
+        assert whole is not None
         meat = whole.windows / (lags + 1) * fit.nobs / max(fit.df_residual, 1)
         name = f"HAC, lags = {lags}" + (f", order = {self.order.label}" if self.order else "")
         return around(Meat(meat, functools.partial(blind_in_rows, fit), name, fit.df_residual), fit, self)
@@ -61,6 +61,10 @@ class _Stretch(NamedTuple):
         return _Stretch(self.windows + later.windows + across, head, tail, lags, span)
 
 
+def _joined(one: _Stretch | None, later: _Stretch | None) -> _Stretch | None:
+    return one.then(later) if one and later else one or later
+
+
 def _last(scores: np.ndarray, count: int) -> np.ndarray:
     return scores[:, max(scores.shape[1] - count, 0) :].copy()
 
@@ -83,5 +87,5 @@ def _of_chunk(fit: Fit, order: Node | None, lags: int, sample: Sample) -> _Stret
         scores = orthonormal_rows(fit, sample, rows)
         scores *= sample.problem.weigh(rows, residuals[rows])
         stretch = _Stretch.of(scores, lags, (times[0], times[-1]) if order else None)
-        whole = whole.then(stretch) if whole else stretch
+        whole = _joined(whole, stretch)
     return whole

@@ -38,12 +38,16 @@ def without_absent(model: OnRows, summaries: dict[Key, Any], written: set[str]) 
     if isinstance(model.rows, Digest) or not any(own.names for own in lists.values()):
         return {}
     learners = [node for node in model.blueprint.spec.predicting if any(label in node.label for label, _ in lists)]
-    parts, found = list(model.over_rows(functools.partial(_levels_met, learners))), {}
+    seen, found = model.merged(functools.partial(_levels_met, learners), _united), {}
     for key, own in lists.items():
-        met = written.union(*(part.get(key, ()) for part in parts))
+        met = written.union(seen.get(key, ()))
         names = [name if name in met else f"{ABSENT} {i}" for i, name in enumerate(own.all)]
         found[key] = replace(in_order(own, own.all), names=names)
     return found
+
+
+def _united(met: dict[Key, set[str]], later: dict[Key, set[str]]) -> dict[Key, set[str]]:
+    return {key: met.get(key, set()) | later.get(key, set()) for key in met | later}
 
 
 @dataclass(eq=False)

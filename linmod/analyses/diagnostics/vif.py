@@ -1,6 +1,5 @@
 """Variance inflation, by term. With an intercept, the triangle tells it all."""
 
-import functools
 import itertools
 from typing import NamedTuple
 
@@ -48,7 +47,7 @@ def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, in
     require_least_squares(
         fit, "Without an intercept, vif()", "the means of the columns", "Give the model an intercept."
     )
-    sums = functools.reduce(np.add, fit.over_rows(_column_sums))
+    sums = fit.merged(_column_sums, np.add)
     constant = solution.root.T @ sums / fit.triangle.weight_sum**0.5
     if constant @ constant < 1 - NOISE:
         if not always:

@@ -56,10 +56,16 @@ def frequencies(fit: OnRows, variables: GridVariables) -> Frequencies:
         return Frequencies(fit.rows.counts, variables)
     levels = {name: own.levels for name, own in variables.varying.items() if own.levels is not None}
     labels = {name: label for label, name in variables.names.items()}
-    parts = list(fit.over_rows(functools.partial(_counted, levels, labels)))
-    codes = {name: np.concatenate([part.factors[name].codes for part in parts]) for name in levels}
-    factors = {name: Factor(codes[name], own) for name, own in levels.items()}
-    return Frequencies([Counts(factors, np.concatenate([part.weights for part in parts]))], variables)
+    return Frequencies([fit.merged(functools.partial(_counted, levels, labels), _added)], variables)
+
+
+def _added(counts: Counts, later: Counts) -> Counts:
+    factors = {
+        name: Factor(np.append(factor.codes, later.factors[name].codes), factor.levels)
+        for name, factor in counts.factors.items()
+    }
+    weights = np.append(counts.weights, later.weights)
+    return tallied(factors, weights, len(weights))
 
 
 def _counted(levels: dict[str, list[str]], labels: dict[str, str], sample: Sample) -> Counts:

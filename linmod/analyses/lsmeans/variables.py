@@ -192,8 +192,11 @@ def summaries_of(fit: OnRows, names: list[str]) -> list[Any]:
     """The levels or the moments of some columns, over the rows of the fit."""
     if isinstance(fit.rows, Digest) and fit.rows.columns.keys() >= set(names):
         return [fit.rows.columns[name] for name in names]
-    parts = zip(*fit.over_rows(functools.partial(_summaries, names)))
-    return [functools.reduce(lambda one, other: one.merge(other), own) for own in parts]
+    return fit.merged(functools.partial(_summaries, names), _merge_each)
+
+
+def _merge_each(summaries: list[Any], later: list[Any]) -> list[Any]:
+    return [one.merge(other) for one, other in zip(summaries, later)]
 
 
 def _summaries(names: list[str], sample: Sample) -> list[Any]:
@@ -207,7 +210,7 @@ def mean_offset(fit: OnRows) -> float:
         return 0.0
     if isinstance(fit.rows, Digest):
         return fit.rows.offset
-    return functools.reduce(Moments.merge, fit.over_rows(_offset)).mean
+    return fit.merged(_offset, Moments.merge).mean
 
 
 def with_offset_as_term[M: OnRows](model: M) -> M:

@@ -33,8 +33,8 @@ def press_around(space: ModelSpace, model: Submodel, moves: Moves) -> np.ndarray
     signs[:, owners == 0] = 1.0
     directions = np.hstack(parts)
     found = Directions((space.largest.solution.root @ directions[:-1]).T, space.table[:, -1] @ directions, signs)
-    sums = space.largest.over_rows(partial(_sum_over, found, space.largest.triangle.shift))
-    return np.maximum(np.sum(list(sums), axis=0), space.noise)
+    sums = space.largest.merged(partial(_sum_over, found, space.largest.triangle.shift), np.add)
+    return np.maximum(sums, space.noise)
 
 
 def _directions(space: ModelSpace, model: Submodel, start: int) -> np.ndarray:
