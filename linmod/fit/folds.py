@@ -1,5 +1,6 @@
 """Which rows are held out together, which of them can be predicted, and the score: one rule for every model."""
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from linmod.fit.sample import Sample
 from linmod.fit.splitters import Pair, as_pairs, is_splitter, labels_of, read_pairs, split_by
 from linmod.formula.values import categories
 from linmod.frames.columns import read_factor
-from linmod.frames.factor import sort_levels
+from linmod.frames.factor import Factor, sort_levels
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
 from linmod.solve.design import rows_by_code
@@ -26,8 +27,31 @@ class LoneLevels(NamedTuple):
     rows: np.ndarray  # a mask; or one for each fold, if they are pairs
     levels: list[str]
 
+    @classmethod
+    def of(cls, sample: Sample, unseen: Callable[[tuple[str, ...], np.ndarray], np.ndarray]) -> LoneLevels:
+        """`unseen` takes some factors and each row's cell among them, and gives the mask or masks."""
+        rows, levels = np.zeros(sample.design.n, bool), []
+        for labels, factors, cells in cells_by_factors(sample):
+            lone = unseen(labels, cells)
+            found = np.flatnonzero(np.atleast_2d(lone & ~rows).any(axis=0))
+            rows = rows | lone
+            codes = [factor.codes[found] for factor in factors]
+            named = zip(*([factor.levels[code] for code in own.tolist()] for factor, own in zip(factors, codes)))
+            levels += [f"{':'.join(labels)} = {':'.join(cell)}" for cell in dict.fromkeys(named)]
+        return cls(rows, levels)
+
     def of_fold(self, fold: int) -> np.ndarray:
         return self.rows if self.rows.ndim == 1 else self.rows[fold]
+
+
+def cells_by_factors(sample: Sample) -> Iterator[tuple[tuple[str, ...], list[Factor], np.ndarray]]:
+    """For each factor, and each set of them that a term crosses: their labels, their values, and each row's cell."""
+    codings, terms = sample.blueprint.codings, sample.blueprint.terms.terms
+    crossings = [tuple(filter(codings.__contains__, term)) for term in terms] if codings else []
+    for labels in dict.fromkeys([*((label,) for label in codings), *filter(None, crossings)]):
+        factors = [categories(sample.values[label]) for label in labels]
+        sizes = [len(factor.levels) for factor in factors]
+        yield labels, factors, np.ravel_multi_index([factor.codes for factor in factors], sizes, mode="clip")
 
 
 class Score(NamedTuple):
@@ -103,33 +127,21 @@ class Folds(Frozen):
         return np.flatnonzero(others)
 
     def lone_levels(self, sample: Sample) -> LoneLevels:
-        rows, levels = np.zeros((self.count if self.pairs else 1, len(self.codes)), bool), []
-        codings, terms = sample.blueprint.codings, sample.blueprint.terms.terms
-        crossings = [tuple(filter(codings.__contains__, term)) for term in terms] if codings else []
-        for labels in dict.fromkeys([*((label,) for label in codings), *filter(None, crossings)]):
-            factors = [categories(sample.values[label]) for label in labels]
-            sizes = [len(factor.levels) for factor in factors]
-            lone = self._unseen(np.ravel_multi_index([factor.codes for factor in factors], sizes, mode="clip"))
-            found = np.flatnonzero((lone & ~rows).any(axis=0))
-            rows |= lone
-            codes = [factor.codes[found] for factor in factors]
-            named = zip(*([factor.levels[code] for code in own.tolist()] for factor, own in zip(factors, codes)))
-            levels += [f"{':'.join(labels)} = {':'.join(cell)}" for cell in dict.fromkeys(named)]
-        return LoneLevels(rows if self.pairs else rows[0], levels)
+        return LoneLevels.of(sample, lambda _, cells: self._unseen(cells))
 
     def _unseen(self, cells: np.ndarray) -> np.ndarray:
         """The rows whose cell their training rows lack."""
-        lone = np.zeros((self.count if self.pairs else 1, len(cells)), bool)
+        lone = np.zeros((self.count, len(cells)) if self.pairs else len(cells), bool)
         if self.pairs:
             for fold, rows in enumerate(self.held_out):
                 lone[fold, rows] = ~np.isin(cells[rows], cells[self.training(fold)])
         else:
             used = self.codes >= 0
-            lone[0, used] = _in_one_fold(cells[used], self.codes[used])
+            lone[used] = in_one_fold(cells[used], self.codes[used])
         return lone
 
 
-def _in_one_fold(cells: np.ndarray, folds: np.ndarray) -> np.ndarray:
+def in_one_fold(cells: np.ndarray, folds: np.ndarray) -> np.ndarray:
     some_fold = np.zeros(cells.max() + 1, int)
     some_fold[cells] = folds
     return np.bincount(cells, folds != some_fold[cells])[cells] == 0
@@ -141,35 +153,57 @@ def _codes(folds: Any, source: Source, rows: np.ndarray | slice, random: np.rand
         raise DataError(f"Cross-validation needs at least 2 usable rows; there are {n}.")
     if isinstance(folds, str) and folds == "loo":
         return np.arange(n)
-    if isinstance(folds, str) and folds not in source:
-        raise LinmodError(
-            f"folds must be a count, 'loo', a column, one label for each row, a splitter or pairs of positions; got "
-            f"{folds!r}.{suggestion(folds, ['loo', *source.names])}"
-        )
+    if isinstance(folds, str):
+        check_column(folds, source)
     if isinstance(folds, str | Expression) or pd.api.types.is_list_like(folds):
         return _from_labels(labels_of("folds", folds, source).iloc[rows])
-    check_count("folds", folds, least=2, most=n)
-    return random.permutation(np.arange(n) % folds)
+    return at_random(n, check_count("folds", folds, least=2, most=n), random).astype(np.intp)
+
+
+def at_random(n: int, count: int, random: np.random.Generator) -> np.ndarray:
+    """Folds as equal as they can be, in the smallest integers that hold them."""
+    in_turn = np.tile(np.arange(count, dtype=np.min_scalar_type(count)), n // count + 1)
+    return random.permutation(in_turn[:n])
+
+
+def check_column(name: str, source: Source) -> None:
+    if name not in source:
+        raise LinmodError(
+            f"folds must be a count, 'loo', a column, one label for each row, a splitter or pairs of positions; got "
+            f"{name!r}.{suggestion(name, ['loo', *source.names])}"
+        )
 
 
 def _from_labels(labels: pd.Series) -> np.ndarray:
     factor = read_factor(labels, "folds")
     distinct = sort_levels(factor.present(), factor.order)
     codes = factor.recode(distinct).codes.astype(np.intp, copy=False)
-    if codes.min() < 0:
-        raise DataError(f"folds has no label for {np.sum(codes < 0):,} rows. Give every row a fold.")
-    if len(distinct) < 2:
-        raise DataError("folds puts every row in one fold, which leaves none to fit on. Give at least two labels.")
+    check_labelled(codes)
+    check_several(len(distinct))
     return codes
 
 
-def report_unpredicted(lost: pd.Index, any_predicted: bool, levels: list[str]) -> None:
+def check_labelled(codes: np.ndarray) -> None:
+    if codes.min(initial=0) < 0:
+        raise DataError(f"folds has no label for {np.sum(codes < 0):,} rows. Give every row a fold.")
+
+
+def check_several(count: int) -> None:
+    if count < 2:
+        raise DataError("folds puts every row in one fold, which leaves none to fit on. Give at least two labels.")
+
+
+def report_unpredicted(lost: pd.Index | int, any_predicted: bool, levels: list[str]) -> None:
+    """`lost` is the labels of the rows; or their number, if they came in chunks."""
     cause = "too few or collinear training rows, or values that the formula cannot take"
     if levels:
         cause = f"levels absent from the training rows: {listing(dict.fromkeys(levels))}"
     if not any_predicted:
         raise DataError(f"No held-out row can be predicted, for {cause}. Use a smaller model, or other folds.")
-    if len(lost):
+    if isinstance(lost, int):
+        if lost:
+            warn(f"{lost:,} of the rows cannot be predicted when held out, for {cause}. The error leaves them out.")
+    elif len(lost):
         warn(
             f"Rows {listing(lost, 5)} cannot be predicted when held out, for {cause}. "
             "Their predictions are NaN, and the error is the mean over the other rows."

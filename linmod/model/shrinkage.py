@@ -6,18 +6,23 @@ With `scale=False` the columns are only centred.
 """
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from linmod.analyses.shrinkage import methods
+from linmod.analyses.shrinkage.chunked import Reading, read, watched
 from linmod.analyses.shrinkage.penalty_factors import Factors, PenaltyFactors
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice, check_count, check_number, public
-from linmod.fit import Sample, prepare
+from linmod.fit import OnRows, prepare
+from linmod.fit.chunks import prepare_chunks
+from linmod.fit.core import InMemory
 from linmod.formula.borrowed import Formula
 from linmod.formula.spec import FitOptions
 from linmod.formula.syntax import MAX_TERMS
+from linmod.frames.partitions import as_partitions
 from linmod.model.paths import Path, penalties
 
 type Penalty = float | Sequence[float] | np.ndarray | None
@@ -31,7 +36,7 @@ def ridge(formula: Formula, data: Any, *, k: Penalty = None, scale: bool = True,
     or a list; the default grid spans the eigenvalues. `scale=False` leaves the columns in their own units. The other
     options are those of `lm`.
     """
-    return _path(_sample(formula, data, options), methods.Ridge(), _grid("k", k), scale)
+    return _path(_rows(formula, data, options), methods.Ridge(), _grid("k", k), scale)
 
 
 @public
@@ -51,8 +56,8 @@ def lasso(
     column out. The factors are rescaled to average 1. `scale=False` leaves the columns in their own units. The other
     options are those of `lm`.
     """
-    sample = _sample(formula, data, options)
-    return _path(sample, methods.Lasso(_factors(sample, penalty_factor)), _grid("penalty", penalty), scale)
+    rows = _rows(formula, data, options)
+    return _path(rows, methods.Lasso(_factors(rows, penalty_factor)), _grid("penalty", penalty), scale)
 
 
 @public
@@ -73,9 +78,9 @@ def elastic_net(
     parts of the penalty. The other options are those of `lm`.
     """
     check_number("alpha", alpha, 0, 1, "a number from 0 (ridge) to 1 (the lasso)")
-    sample = _sample(formula, data, options)
-    method = methods.ElasticNet(_factors(sample, penalty_factor), float(alpha))
-    return _path(sample, method, _grid("penalty", penalty), scale)
+    rows = _rows(formula, data, options)
+    method = methods.ElasticNet(_factors(rows, penalty_factor), float(alpha))
+    return _path(rows, method, _grid("penalty", penalty), scale)
 
 
 @public
@@ -86,8 +91,8 @@ def lars(formula: Formula, data: Any, *, refit: bool = False, **options: Unpack[
     options are those of `lm`.
     """
     check_choice("refit", refit, (False, True))
-    sample = _sample(formula, data, options)
-    return _path(sample, methods.Lars(bool(refit)), None, scale=True)
+    rows = _rows(formula, data, options)
+    return _path(rows, methods.Lars(bool(refit)), None, scale=True)
 
 
 @public
@@ -99,8 +104,8 @@ def pcr(
     The path runs from 1 to `ncomp` components, by default all of them. `scale=False`, R's default, takes covariances
     for correlations. The other options are those of `lm`.
     """
-    sample = _sample(formula, data, options)
-    return _path(sample, methods.Pcr(), _counts(sample, ncomp), scale)
+    rows = _rows(formula, data, options)
+    return _path(rows, methods.Pcr(), _counts(rows, ncomp), scale)
 
 
 @public
@@ -113,40 +118,59 @@ def pls(
     components, by default all of them. `scale=False`, R's default, takes covariances for correlations. The other
     options are those of `lm`.
     """
-    sample = _sample(formula, data, options)
-    return _path(sample, methods.Pls(), _counts(sample, ncomp), scale)
+    rows = _rows(formula, data, options)
+    return _path(rows, methods.Pls(), _counts(rows, ncomp), scale)
 
 
-def _sample(formula: Formula, data: Any, options: FitOptions) -> Sample:
-    sample = prepare(formula, data, max_columns=MAX_TERMS, **options)
-    if sample.design.width == sample.blueprint.terms.intercept:
+class _Rows(NamedTuple):
+    model: OnRows
+    nobs: int
+    reading: Reading | None = None  # of chunks
+
+
+def _rows(formula: Formula, data: Any, options: FitOptions) -> _Rows:
+    if partitions := as_partitions(data):
+        model = prepare_chunks(formula, partitions, max_columns=MAX_TERMS, **options)
+    else:
+        sample = prepare(formula, data, max_columns=MAX_TERMS, **options)
+        model = OnRows(sample.blueprint, InMemory(sample))
+    if model.blueprint.width == model.terms.intercept:
         raise FormulaError(f"The formula {formula} has no predictor, so there is nothing to shrink. Use lm.")
-    if sample.problem.nobs < 2:
+    if partitions:
+        reading = read(model)
+        rows = _Rows(watched(model, reading.pile), reading.pile.nobs, reading)
+    else:
+        rows = _Rows(model, sample.problem.nobs)
+    if rows.nobs < 2:
         raise DataError("Standardising the columns needs at least 2 complete rows of positive weight; there is 1.")
-    return sample
+    return rows
 
 
 def _grid(name: str, given: Penalty) -> np.ndarray | None:
     return None if given is None else penalties(name, given)
 
 
-def _factors(sample: Sample, given: Factors | None) -> PenaltyFactors | None:
-    return None if given is None else PenaltyFactors.of(sample.blueprint, given)
+def _factors(rows: _Rows, given: Factors | None) -> PenaltyFactors | None:
+    return None if given is None else PenaltyFactors.of(rows.model.blueprint, given)
 
 
-def _counts(sample: Sample, ncomp: int | None) -> np.ndarray | None:
+def _counts(rows: _Rows, ncomp: int | None) -> np.ndarray | None:
     if ncomp is None:
         return None
     check_count("ncomp", ncomp)
-    problem = sample.problem
-    if ncomp > (most := min(problem.nobs, problem.design.width) - problem.intercept):
+    width, intercept = rows.model.blueprint.width, rows.model.terms.intercept
+    if ncomp > (most := min(rows.nobs, width) - intercept):
         raise LinmodError(
-            f"ncomp is {ncomp}, but {problem.nobs:,} rows and {problem.design.width - problem.intercept:,} columns "
+            f"ncomp is {ncomp}, but {rows.nobs:,} rows and {width - intercept:,} columns "
             f"have at most {most:,} components. Ask for fewer."
         )
     return np.arange(1, ncomp + 1)
 
 
-def _path(sample: Sample, method: methods.Method, grid: np.ndarray | None, scale: bool) -> Path:
+def _path(rows: _Rows, method: methods.Method, grid: np.ndarray | None, scale: bool) -> Path:
     check_choice("scale", scale, (True, False))
-    return Path(Trace.of(sample, method, grid, bool(scale)))
+    if (reading := rows.reading) is None:
+        return Path(Trace.of(rows.model.rows.sample("A path"), method, grid, bool(scale)))
+    trace = Trace.of_pile(rows.model, reading.pile, method, grid, bool(scale))
+    figures = {"dropped": reading.gaps.dropped, "mean": reading.response_sum / reading.pile.weight_sum}
+    return Path(replace(trace, saved=figures))

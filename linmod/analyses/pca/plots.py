@@ -22,10 +22,12 @@ def offered(result: PrincipalComponents) -> Plots:
 
 
 def panel(result: PrincipalComponents, canvas: Canvas, *, components: Sequence[int] = (1, 2), labels: int = 5) -> None:
-    left, middle, right = canvas.parts(3)
+    """Rows that came in chunks are not drawn."""
+    left, middle, *right = canvas.parts(3 if result._model.rows.in_memory else 2)
     scree(result, left)
     circle(result, middle, components=components)
-    individuals(result, right, components=components, labels=labels)
+    if right:
+        individuals(result, right[0], components=components, labels=labels)
 
 
 def scree(result: PrincipalComponents, canvas: Canvas) -> None:

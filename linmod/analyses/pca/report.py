@@ -1,19 +1,21 @@
 """The report of a principal component analysis, and its public call."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
-
-import numpy as np
-import pandas as pd
 
 from linmod.analyses.pca import tables
 from linmod.analyses.pca.numbers import PrincipalComponents, analyse, variable_names
 from linmod.errors import FormulaError, as_list, check_choice, public
-from linmod.fit import Sample, learn
+from linmod.fit import OnRows, learn
+from linmod.fit.chunks import Chunks, check_options_for_chunks
+from linmod.fit.core import InMemory
 from linmod.formula.spec import FitOptions, specify
 from linmod.formula.syntax import MAX_TERMS, name_node
 from linmod.frames.deferred import as_name
+from linmod.frames.partitions import Partitions, as_partitions
 from linmod.frames.source import Source
 from linmod.output import Display, Plots, Plottable, Report, make_view
 lazy from linmod.analyses.pca import plots
@@ -50,21 +52,38 @@ def pca(
     `scale=False`, the default of R's `prcomp`, decomposes the covariance matrix instead.
     """
     check_choice("scale", scale, (True, False))
-    source = Source(data, held=True)
-    extra = pd.DataFrame() if supplementary is None else _supplementary(source, supplementary)
+    partitions = as_partitions(data)
+    source = partitions.head() if partitions else Source(data, held=True)
+    items = [] if supplementary is None else as_list(supplementary)
+    # One at a time, so that a gap in one costs the others nothing.
+    extra = [_variables(source, partitions, item, "supplementary").blueprint for item in items]
     if columns is None:
         weights = as_name(weights)
-        taken = {*extra.columns, weights if isinstance(weights, str) else None}
-        source.preload(source.names)
-        columns = [name for name in source.variables if name not in taken and source.column(name).type == "numbers"]
-    sample = _variables(source, columns, "columns", weights=weights, subset=subset)
-    # The standardiser wants a response, which plays no part here. A constant would be an exact fit, the slow case.
-    sample = replace(sample, frame=replace(sample.frame, response=np.resize(np.cos(np.arange(211.0) ** 2), source.n)))
-    return PCA.of(make_view(), analyse(sample, extra, bool(scale)))
+        taken = {name for own in extra for name in variable_names(own)}
+        columns = _numeric(source, partitions, taken | {weights if isinstance(weights, str) else None})
+    model = _variables(source, partitions, columns, "columns", weights=weights, subset=subset)
+    return PCA.of(make_view(), analyse(model, extra, bool(scale)))
 
 
-def _variables(source: Source, given: Any, what: str, **options: Unpack[FitOptions]) -> Sample:
+def _numeric(source: Source, partitions: Partitions | None, taken: set[str | None]) -> list[str]:
+    """A column that is blank in the first rows of chunks looks like numbers there, so the others are read too."""
+    source.preload(source.names)
+    names = [name for name in source.variables if name not in taken and source.column(name).type == "numbers"]
+    blank = [name for name in names if source.series(name).isna().all()] if partitions else []
+    others = partitions.reduce(partial(_not_numbers, blank), operator.or_, set(blank)) if partitions and blank else ()
+    return [name for name in names if name not in others]
+
+
+def _not_numbers(names: list[str], source: Source) -> set[str]:
+    return {name for name in names if source.column(name).type != "numbers" and source.series(name).notna().any()}
+
+
+def _variables(
+    source: Source, partitions: Partitions | None, given: Any, what: str, **options: Unpack[FitOptions]
+) -> OnRows:
     """A list of names or a one-sided formula, as columns after an intercept."""
+    if partitions:
+        check_options_for_chunks(options)
     if not isinstance(given, str) or given in source:
         names = map(str, as_list(given))
         given = "~ " + (" + ".join(name_node(name).label for name in names) or "1")
@@ -73,15 +92,8 @@ def _variables(source: Source, given: Any, what: str, **options: Unpack[FitOptio
         raise FormulaError(
             f"{what} must name some columns, as a list or as a formula with no response, like '~ a + b'."
         )
-    return learn(spec, source, max_columns=MAX_TERMS)
-
-
-def _supplementary(source: Source, given: Any) -> pd.DataFrame:
-    """One at a time, so that a gap in one costs the others nothing."""
-    parts: dict[str, np.ndarray] = {}
-    for item in as_list(given):
-        sample = _variables(source, item, "supplementary")
-        block = sample.design.block()[1:]
-        columns = np.where(sample.frame.kept, block, np.nan)
-        parts |= dict(zip(variable_names(sample), columns))
-    return pd.DataFrame(parts)
+    if partitions:
+        rows = Chunks(partitions, spec)
+        return OnRows(rows.learn(MAX_TERMS), rows)
+    sample = learn(spec, source, max_columns=MAX_TERMS)
+    return OnRows(sample.blueprint, InMemory(sample))

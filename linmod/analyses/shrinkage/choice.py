@@ -10,7 +10,7 @@ from linmod.analyses.shrinkage import scoring
 from linmod.analyses.shrinkage.methods import Lars, Ridge
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError, LinmodError, check_choice
-from linmod.fit import SEED, Folds
+from linmod.fit import SEED
 from linmod.frozen import Frozen
 
 type Rule = Literal["cv", "1se", "loo", "gcv", "aic", "bic", "sawa_bic", "cp", "press", "hkb", "validation"]
@@ -50,8 +50,7 @@ def choose(trace: Trace, rule: str, folds: Any, groups: Any, seed: int | None, d
     std_error = count = None
     if rule in ("cv", "1se", "loo"):
         folds = "loo" if rule == "loo" else min(10, trace.nobs) if folds is None else folds
-        dealt = Folds.of(trace.rows.sample("choose()"), folds, SEED if seed is None else seed, groups)
-        (score, std_error, _), count = scoring.cross_validation(trace, dealt), dealt.count
+        (score, std_error, _), count = scoring.cross_validation(trace, folds, SEED if seed is None else seed, groups)
     elif rule == "validation":
         if data is None:
             raise LinmodError("The rule 'validation' needs the rows to validate on: choose('validation', data=other).")
@@ -96,7 +95,7 @@ def _hoerl_kennard_baldwin(trace: Trace) -> float:
     """p s²/b'b, from least squares on the columns as the penalty sees them."""
     if not isinstance(trace.method, Ridge):
         raise LinmodError(f"The rule 'hkb' is for ridge, not {trace.method.name}. Use 'cv'.")
-    size = np.square(trace.least_squares).sum() * trace.standardiser.weights.sum()
+    size = np.square(trace.least_squares).sum() * trace.standardiser.weight_sum
     if math.isnan(trace.variance) or not size:
         raise DataError("The rule 'hkb' needs least squares to leave residuals and a nonzero slope. Use 'cv'.")
     return float(len(trace.spectrum.values) * trace.variance / size)

@@ -90,7 +90,7 @@ def component_labels(prefix: str, count: int) -> list[str]:
 
 def row_scores(sample: Sample, standardiser: Standardiser, directions: np.ndarray) -> np.ndarray:
     """Each row's coordinates, from columns that, if scaled, have standard deviations that divide by n − 1 as in R."""
-    n = standardiser.problem.nobs
+    n = standardiser.nobs
     unit = np.sqrt((n - 1) / n) if standardiser.scale else 1.0
     sample.frame.source.check_unchanged()
     scores = standardiser.centre.combine(sample.design, directions * standardiser.whole.inverse_scale * unit)

@@ -12,6 +12,7 @@ from linmod.analyses.shrinkage.components import Components
 from linmod.analyses.shrinkage.methods import Pcr, Pls
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.fit import CRITERIA
+from linmod.fit.digest import NeedsRows
 from linmod.output import Plots, View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
@@ -29,7 +30,8 @@ def offered(trace: Trace, choice: Scores | None, tuning: float | None = None, co
 
 def path(trace: Trace, tuning: float | None, canvas: Canvas, *, labels: int = 10) -> None:
     """The `labels` largest slopes are named, and the others are grey."""
-    trace.rows.sample("The path")  # a saved model has one fit of it
+    if trace.reader is None:  # a saved model has one fit of it
+        raise NeedsRows("The path")
     ax = canvas.one((7.4, 4.4))
     view = canvas.view
     order = np.argsort(trace.grid)

@@ -1,45 +1,68 @@
 """The prediction error of each fit of a path: on folds, on each row left out, and on other data."""
 
-from collections.abc import Callable, Iterator
+import operator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from linmod.analyses.shrinkage.methods import Lars, Ridge
-from linmod.analyses.shrinkage.solvers.eigen import ILL_CONDITIONED
-from linmod.analyses.shrinkage.solvers.ridge_leave_one_out import RidgeErrors, unscaled_errors, wide_errors
-from linmod.analyses.shrinkage.standardiser import WHOLE
+from linmod.analyses.shrinkage import leave_one_out
+from linmod.analyses.shrinkage.chunked import pile_of
+from linmod.analyses.shrinkage.methods import Lars
+from linmod.analyses.shrinkage.refits import refit, refit_piles
+from linmod.analyses.shrinkage.standardiser import piles_of
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.errors import DataError
-from linmod.fit import Folds, Sample, Score
+from linmod.fit import SEED, Folds, OnRows, Sample, Score
+from linmod.fit.chunk_folds import Predictor, held_out_errors, relearned, survey
+from linmod.fit.chunks import Chunks
+from linmod.fit.dealing import Dealer, is_leave_one_out, with_dealer
 from linmod.fit.folds import LoneLevels, report_unpredicted
-from linmod.fit.leverage import UPDATED_ROUNDING, press
-from linmod.fit.relearning import Predict, check_refits, learn_again, learns_from_rows, refitted
+from linmod.fit.relearning import Predict, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
+from linmod.formula.spec import Spec
+from linmod.frames.partitions import as_partitions
 from linmod.frames.source import Source
-from linmod.solve.design import Rows, block_length, slices
-from linmod.solve.triangle import EPS
-
-# From some rows' columns, responses and shares of the weight to their errors, and which of them must be refitted.
-type RowErrors = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-def cross_validation(trace: Trace, folds: Folds) -> Score:
-    """By the rule of `lm`. Where the folds share the design of the whole, they are read from it."""
+def cross_validation(trace: Trace, folds: Any, seed: int = SEED, groups: Any = None) -> tuple[Score, int]:
+    """By the rule of `lm`, with the number of folds."""
+    learns = learns_from_rows(trace.blueprint, penalised=True, scaled=trace.scale)
+    if not isinstance(trace.rows, Chunks):
+        dealt = Folds.of(trace.rows.sample("choose()"), folds, seed, groups)
+        return _in_memory(trace, dealt, learns), dealt.count
+    if is_leave_one_out(folds, groups, learns):
+        return leave_one_out.in_chunks(trace), trace.nobs
+    return with_dealer(trace, trace.nobs, folds, seed, groups, partial(_in_chunks, trace, learns))
+
+
+def _in_memory(trace: Trace, folds: Folds, learns: bool) -> Score:
+    """Where the folds share the design of the whole, they are read from it."""
     sample, used = trace.sample("Cross-validation"), trace.standardiser.problem.used
     lone, single = folds.lone_levels(sample), folds.count == trace.nobs
-    learns = learns_from_rows(sample.blueprint, penalised=True, scaled=trace.scale)
     if learns or folds.pairs or (lone.levels and not single):
         return _relearned(trace, folds, lone)
     report_unpredicted(sample.frame.source.index[lone.rows], lone.rows.sum() < trace.nobs, lone.levels)
     codes, counted = folds.codes[used], ~lone.rows[used]
-    if single and (errors_of := _closed_form(trace)):
-        return _ridge_leave_one_out(trace, errors_of, counted)
+    if single and (errors_of := leave_one_out.closed_form(trace)):
+        return leave_one_out.in_memory(trace, errors_of, counted)
     weights = np.bincount(codes, trace.standardiser.weights * counted)
     scored = np.flatnonzero(weights)
-    return Score.of(_refit(trace, codes, scored), weights[scored])
+    return Score.of(refit(trace, codes, scored), weights[scored])
+
+
+def _in_chunks(trace: Trace, learns: bool, dealer: Dealer) -> tuple[Score, int]:
+    piles, lone = survey(dealer, piles_of)
+    if not learns and not lone.cells:
+        weights = np.array([pile.weight_sum for pile in piles.values()])
+        return Score.of(refit_piles(trace, list(piles.values()), len(piles)), weights), len(piles)
+    models = {}
+    for fold, (blueprint, pile) in relearned(dealer, list(piles), pile_of).items():
+        method = trace.method.for_fold(blueprint)
+        trained = Trace.of_pile(OnRows(blueprint, trace.rows), pile, method, trace.grid, trace.scale)
+        models[fold] = blueprint, partial(trained.centre.predict, trained.slopes(slice(None)))
+    return held_out_errors(dealer, models, lone, trace.nobs).score, len(piles)
 
 
 def _relearned(trace: Trace, folds: Folds, lone: LoneLevels) -> Score:
@@ -57,91 +80,29 @@ def _relearned(trace: Trace, folds: Folds, lone: LoneLevels) -> Score:
     return Score.of(sums, totals)
 
 
-def _refit(trace: Trace, codes: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """The weighted sum of squared errors of each fold, from a fit without it."""
-    check_refits(len(folds))
-    sums = []
-    wanted = folds if "scaled" in vars(trace) else np.append(WHOLE, folds)  # the whole costs little beside its folds
-    for batch in trace.standardiser.batches(codes, wanted):
-        for f, coefs in enumerate(trace.method.solve(batch.sets, trace.grid)):
-            if batch.folds[f] == WHOLE:
-                trace._remember("scaled", coefs.copy())
-            else:
-                sums.append(batch.squared_errors(f, coefs))
-    return np.array(sums)
-
-
-def _closed_form(trace: Trace) -> RowErrors | None:
-    """Ridge's leave-one-out errors without refits, where they are exact and quicker."""
-    if not isinstance(trace.method, Ridge) or not len(values := trace.spectrum.values):
-        return None
-    interpolates = len(values) == trace.nobs - trace.intercept
-    if not trace.scale:
-        return partial(unscaled_errors, trace.spectrum, trace.grid, interpolates)
-    if trace.nobs > max(len(trace.predictors) + 2, 50):
-        errors_of = RidgeErrors(trace.spectrum, trace.grid, trace.nobs, trace.y_sd**2)
-        return lambda z, y, _: errors_of(z, y)
-    if interpolates and values[-1] > ILL_CONDITIONED * values[0]:
-        return lambda z, y, _: wide_errors(trace.spectrum, trace.grid, z, y)
-    return None
-
-
-def _ridge_leave_one_out(trace: Trace, errors_of: RowErrors, counted: np.ndarray) -> Score:
-    """As `Score.of`, from running sums: a row's errors for every k would outweigh the data."""
-    n = np.count_nonzero(counted)
-    weights = trace.standardiser.weights * counted
-    unit = trace.y_sd**2
-    weighted, plain, squared = np.zeros((3, len(trace.grid)))
-    for rows, loss in _ridge_losses(trace, errors_of):
-        loss *= counted[rows] / unit
-        weighted += loss @ weights[rows]
-        plain += loss.sum(axis=1)
-        squared += np.einsum("km,km->k", loss, loss)
-    variance = np.maximum(squared - plain**2 / n, 0) / (n - 1)
-    return Score(unit * weighted / weights.sum(), unit * np.sqrt(variance / n), float(weights.sum()))
-
-
-def _ridge_losses(trace: Trace, errors_of: RowErrors) -> Iterator[tuple[Rows, np.ndarray]]:
-    """Some rows and their squared errors, as (k, rows). A row that must be refitted is 0 until it comes again."""
-    standardiser, weights, total = trace.standardiser, trace.standardiser.weights, trace.standardiser.weights.sum()
-    # Leaving a row out also moves the means, which makes it count for more.
-    growth = total / np.maximum(total - weights * trace.intercept, total * EPS)
-    refit = np.empty(trace.nobs, dtype=bool)
-    for part in slices(trace.nobs, 1024):
-        z, y = standardiser.standardised(part, np.sqrt(growth[part] / total))
-        errors, refit[part] = errors_of(z, y, weights[part] / total)
-        yield part, errors**2 * (total * growth[part] / weights[part])
-    if len(again := np.flatnonzero(refit)):
-        yield again, _refit(trace, np.arange(trace.nobs), again).T / weights.take(again)
-
-
 def press_along(trace: Trace) -> np.ndarray:
-    """Where each fit is least squares on some columns, its own PRESS. Else that of leaving each row out of the path."""
-    if not (isinstance(trace.method, Lars) and trace.method.refit):
-        found = cross_validation(trace, Folds.of(trace.rows.sample("PRESS"), "loo"))
-        return found.mse * found.weight
-    standardiser, total = trace.standardiser, trace.standardiser.weights.sum()
-    trace.rows.head().check_unchanged()
-    z = standardiser.whole.matrix()
-    steps = [(on, np.linalg.inv(np.linalg.qr(z[on].T, mode="r"))) for on in trace.scaled != 0]
-    sums = np.zeros(len(steps))
-    for part in slices(trace.nobs, block_length(len(z))):
-        rows, y = standardiser.standardised(part)
-        for i, ((on, inverse), errors) in enumerate(zip(steps, y - trace.scaled @ rows)):
-            hat = (np.square(inverse.T @ rows[on]).sum(axis=0) + trace.intercept * standardiser.weights[part]) / total
-            sums[i] += press(errors, hat, UPDATED_ROUNDING)
-    return sums
+    if isinstance(trace.method, Lars) and trace.method.refit:
+        return leave_one_out.press_of_steps(trace)
+    found, _ = cross_validation(trace, "loo")
+    return found.mse * found.weight
 
 
 def validation(trace: Trace, data: Any) -> np.ndarray:
     """The mean squared error on the complete rows of other data, weighted if the weights were an expression."""
-    blueprint, source = trace.blueprint, Source(data)
-    spec, rows = blueprint.spec, blueprint.new_rows(source)
+    spec = trace.blueprint.spec
     weights = None if spec.weights and spec.weights.value == "(weights)" else spec.weights
-    frame = Sample.replayed(blueprint, source, replace(spec, weights=weights, subset=None)).frame
-    used = frame.used
-    if not used.any():
+    spec = replace(spec, weights=weights, subset=None)
+    on_rows = partial(_validation_sums, trace.blueprint, spec, partial(trace.centre.predict, trace.slopes(slice(None))))
+    partitions = as_partitions(data)
+    sums = partitions.reduce(on_rows, operator.add, spec.names) if partitions else on_rows(Source(data))
+    if not sums[-1]:
         raise DataError("The validation data has no complete row of positive weight.")
-    assert frame.response is not None
-    errors = trace.predict(rows)[:, used] - frame.response[used]
-    return np.average(errors**2, axis=1, weights=None if frame.weights is None else frame.weights[used])
+    return sums[:-1] / sums[-1]
+
+
+def _validation_sums(blueprint: Blueprint, spec: Spec, predict: Predictor, source: Source) -> np.ndarray:
+    """The weighted squared errors of each fit, and last the weights."""
+    design, problem = blueprint.new_rows(source).design, Sample.replayed(blueprint, source, spec).problem
+    used = problem.used
+    weights = np.ones(problem.nobs) if problem.weights is None else problem.weights[used]
+    return np.append(np.square(predict(design)[:, used] - problem.y[used]) @ weights, weights.sum())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.analyses.shrinkage.piles import Pile
 from linmod.analyses.shrinkage.training_sets import TrainingSets, standardise
 from linmod.fit import Sample
 from linmod.frames.source import Source
@@ -62,12 +63,15 @@ class Centre(NamedTuple):
                 result[:, rows] = slopes @ predictors
         return result - slopes @ self.rest[:-1, None]
 
+    def predict(self, slopes: np.ndarray, design: Design) -> np.ndarray:
+        return self.combine(design, slopes) + self.means[-1]
+
 
 class Standardiser(Frozen):
     """Nothing is read until it is needed, so that one pass can serve the folds and the whole."""
 
     problem: Problem  # its first column is all ones, even when the model has no intercept
-    source: Source  # whose columns the problem shares
+    source: Source | None  # whose columns the problem shares
     about_mean: bool
     scale: bool  # whether the columns are divided by their standard deviations
 
@@ -81,6 +85,22 @@ class Standardiser(Frozen):
         coded = [piece._replace(columns=piece.columns + 1) for piece in design.coded]
         widened = replace(problem, design=Design(design.n, design.width + 1, plain, coded))
         return cls(widened, source, about_mean, scale)
+
+    @property
+    def nobs(self) -> int:
+        return self.problem.nobs
+
+    @property
+    def weight_sum(self) -> float:
+        return float(self.weights.sum())
+
+    @property
+    def intercept(self) -> bool:
+        return self.problem.intercept
+
+    @property
+    def shift(self) -> np.ndarray:
+        return self.problem.shift
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -100,7 +120,8 @@ class Standardiser(Frozen):
     @cached_property
     def block(self) -> np.ndarray:
         """All the rows as one block."""
-        self.source.check_unchanged()
+        if self.source:
+            self.source.check_unchanged()
         return self._compress(self.positions)
 
     def read_now(self) -> None:
@@ -110,7 +131,7 @@ class Standardiser(Frozen):
     @cached_property
     def whole(self) -> TrainingSets:
         block = self.block
-        return self._standardise(block[None], np.ones((1, block.shape[1])), np.array([self.problem.nobs]))
+        return self._standardise(block[None], np.ones((1, block.shape[1])), np.array([self.nobs]))
 
     def _read(self, positions: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """A block of real rows."""
@@ -127,10 +148,25 @@ class Standardiser(Frozen):
         rows *= np.outer(np.append(self.whole.inverse_scale, 1), factors)
         return rows[:-1], rows[-1]
 
-    def batches(self, codes: np.ndarray, folds: np.ndarray) -> Iterator[Batch]:
-        """The sets that hold out each of `folds`, given the fold of each used row. WHOLE may be among them."""
+    def over(self, sample: Sample) -> Standardiser:
+        """Some real rows, standardised as these are."""
+        return self
+
+    def pile(self, positions: np.ndarray) -> Pile:
+        problem = self.problem
+        weight = len(positions) if problem.weights is None else problem.weights[positions].sum(dtype=float)
+        if len(positions) <= self.few:
+            return Pile(self._read(positions).T, self.shift, np.zeros(len(self.shift)), len(positions), float(weight))
+        triangle = triangulate(self._on(positions))
+        return Pile(triangle.r, triangle.shift, triangle.error, len(positions), float(weight))
+
+    def batches(self, codes: np.ndarray, folds: np.ndarray, nobs: np.ndarray | None = None) -> Iterator[Batch]:
+        """The sets that hold out each of `folds`, given the fold of each used row. WHOLE may be among them.
+
+        `nobs` counts the observations in each fold, if they are not its rows.
+        """
         sizes = np.bincount(codes)
-        counts = len(codes) - np.append(sizes, 0)[folds]
+        counts = self.nobs - np.append(sizes if nobs is None else nobs, 0)[folds]
         if len(codes) <= self.few:
             yield from self._masked(self.block, codes, folds, counts)
         elif len(sizes) <= 32 and (batch := self._from_products(codes, folds, counts)):
@@ -192,9 +228,56 @@ class Standardiser(Frozen):
         return self.problem.on(mask)
 
     def _standardise(self, blocks: np.ndarray, used: np.ndarray, counts: np.ndarray) -> TrainingSets:
-        sets = standardise(blocks, used, counts, self.problem.shift[1:], self.problem.intercept, self.about_mean)
+        sets = standardise(blocks, used, counts, self.shift[1:], self.intercept, self.about_mean)
         return sets if self.scale else sets.unscaled()
 
     @property
     def centre(self) -> Centre:
-        return Centre(self.problem.shift, self.whole.centre[0])
+        return Centre(self.shift, self.whole.centre[0])
+
+
+class Condensed(Standardiser):
+    """For chunks. Its problem is the rows of their pile, which are already shifted and weighted."""
+
+    read: Pile  # without those rows
+    has_intercept: bool
+
+    @classmethod
+    def of_pile(cls, pile: Pile, intercept: bool, about_mean: bool, scale: bool) -> Condensed:
+        *columns, y = np.ascontiguousarray(pile.r.T)
+        design = Design(len(y), len(columns), [Plain(j, (column,)) for j, column in enumerate(columns)], [])
+        problem = Problem(design, y, None, np.ones(len(y), bool), False)
+        return cls(problem, None, about_mean, scale, pile._replace(r=np.empty(0)), intercept)
+
+    @property
+    def nobs(self) -> int:
+        return self.read.nobs
+
+    @property
+    def weight_sum(self) -> float:
+        return self.read.weight_sum
+
+    @property
+    def intercept(self) -> bool:
+        return self.has_intercept
+
+    @property
+    def shift(self) -> np.ndarray:
+        return self.read.shift
+
+    def over(self, sample: Sample) -> Standardiser:
+        own = Standardiser.of(sample, self.about_mean, self.scale)
+        rows = replace(own, problem=replace(own.problem))  # whose shift is not yet known
+        rows.problem._remember("shift", self.shift)
+        rows._remember("whole", self.whole)
+        return rows
+
+    def _standardise(self, blocks: np.ndarray, used: np.ndarray, counts: np.ndarray) -> TrainingSets:
+        sets = super()._standardise(blocks, used, counts)
+        error = self.read.error[1:-1] / np.sqrt(self.weight_sum)
+        return replace(sets, noise=sets.noise + error * sets.inverse_scale / sets.spread)
+
+
+def piles_of(sample: Sample, parts: list[np.ndarray]) -> list[Pile]:
+    """For the used rows at each set of positions."""
+    return list(map(Standardiser.of(sample, True, True).pile, parts))

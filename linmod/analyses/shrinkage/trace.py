@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from linmod.analyses.shrinkage.methods import Method, Pcr, Ridge, members
+from linmod.analyses.shrinkage.piles import Pile
 from linmod.analyses.shrinkage.solvers.eigen import Spectrum, spectrum
 from linmod.analyses.shrinkage.solvers.lasso import lasso_knots
-from linmod.analyses.shrinkage.standardiser import Centre, Standardiser
+from linmod.analyses.shrinkage.standardiser import Centre, Condensed, Standardiser
 from linmod.errors import LinmodError
 from linmod.fit import Candidates, OnRows, Sample, ratio
 from linmod.fit.core import InMemory
@@ -33,12 +34,17 @@ class Trace(OnRows):
     given: np.ndarray | None  # the user's grid
     scale: bool
     reader: Standardiser | None  # of the rows
-    saved: Mapping[str, Any] = field(default_factory=dict)  # in their place
+    saved: Mapping[str, Any] = field(default_factory=dict)  # figures that were saved, or found in a pass
 
     @classmethod
     def of(cls, sample: Sample, method: Method, grid: np.ndarray | None, scale: bool) -> Trace:
         reader = Standardiser.of(sample, method.about_mean, scale)
         return cls(sample.blueprint, InMemory(sample), method, grid, scale, reader)
+
+    @classmethod
+    def of_pile(cls, model: OnRows, pile: Pile, method: Method, grid: np.ndarray | None, scale: bool) -> Trace:
+        reader = Condensed.of_pile(pile, model.terms.intercept, method.about_mean, scale)
+        return cls(model.blueprint, model.rows, method, grid, scale, reader)
 
     @property
     def standardiser(self) -> Standardiser:
@@ -48,7 +54,7 @@ class Trace(OnRows):
 
     @figure
     def nobs(self) -> int:
-        return self.standardiser.problem.nobs
+        return self.standardiser.nobs
 
     @figure
     def dropped(self) -> int:
@@ -105,7 +111,7 @@ class Trace(OnRows):
         return np.column_stack([centre[-1] - slopes @ centre[:-1], slopes]) if self.intercept else slopes
 
     def predict(self, rows: NewRows, which: slice = slice(None)) -> np.ndarray:
-        values = self.centre.combine(rows.design, self.slopes(which)) + self.centre.means[-1]
+        values = self.centre.predict(self.slopes(which), rows.design)
         if rows.offset is not None:
             values += rows.offset
         values[:, ~rows.complete] = np.nan
@@ -126,7 +132,7 @@ class Trace(OnRows):
 
     def _rss(self, scaled: np.ndarray) -> np.ndarray:
         whole = self.standardiser.whole
-        return np.square(whole.y - whole.combine(scaled[None])[0]).sum(axis=1) * self.standardiser.weights.sum()
+        return np.square(whole.y - whole.combine(scaled[None])[0]).sum(axis=1) * self.standardiser.weight_sum
 
     @property
     def rmse(self) -> np.ndarray:
@@ -194,7 +200,7 @@ class Trace(OnRows):
         spread = gains @ vectors**2
         if self.intercept:
             spread = np.column_stack([1 + gains @ (vectors @ self.centre.means[:-1]) ** 2, spread])
-        return np.sqrt(spread / self.standardiser.weights.sum())
+        return np.sqrt(spread / self.standardiser.weight_sum)
 
     @figure
     def moves(self) -> tuple[list[str], list[str]]:

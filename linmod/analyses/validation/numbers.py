@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.validation.chunked import errors_in_chunks
 from linmod.analyses.validation.closed_forms import held_out_errors, leave_one_out_errors
-from linmod.errors import check_choice
+from linmod.errors import DataError, check_choice
 from linmod.fit import Fit, Folds, Score, over_design, ratio
+from linmod.fit.chunk_folds import Errors
+from linmod.fit.chunks import Chunks
 from linmod.fit.folds import LoneLevels, report_unpredicted
 from linmod.fit.relearning import Predict, Train, fit_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
@@ -35,10 +38,14 @@ class HeldOut(Frozen):
     weights: np.ndarray | None
     formulas: list[str] | None = None  # of each fold's model, where they can differ
     paired: bool = False  # some fold was not predicted from all the others
+    totals: Errors | None = None  # for chunks, in place of the arrays, which are then empty
+    unpredicted: int = 0  # likewise
 
     @cached_property
     def _by_fold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows predicted, their total weight, and their weighted sum of squared errors."""
+        if self.totals:
+            return self.totals
         missing = np.isnan(self.errors)
         rows = ~missing if missing.any() else slice(None)
         total = functools.partial(np.bincount, self.codes[rows], minlength=self.codes.max() + 1)
@@ -47,8 +54,21 @@ class HeldOut(Frozen):
             return sizes, sizes, total(squares)
         return sizes, total(self.weights[rows]), total(self.weights[rows] * squares)
 
+    def _require_rows(self) -> None:
+        if self.totals:
+            raise DataError(
+                "This result needs every row in memory, and this model was fitted in chunks. "
+                "The error of each fold is in to_frame()."
+            )
+
+    @property
+    def dealt(self) -> int:
+        """The number of rows held out, predicted or not."""
+        return self.nobs + self.unpredicted if self.totals else int(np.count_nonzero(self.codes >= 0))
+
     @property
     def _labels(self) -> pd.Index:
+        self._require_rows()
         require_order(self.ordered, "This result")
         return self.index
 
@@ -75,6 +95,7 @@ class HeldOut(Frozen):
 
     @property
     def predicted(self) -> np.ndarray:
+        self._require_rows()
         return self.response - self.errors
 
     @property
@@ -101,6 +122,10 @@ class HeldOut(Frozen):
 
 def validate_fit(fit: Fit, given: Any, groups: Any, seed: int, repeat_search: bool) -> HeldOut:
     check_choice("repeat_search", repeat_search, (False, True))
+    if isinstance(fit.rows, Chunks):
+        totals, nothing = errors_in_chunks(fit, given, groups, seed, repeat_search), np.empty(0)
+        left = fit.nobs - int(totals.sizes.sum())
+        return HeldOut(pd.Index([]), False, nothing, nothing, nothing, None, totals=totals, unpredicted=left)
     sample = fit.sample("cross_validate")
     source, problem = sample.frame.source, sample.problem
     folds = Folds.of(sample, given, seed, groups)

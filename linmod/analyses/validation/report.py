@@ -22,6 +22,8 @@ class CrossValidation(HeldOut, Report, Plottable):
     _layout = tables.cross_validation
 
     def _plots(self) -> Plots:
+        if self.totals:
+            return plots_of(self, folds=plots.folds, predictions=plots.predictions)
         return plots_of(self, predictions=plots.predictions, folds=plots.folds)
 
 

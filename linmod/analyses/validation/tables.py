@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
-
 from linmod.analyses.validation.numbers import HeldOut
 from linmod.digits import format_number, format_numbers
 from linmod.output import Column, Document, View, grid, heading, kinds, r
@@ -13,7 +11,7 @@ MOST_SHOWN = 20  # folds, or distinct models
 
 def cross_validation(result: HeldOut, view: View) -> Document:
     frame, digits = result.to_frame(), view.digits or 5
-    dealt = np.count_nonzero(result.codes >= 0)
+    dealt = result.dealt
     single = len(frame) == dealt and not result.paired
     title = (
         view("Leave-one-out cross-validation") if single else view("{count}-fold cross-validation", count=len(frame))

@@ -48,7 +48,7 @@ class RidgeErrors:
         self.inverses = (self.vectors.T * self.factors[nodes, None] @ self.vectors).astype(self.precision)
         self.null = (np.eye(self.vectors.shape[1]) - self.vectors.T @ self.vectors).astype(self.precision)
 
-    def __call__(self, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, z: np.ndarray, y: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Errors as (k, rows) for z as (p, rows), and which rows must be refitted instead: their errors are 0."""
         room = 1 - self.factors @ (self.vectors @ z) ** 2
         refit = (np.maximum(z.max(axis=0), -z.min(axis=0)) ** 2 > LARGEST_SHARE) | (room.min(axis=0) < LEAST_ROOM)
@@ -77,7 +77,9 @@ class RidgeErrors:
         return corrections * self.k[:, None]
 
 
-def wide_errors(spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def wide_errors(
+    spectrum: Spectrum, k: np.ndarray, z: np.ndarray, y: np.ndarray, shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """As `RidgeErrors`, where least squares fits every row. The spectrum then holds y as well."""
     values, vectors, effects = spectrum
     roots, refit = np.sqrt(values), np.square(z).max(axis=0) > 0.99
