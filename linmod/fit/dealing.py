@@ -57,8 +57,8 @@ def with_dealer[T](model: OnRows, nobs: int, folds: Any, seed: int, groups: Any,
     partitions, folds = model.rows.partitions, as_name(folds)
     if groups is not None or not isinstance(folds, str | int | float | np.number):
         raise LinmodError(
-            "With chunks, folds must be a count or the name of a column. Arrays, splitters and their groups= go by "
-            "the position of the rows: put each row's fold in a column."
+            "With chunks, folds must be a count or the name of a column. An array, a splitter or groups= needs every "
+            "row in memory: put each row's fold in a column."
         )
     if isinstance(folds, str):
         check_column(folds, partitions.head())
