@@ -66,6 +66,7 @@ def correlations(data: Any, columns: Iterable[str] | None = None, **display: Unp
     if columns is None:
         columns = [name for name in source.variables if _holds_numbers(source, name)]
     names = list(map(str, as_list(columns)))
+    source.expect(names)
     if not names or not source.n:
         raise DataError("There is nothing to correlate. Give data that has rows, and name some numeric columns.")
     values = np.array([numeric("The column", name_node(name), source.column(name).values) for name in names])

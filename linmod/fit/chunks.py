@@ -5,6 +5,7 @@ import math
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Unpack
 
 import numpy as np
@@ -20,7 +21,8 @@ from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.passes import Findings, NotMergeable, learn_in_passes
 from linmod.formula.spec import BY_ROW, FitOptions, Spec, specify
-from linmod.frames.partitions import FRESH, Partitions, check_for_chunks
+from linmod.frames.gathering import LazyTable
+from linmod.frames.partitions import Partitions, check_for_chunks
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
 from linmod.frozen import Frozen
@@ -73,34 +75,47 @@ class _Checksum(NamedTuple):
 
     def beside[T](self, blueprint: Blueprint, function: Callable[[Sample], T], sample: Sample) -> tuple[float, T]:
         """The share of a chunk, and a function of it under the blueprint of this fit or of a submodel."""
+        return self.share(sample), function(sample if blueprint is self.blueprint else Sample(blueprint, sample.frame))
+
+    def share(self, sample: Sample) -> float:
         problem = sample.problem
-        share = problem.squares(problem.augmented.dot(self.mixture, self.shift))
-        return share, function(sample if blueprint is self.blueprint else Sample(blueprint, sample.frame))
+        return problem.squares(problem.augmented.dot(self.mixture, self.shift))
 
     @staticmethod
     def merge[T](merge: Callable[[T, T], T], one: tuple[float, T], later: tuple[float, T]) -> tuple[float, T]:
         return one[0] + later[0], merge(one[1], later[1])
 
-    def check(self, found: float) -> None:
+    def check(self, found: float, advice: str) -> None:
         if not math.isclose(found, self.expected, abs_tol=SAME_SUM * len(self.mixture)):
-            raise DataError(f"The rows have changed since the fit. {FRESH} Fit again, to use them as they now are.")
+            raise DataError(f"The rows have changed since the fit. {advice} Fit again, to use them as they now are.")
 
 
 class Chunks(Frozen):
     partitions: Partitions
     spec: Spec  # it decides which rows count, also for a submodel that has dropped an incomplete variable
     checksum: _Checksum | None = None  # once fitted
+    blueprint: Blueprint | None = None  # once learned
 
     in_memory: ClassVar[bool] = False
 
     def sample(self, purpose: str) -> Sample:
-        raise DataError(
-            f"{purpose} needs every row in memory, and this model was fitted in chunks. "
-            "Gather the rows, fit a sample of them, or use predict() on each chunk."
-        )
+        """A lazy table is gathered when a call first needs its rows."""
+        self.partitions.check_gathers(purpose)
+        return self._whole
+
+    @cached_property
+    def _whole(self) -> Sample:
+        assert self.blueprint is not None
+        source = Source(LazyTable(self.partitions.data), held=True)
+        with gathered_warnings():  # the fit gave them
+            blueprint = self.checksum.blueprint if self.checksum else self.blueprint
+            sample = _on_sample(self.spec, blueprint, lambda sample: sample, source)
+        if self.checksum:
+            self.checksum.check(self.checksum.share(sample), self.partitions.advice)
+        return sample if blueprint is self.blueprint else Sample(self.blueprint, sample.frame)
 
     def under(self, blueprint: Blueprint) -> Chunks:
-        return self
+        return replace(self, blueprint=blueprint)
 
     def reduce[T](
         self,
@@ -114,7 +129,7 @@ class Chunks(Frozen):
         both = functools.partial(self.checksum.beside, blueprint, function)
         on_chunk = functools.partial(_on_sample, self.spec, self.checksum.blueprint, both)
         total, result = self._run(on_chunk, functools.partial(_Checksum.merge, merge), columns)
-        self.checksum.check(total)
+        self.checksum.check(total, self.partitions.advice)
         return result
 
     def head(self) -> Source:
@@ -152,7 +167,7 @@ class Chunks(Frozen):
             check_no_totals(numeric, functools.partial(self._sums, blueprint), whole.sums)
             whole.gaps.warn_if_costly()
         solution = solve(whole.triangle)
-        rows = replace(self, checksum=_Checksum.of(blueprint, whole.triangle))
+        rows = replace(self, checksum=_Checksum.of(blueprint, whole.triangle), blueprint=blueprint)
         return Fit(blueprint, rows, solution, whole.gaps.dropped, weightless=whole.gaps.kept - whole.triangle.nobs)
 
     def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:
@@ -184,7 +199,7 @@ def prepare_chunks(
 ) -> OnRows:
     """The blueprint and a way to the rows, without a fit. After its first pass, call `partitions.check_fresh`."""
     rows = Chunks(partitions, _specify(formula, partitions, options))
-    return OnRows(rows.learn(max_columns), rows)
+    return OnRows(blueprint := rows.learn(max_columns), rows.under(blueprint))
 
 
 def _specify(formula: Formula, partitions: Partitions, options: FitOptions) -> Spec:

@@ -11,11 +11,13 @@ from linmod.errors import DataError, as_list, listing
 from linmod.fit.ar1 import Ar1, numbered_in_time
 from linmod.fit.chunks import Chunks, check_options_for_chunks, fit_partitions
 from linmod.fit.core import Fit, RowSource, Search, fit_sample
+from linmod.fit.lazy_tables import by_size, gathered
 from linmod.fit.sample import learn
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import BY_ROW, Spec, UpdateOptions, check_env, with_options
 from linmod.formula.user_functions import column_names
-from linmod.frames.partitions import Partitions, as_partitions
+from linmod.frames.partitions import Partitions, as_partitions, suits_chunks
+from linmod.frames.queries import as_query
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
 
@@ -120,13 +122,21 @@ def with_formula(spec: Spec, formula: Formula | None) -> Spec:
 
 
 def _least_squares(fit: Fit, formula: str | None, revision: Revision) -> Fit:
+    spec = with_formula(fit.blueprint.spec, formula)
+    if query := as_query(revision.data):
+        return by_size(
+            query, spec, revision.options, lambda table: _least_squares(fit, formula, replace(revision, data=table))
+        )
+    by_position = revision.drop is not None or not all(suits_chunks(revision.options.get(name)) for name in BY_ROW)
+    if by_position and revision.data is None:
+        fit = gathered(fit)
     partitions = None if revision.data is None else as_partitions(revision.data)
     in_chunks = partitions is not None or (revision.data is None and isinstance(fit.rows, Chunks))
     if in_chunks:
         check_options_for_chunks(revision.options)
         if revision.drop is not None:
             raise DataError("drop needs every row in memory, and these come in chunks. Use subset=.")
-    spec, source = revision.applied(with_formula(fit.blueprint.spec, formula), fit.rows, partitions)
+    spec, source = revision.applied(spec, fit.rows, partitions)
     if partitions:
         return fit_partitions(spec, partitions)
     return fit.rows.fit(spec, first=True) if in_chunks else fit_sample(learn(spec, source))

@@ -79,6 +79,7 @@ def model_frame(
 ) -> ModelFrame:
     """A caller that can fit `several` responses says so."""
     terms, evaluator = spec.terms, Evaluator(source, learned, spec.env, types)
+    source.expect(name for node in spec.expressions for name in node.names())
     source.preload([node.value for node in terms.variables.values() if node.kind == "name"])
     response = terms.response and _response(terms.response, evaluator.variable(terms.response), several)
     values = {label: evaluator.variable(node) for label, node in terms.variables.items()}

@@ -2,12 +2,13 @@
 
 import copy
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import Expression
 
 from linmod.errors import DataError, FormulaError, LinmodError, check_choice
 from linmod.formula.contrasts import SchemeName
@@ -98,11 +99,14 @@ def specify(
     if env and (left := parse_formula(formula)[0]) and "." in formula:  # `.` also leaves out a frame of responses
         reserved = [*reserved, *(str(column) for name in left.names() for column in column_names(env.get(name)))]
     terms = _terms(formula, source, reserved, bool(keep_order))
-    return with_options(Spec(terms, na_action=na_action, columns=source.names), source, options)
+    spec = Spec(terms, na_action=na_action, columns=source.names)
+    source.expect(itertools.chain(_columns_used(spec, source, options), reserved))
+    return with_options(spec, source, options)
 
 
 def with_options(spec: Spec, source: Source, options: UpdateOptions) -> tuple[Spec, Source]:
     """An option that is not given stays as it is, and one that is None goes. `env` adds to what there is."""
+    source.expect(_columns_used(spec, source, options))
     changes: dict[str, Any] = {}
     for name, given in options.items():
         if name in BY_ROW:
@@ -117,6 +121,20 @@ def with_options(spec: Spec, source: Source, options: UpdateOptions) -> tuple[Sp
         }
         spec = replace(spec, env={**spec.env, **held}, per_row=spec.per_row.difference(env) | long)
     return spec, source
+
+
+def _columns_used(spec: Spec, source: Source, options: Mapping[str, Any]) -> Iterator[str]:
+    """The response comes first, so that its models sort the rows of a query alike."""
+    given = {name: as_name(options[name]) for name in BY_ROW if name in options}
+    kept = replace(spec, **dict.fromkeys(given))
+    for node in kept.expressions:
+        yield from node.names()
+    yield from sorted(kept.names)
+    for value in given.values():
+        if isinstance(value, str):
+            yield from [value] if value in source else parse_expression(value).names()
+        elif isinstance(value, Expression):
+            yield from source.named_in(value)
 
 
 def check_env(env: Any) -> None:

@@ -7,12 +7,25 @@ import pandas as pd
 lazy import pyarrow as pa
 lazy from pyarrow import compute
 
+DECLARED = {b"order": b"declared"}  # marks the field of a dictionary whose order the user chose
+INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
+
 
 def plain_array(array: Any) -> Any:
     if pa.types.is_run_end_encoded(array.type):
         array = compute.run_end_decode(array)
+    if pa.types.is_interval(array.type):
+        return pa.chunked_array(map(_duration, getattr(array, "chunks", [array])), pa.duration("us"))
     plain = _plain_type(array.type)
     return array if plain == array.type else array.cast(plain)
+
+
+def _duration(chunk: Any) -> Any:
+    """DuckDB's durations are intervals, in which it counts a month as 30 days."""
+    parts = np.frombuffer(chunk.buffers()[1] or b"", INTERVAL, chunk.offset + len(chunk))[chunk.offset :]
+    days = parts["months"].astype(np.int64) * 30 + parts["days"]
+    microseconds = days * 86_400_000_000 + parts["nanoseconds"] // 1000
+    return pa.array(microseconds, pa.duration("us"), mask=chunk.is_null().to_numpy(zero_copy_only=False))
 
 
 def _plain_type(kind: Any) -> Any:
@@ -95,8 +108,9 @@ def _entries(chunk: Any) -> Any:
 
 
 def saved_by_pandas(schema: Any) -> tuple[set[str], set[str]]:
-    """The columns that were the index of a pandas frame, and those that were categoricals."""
+    """The columns that were the index of a pandas frame, and those that were categoricals or enums."""
     saved = schema.pandas_metadata or {}
     index = {name for name in saved.get("index_columns", ()) if isinstance(name, str)}
     columns = saved.get("columns", ())
-    return index, {column["field_name"] for column in columns if column["pandas_type"] == "categorical"}
+    categoricals = {column["field_name"] for column in columns if column["pandas_type"] == "categorical"}
+    return index, categoricals | {field.name for field in schema if field.metadata == DECLARED}

@@ -1,12 +1,16 @@
-"""A polars `LazyFrame`, whose rows may come back in another order each time that it is collected.
+"""Whether a lazy table brings its rows in the same order each time that it is read.
 
-polars has no call that says whether a query keeps its order, so the answer is read from the plan that it prints.
+Neither polars nor DuckDB has a call that says so, and the answer is read from the plan that they print.
 """
 
+import json
 import re
 from typing import Any
 
 from linmod.errors import DataError
+
+# The order is fixed if these columns tell every row apart, or if there are none. With None it is not.
+type SortKeys = list[str] | None
 
 # Any join counts: the plan does not show its maintain_order, which anyway leaves the matches of one row unordered.
 SHUFFLES = re.compile(
@@ -16,36 +20,41 @@ SHUFFLES = re.compile(
 # After a sort, these bring in other rows, or keep some of those that were tied.
 UNDOES_A_SORT = re.compile(r" JOIN:|UNION|HCONCAT|MERGE|SLICE")
 SORT_KEYS = re.compile(r'(?:\[.*\] )?\[((?:col\("[^"]*"\)(?:, )?)+)\]')
+KEEPS_ORDER = {"PROJECTION", "FILTER", "UNNEST", "LIMIT", "STREAMING_LIMIT", "STREAMING_WINDOW"}  # in DuckDB
 
 
-def collect(query: Any) -> tuple[Any, bool]:
-    """The rows, and whether the query fixes their order.
-
-    Where it does not, they are sorted by their values, so that a seed draws the same rows at each call, and two models
-    of one query can be compared.
-    """
-    frame = query.collect()  # at once: columns collected one by one may not have their rows in the same order
-    plan = query.explain(optimized=False)
-    if not SHUFFLES.search(plan) or _sorted_without_ties(plan, frame):
-        return frame, True
-    sortable = [frame[name] for name, dtype in frame.schema.items() if not dtype.is_object()]
-    return frame.sort(sortable) if sortable else frame, False
-
-
-def _sorted_without_ties(plan: str, frame: Any) -> bool:
+def polars_sort_keys(plan: str) -> SortKeys:
+    if not SHUFFLES.search(plan):
+        return []
     later, _, sort = plan.partition("SORT BY ")  # a plan is printed from its last step to its first
     keys = SORT_KEYS.fullmatch(sort.partition("\n")[0])
     if not keys or SHUFFLES.search(later) or UNDOES_A_SORT.search(later):
-        return False
-    names = list(dict.fromkeys(re.findall(r'"([^"]*)"', keys[1])))
-    rewritten = any(f'.alias("{name}")' in later for name in names)
-    return not rewritten and set(names) <= set(frame.columns) and frame.n_unique(names) == len(frame)
+        return None
+    names = re.findall(r'"([^"]*)"', keys[1])
+    return None if any(f'.alias("{name}")' in later for name in names) else names
+
+
+def duckdb_sort_keys(plan: str) -> SortKeys:
+    return _keys_of_step(json.loads(plan)[0])
+
+
+def _keys_of_step(step: dict[str, Any]) -> SortKeys:
+    name, inputs, details = step["name"], step["children"], step["extra_info"]
+    if not inputs:
+        return []
+    if name in ("ORDER_BY", "TOP_N"):
+        keys = details["Order By"]
+        return [key.rpartition(" ")[0] for key in ([keys] if isinstance(keys, str) else keys)]
+    if name == "UNION":
+        return [] if all(_keys_of_step(part) == [] for part in inputs) else None
+    is_in_list = details.get("Join Type") == "MARK" and inputs[-1]["name"] == "COLUMN_DATA_SCAN"
+    return _keys_of_step(inputs[0]) if name in KEEPS_ORDER or is_in_list else None
 
 
 def require_order(ordered: bool, what: str) -> None:
     if not ordered:
         raise DataError(
-            f"{what} goes by the position of the rows, and this LazyFrame may not keep their order: it joins, or "
-            "it groups, sorts or drops duplicates without maintain_order=True. Call .collect() once and use that "
-            "frame throughout, or end the query with a sort by columns that tell every row apart."
+            f"{what} goes by the position of the rows, and this query may not keep their order, as after a join, a "
+            "grouping or a sort with ties. Call .collect() once, or DuckDB's .df(), and use that frame throughout; or "
+            "end the query with a sort by columns that tell every row apart."
         )

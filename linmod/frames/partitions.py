@@ -22,7 +22,7 @@ PROGRESS: dict[str, Any] = {"desc": "linmod: reading", "delay": 2, "leave": Fals
 FRESH = "The function must return a fresh iterator over the same rows at each call."
 
 
-class _Done(NamedTuple):
+class Done(NamedTuple):
     """What some successive parts send back."""
 
     sizes: list[int]
@@ -30,30 +30,34 @@ class _Done(NamedTuple):
     warnings: Counter[str]
 
 
-class _Pass(NamedTuple):
+class Pass(NamedTuple):
     function: Callable[[Source], Any]
     merge_results: Callable[[Any, Any], Any]
     names: tuple[str, ...] = ()  # of every column, so that a misspelt name is matched against those not read
+    ordered: bool = True
 
-    def run(self, number: int, part: Any) -> _Done:
+    def run(self, number: int, part: Any) -> Done:
         try:
             source = Source(part)
             source.chunk, source.names = number, self.names or source.names
+            source.ordered &= self.ordered
             with gathered_warnings() as warnings:
                 result = self.function(source) if source.n else None
-            return _Done([source.n], result, Counter(warnings))
+            return Done([source.n], result, Counter(warnings))
         except LinmodError as error:
             raise type(error)(f"In chunk {number + 1}: {error}") from None
 
-    def merge(self, done: _Done, later: _Done) -> _Done:
+    def merge(self, done: Done, later: Done) -> Done:
         results = [part.result for part in (done, later) if any(part.sizes)]
         warnings = done.warnings.copy()
         warnings.update(later.warnings)  # a sum would drop those that count no rows
-        return _Done(done.sizes + later.sizes, functools.reduce(self.merge_results, results or [None]), warnings)
+        return Done(done.sizes + later.sizes, functools.reduce(self.merge_results, results or [None]), warnings)
 
 
 class Partitions(ABC):
     """Passes over the parts. A part that fails stops the pass with its own error."""
+
+    advice = FRESH  # for rows that have changed
 
     def __init__(self, data: Any) -> None:
         self.data = data
@@ -71,19 +75,28 @@ class Partitions(ABC):
         """The columns, with a few rows where that costs nothing."""
 
     @abstractmethod
-    def _run(self, work: _Pass, names: set[str]) -> _Done: ...
+    def _run(self, work: Pass, names: set[str]) -> Done: ...
 
     @abstractmethod
     def check_fresh(self) -> None:
         """Refuse parts that could be read only once, as an earlier call may have read some of them."""
 
+    def check_gathers(self, purpose: str) -> None:
+        """Only a lazy table can give every row at once."""
+        raise DataError(
+            f"{purpose} needs every row in memory, and this model was fitted in chunks. "
+            "Gather the rows, fit a sample of them, or use predict() on each chunk."
+        )
+
     def reduce[T](self, function: Callable[[Source], T], merge: Callable[[T, T], T], names: set[str]) -> T:
         """A function of each part that has rows, merged in their order. `names` are the columns that it uses."""
         self.check_available()
-        done = self._run(_Pass(function, merge), names)
+        done = self._run(Pass(function, merge), names)
         before, rows = sum(self.sizes), sum(done.sizes)
         if before not in (0, rows):
-            raise DataError(f"The chunks had {before:,} rows when first read and {rows:,} when read again. {FRESH}")
+            raise DataError(
+                f"The chunks had {before:,} rows when first read and {rows:,} when read again. {self.advice}"
+            )
         if not rows:
             raise DataError("The data has no rows.")
         self.sizes, self.passes = done.sizes, self.passes + 1
@@ -92,8 +105,8 @@ class Partitions(ABC):
             warn(message, rows=done.warnings[message])
         return done.result
 
-    def _in_turn(self, work: _Pass, parts: Iterable[tuple[int, Any]]) -> _Done:
-        whole = _Done([], None, Counter())
+    def _in_turn(self, work: Pass, parts: Iterable[tuple[int, Any]]) -> Done:
+        whole = Done([], None, Counter())
         with tqdm(total=sum(self.sizes) or None, unit=" rows", unit_scale=True, **PROGRESS) as progress:
             for done in itertools.starmap(work.run, parts):
                 progress.update(done.sizes[0])
@@ -139,7 +152,7 @@ class _Iterated(Partitions):
         if self.passes == 1 and next(self._open(), None) is None:  # a second pass has counted the rows
             raise DataError(f"The chunks can be read only once, so some may have been read before this call. {FRESH}")
 
-    def _run(self, work: _Pass, names: set[str]) -> _Done:
+    def _run(self, work: Pass, names: set[str]) -> Done:
         # No lock: only `lm` finds it begun, before any thread can share it.
         parts, self._begun = self._begun or self._open(), None
         return self._in_turn(work, parts)
@@ -165,7 +178,7 @@ class _Dask(Partitions):
     def check_fresh(self) -> None:
         """Dask computes the parts again."""
 
-    def _run(self, work: _Pass, names: set[str]) -> _Done:
+    def _run(self, work: Pass, names: set[str]) -> Done:
         work = work._replace(names=self.head().names)
         used = tuple(key for key, name in zip(self.data.columns, work.names) if name in names)
         if used not in self._frames:
@@ -173,9 +186,13 @@ class _Dask(Partitions):
         return reduce_tree(self._frames[used], work.run, work.merge, PROGRESS)
 
 
-def check_for_chunks(what: str, given: Any) -> None:
+def suits_chunks(given: Any) -> bool:
     """An array has no rows to go with, and pandas would take a `pd.col("x").mean()` over each chunk alone."""
-    if not isinstance(as_name(given), str | None):
+    return isinstance(as_name(given), str | None)
+
+
+def check_for_chunks(what: str, given: Any) -> None:
+    if not suits_chunks(given):
         raise LinmodError(
             f"With chunks, {what} must name a column or be an expression written as text, such as '1/x' or 'x > 2'. "
             "It cannot be an array, or a computation on pd.col."
@@ -183,9 +200,11 @@ def check_for_chunks(what: str, given: Any) -> None:
 
 
 def as_partitions(data: Any) -> Partitions | None:
-    """None for a table that is in memory."""
+    """None for a table that is in memory, and for a lazy one, whose way depends on its size."""
     if isinstance(data, pd.DataFrame):
         return None
-    if hasattr(data, "to_delayed") and hasattr(data, "columns") and data.ndim == 2:
+    if isinstance(data, Partitions):
+        return data
+    if hasattr(type(data), "to_delayed") and hasattr(data, "columns") and data.ndim == 2:
         return _Dask(data.copy())  # assigning a column changes a Dask frame in place
     return _Iterated(data) if callable(data) else None

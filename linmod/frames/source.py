@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +14,11 @@ from pandas.api.typing import Expression
 from linmod.errors import DataError
 from linmod.frames.columns import TypedColumn, read_column
 from linmod.frames.deferred import Computed, compute
+from linmod.frames.gathering import LazyTable
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import check_not_shifted, no_such_column
-from linmod.frames.tables import PandasTable, Table, as_series, as_table, is_sequence
+from linmod.frames.queries import as_query
+from linmod.frames.tables import PandasTable, Table, as_series, as_table, decoded, is_sequence
 from linmod.frames.watch import RUN, Watched, check_spots, check_unchanged, not_finite
 
 COPIED = 2**16  # cells, up to which a model keeps its own copy of the table
@@ -31,9 +33,10 @@ class Source:
     chunk = 0  # its number in a pass over the parts of a table
 
     def __init__(self, data: Any, *, held: bool = False) -> None:
-        self._table = as_table(data)
-        self.index, self.n = self._table.index, len(self._table.index)
-        self.ordered = self._table.ordered
+        if not isinstance(data, pd.DataFrame) and (query := as_query(data)):
+            data = LazyTable(query)
+        self._lazy = data if isinstance(data, LazyTable) else None
+        self._table: Table = self._lazy or as_table(data)
         self.names = tuple([unicodedata.normalize("NFC", str(key)) for key in self._table.keys])
         self._position = dict(zip(self.names, range(len(self.names))))
         repeats = Counter(self.names) if len(self._position) < len(self.names) else {}
@@ -42,10 +45,37 @@ class Source:
         self._columns: dict[str, TypedColumn] = {}
         self._unpickled_without: frozenset[str] = frozenset()
         self._watched: dict[str, Watched] = {}
-        is_small = self.n * len(self.names) <= COPIED
-        self._shared = held and not (is_small and self._table.detach())
-        self._spots = self._table.spots(self._spot_rows) if self._shared and not is_small else None
         self._read_again = False
+        self._shared, self._spots = held, None
+        if self._lazy:
+            return
+        self.index, self.n, self.ordered = self._table.index, len(self._table.index), True
+        if held and self.n * len(self.names) <= COPIED:
+            self._shared = not self._table.detach()
+        elif held:
+            self._spots = self._table.spots(self._spot_rows)
+
+    # A lazy table is not read until one of these three is needed, so that it can first be told what to `expect`.
+    @cached_property
+    def index(self) -> pd.Index:
+        return self._table.index
+
+    @cached_property
+    def n(self) -> int:
+        return len(self.index)
+
+    @cached_property
+    def ordered(self) -> bool:
+        """Whether the user can know which row is where."""
+        return not self._lazy or self._lazy.ordered
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Name the columns that a lazy table is to read together. Names that it lacks are passed over."""
+        if self._lazy:
+            self._lazy.expect(self.places(names))
+
+    def places(self, names: Iterable[str]) -> list[int]:
+        return [self._place(name) for name in names if name in self._position]
 
     @property
     def _spot_rows(self) -> np.ndarray:
@@ -73,12 +103,9 @@ class Source:
     def series(self, name: str) -> pd.Series:
         """The column as pandas holds it. Its index means nothing."""
         if name not in self._series:
-            key = self._table.keys[self._place(name)]
-            series = self._table.series(key)
+            series = self._table.series(self._table.keys[self._place(name)])
             if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubmM":
-                if self._read_again and self._spots and key in self._spots.keys:
-                    check_spots(name, series.to_numpy()[self._spot_rows], self._spots.series(key).to_numpy())
-                self._watch(name, series.to_numpy())
+                self._admit(name, series.to_numpy())
             self._series[name] = series
         return self._series[name]
 
@@ -88,12 +115,9 @@ class Source:
         return self._columns[name]
 
     def _read(self, name: str) -> TypedColumn:
-        table = self._table
-        numbers = (
-            table.numbers(self._place(name)) if isinstance(table, PandasTable) and name not in self._series else None
-        )
+        numbers = None if name in self._series else self._table.numbers(self._place(name))
         if numbers is not None:
-            return TypedColumn(self._watch(name, numbers), "numbers")
+            return TypedColumn(self._admit(name, numbers), "numbers")
         column = read_column(self.series(name), name)
         is_watched = column.type == "numbers" and name in self._watched
         return TypedColumn(self._watched[name].values, "numbers") if is_watched else column
@@ -105,13 +129,17 @@ class Source:
             raise DataError(f"The data has duplicate columns named {name!r}. Rename or drop all but one of them.")
         return self._position[name]
 
-    def _watch(self, name: str, values: np.ndarray) -> np.ndarray:
+    def _admit(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Watch a column from now on. One that is first read after the fit is checked against the rows kept."""
+        if self._read_again and self._spots and (key := self._table.keys[self._position[name]]) in self._spots.keys:
+            check_spots(name, values[self._spot_rows], self._spots.series(key).to_numpy())
         if self._shared and name not in self._watched:
             self._watched[name] = Watched.of(values)
         return values
 
     def preload(self, names: Sequence[str]) -> None:
         """Copy the float columns of a wide, short frame at once, which is quicker than to take and watch each."""
+        self.expect(names)
         if len(names) < WIDE or not isinstance(self._table, PandasTable) or self.n >= RUN or self._repeated:
             return
         frame = self._table.frame
@@ -146,7 +174,7 @@ class Source:
     def take(self, rows: np.ndarray, *, held: bool = False) -> Source:
         """The rows at some positions: a group, or a fold. If they are `held`, they no longer depend on this table."""
         part = _SomeRows(self, rows)
-        if not held:
+        if not held or self._lazy:  # to cut a lazy table would read all its columns
             return part
         own = Source(self.native_rows(rows))
         own.index, own.ordered = part.index, self.ordered
@@ -167,7 +195,15 @@ class Source:
         """A `pd.col` expression computed on the whole table; anything else as it is."""
         if not isinstance(given, Expression):
             return given
-        return compute(what, given, self.to_pandas())
+        if not self._lazy:
+            return compute(what, given, self.to_pandas())
+        self.expect(names := self.named_in(given))
+        columns = {self._table.keys[self._position[name]]: decoded(self.series(name)) for name in names}
+        return compute(what, given, pd.DataFrame(columns, self.index, copy=False))
+
+    def named_in(self, expression: Expression) -> list[str]:
+        text = unicodedata.normalize("NFC", repr(expression))
+        return [name for name in self.names if f"col({name!r})" in text]
 
     def align(self, what: str, values: Any) -> pd.Series:
         """One value for each row: a Series by its labels where the table has any, anything else by position."""
@@ -209,7 +245,7 @@ class _SomeRows(Source):
         vars(self).update(vars(whole), _series={}, _columns={}, _watched={}, _shared=False, _spots=None)
         vars(self).pop("_table", None)
         self._whole, self._rows = whole, rows
-        self.index, self.n = whole.index[rows], len(rows)
+        self.index, self.n, self.ordered = whole.index[rows], len(rows), whole.ordered
 
     @cached_property
     def _table(self) -> Table:  # type: ignore[override]

@@ -11,17 +11,22 @@ lazy import pyarrow as pa
 
 from linmod.errors import DataError
 from linmod.frames.arrow import from_dictionary, plain_array, plain_frame, plain_series, plain_table, saved_by_pandas
-from linmod.frames.lazy import collect
+
+TOP_ROWS = 20
 
 
 class Table(Protocol):
     keys: list[Any]
-    index: pd.Index
-    ordered: bool  # whether the user can know which row is where
     saved_index: Collection[str]  # the columns that were the index of a pandas frame
+
+    @property
+    def index(self) -> pd.Index: ...
 
     def series(self, key: Any) -> pd.Series:
         """A column, which may share its memory with the user's."""
+
+    def numbers(self, position: int) -> np.ndarray | None:
+        """A column of plain numbers, if there is a quicker way to it than a Series."""
 
     def detach(self) -> bool:
         """Copy whatever the user could still write to, and say whether that was done."""
@@ -43,15 +48,9 @@ def as_table(data: Any) -> Table:
         return PandasTable(data)
     if isinstance(data, Mapping | pd.Series):
         return _DictTable(dict(data.items()))
-    data, ordered = collect(data) if nw.dependencies.is_polars_lazyframe(data) else (data, True)
-    try:
-        frame = nw.from_native(data, eager_only=True, pass_through=True)
-        if frame is data and hasattr(data, "num_rows"):  # an Arrow record batch
-            frame = nw.from_arrow(data, backend="pyarrow")
-    except nw.exceptions.DuplicateError as error:
-        raise DataError(f"The data has duplicate column names. Rename or drop them. {error}") from None
+    frame = as_narwhals(data)
     if isinstance(frame, nw.DataFrame):
-        return _NarwhalsTable(frame.clone(), ordered)
+        return NarwhalsTable(frame.clone())
     way_out = " Read a file with pd.read_csv first." if isinstance(data, str) else ""
     if hasattr(data, "collect") or hasattr(data, "compute"):
         way_out = " Only lm takes a Dask frame. Bring the rows into memory first, with .compute() or .collect()."
@@ -64,8 +63,17 @@ def as_table(data: Any) -> Table:
     )
 
 
+def as_narwhals(data: Any) -> Any:
+    """Anything that is not a table comes back as it is."""
+    try:
+        frame = nw.from_native(data, eager_only=True, pass_through=True)
+        is_record_batch = frame is data and hasattr(data, "num_rows")
+        return nw.from_arrow(data, backend="pyarrow") if is_record_batch else frame
+    except nw.exceptions.DuplicateError as error:
+        raise DataError(f"The data has duplicate column names. Rename or drop them. {error}") from None
+
+
 class PandasTable:
-    ordered = True
     saved_index: Collection[str] = ()
 
     def __init__(self, frame: pd.DataFrame) -> None:
@@ -99,14 +107,13 @@ class PandasTable:
         return self._plain.take(rows)
 
     def top(self) -> pd.DataFrame:
-        return plain_frame(self.frame.iloc[:20, :200])
+        return plain_frame(self.frame.iloc[:TOP_ROWS, :200])
 
     def to_pandas(self) -> pd.DataFrame:
         return self._plain
 
 
 class _DictTable:
-    ordered = True
     saved_index: Collection[str] = ()
 
     def __init__(self, columns: dict[Any, Any]) -> None:
@@ -126,6 +133,9 @@ class _DictTable:
             self._read[key] = as_series(f"Column {key!r}", self.columns[key], len(self.index), share=True)
         return self._read[key]
 
+    def numbers(self, position: int) -> None:
+        return None
+
     def detach(self) -> bool:
         self.columns = {key: _own(values) for key, values in self.columns.items()}
         return True
@@ -144,9 +154,8 @@ class _DictTable:
         return self.take(np.arange(len(self.index)))
 
 
-class _NarwhalsTable:
-    def __init__(self, frame: Any, ordered: bool) -> None:
-        self.ordered = ordered
+class NarwhalsTable:
+    def __init__(self, frame: Any) -> None:
         self.frame, self.keys = frame, list(frame.columns)
         self.index: pd.Index = pd.RangeIndex(len(frame))
         self.saved_index: Collection[str] = ()
@@ -156,6 +165,10 @@ class _NarwhalsTable:
 
     def series(self, key: Any) -> pd.Series:
         return _from_narwhals(self.frame.get_column(key), declared=key in self._categoricals)
+
+    def numbers(self, position: int) -> np.ndarray | None:
+        column = self.frame.get_column(self.keys[position])
+        return column.to_numpy() if column.dtype in (nw.Float64, nw.Float32) else None
 
     def detach(self) -> bool:
         native = self.frame.to_native()
@@ -168,7 +181,7 @@ class _NarwhalsTable:
 
     def spots(self, rows: np.ndarray) -> Table | None:
         plain = [name for name, dtype in self.frame.schema.items() if dtype.is_integer() or dtype.is_float()]
-        return _NarwhalsTable(self.frame.select(plain)[rows], self.ordered) if plain else None
+        return NarwhalsTable(self.frame.select(plain)[rows]) if plain else None
 
     @cached_property
     def _plain(self) -> Any:
@@ -178,11 +191,14 @@ class _NarwhalsTable:
     def take(self, rows: np.ndarray) -> Any:
         return self._plain[rows].to_native()
 
+    def rows(self, rows: np.ndarray) -> NarwhalsTable:
+        return NarwhalsTable(self._plain[rows]) if len(rows) else self
+
     def top(self) -> pd.DataFrame:
-        return pd.DataFrame(self.frame.head(20).rows())
+        return pd.DataFrame(self.frame.head(TOP_ROWS).rows())
 
     def to_pandas(self) -> pd.DataFrame:
-        return pd.DataFrame({key: _decoded(self.series(key)) for key in self.keys}, self.index, copy=False)
+        return pd.DataFrame({key: decoded(self.series(key)) for key in self.keys}, self.index, copy=False)
 
 
 def _own(values: Any) -> Any:
@@ -224,12 +240,12 @@ def _from_narwhals(column: Any, *, declared: bool = False) -> pd.Series:
     return series
 
 
-def _decoded(series: pd.Series) -> pd.Series:
+def decoded(series: pd.Series) -> pd.Series:
     """Text goes back from codes, whose order means nothing."""
     if "unsorted" not in series.attrs:
         return series
-    decoded = pd.Series(series.to_numpy())
-    return decoded if series.attrs["unsorted"] == "text" or decoded.dtype.kind == "O" else decoded.astype("category")
+    values = pd.Series(series.to_numpy())
+    return values if series.attrs["unsorted"] == "text" or values.dtype.kind == "O" else values.astype("category")
 
 
 def is_sequence(values: Any) -> bool:
@@ -244,7 +260,7 @@ def as_series(what: str, values: Any, n: int, *, share: bool = False) -> pd.Seri
         return pd.Series([values.item() if isinstance(values, np.ndarray) else values]).repeat(n)
     if type(values).__module__.startswith(("polars", "pyarrow")) and not hasattr(values, "columns"):
         native = pa.chunked_array([values]) if hasattr(values, "buffers") else values
-        values = _decoded(_from_narwhals(nw.from_native(native, series_only=True)))
+        values = decoded(_from_narwhals(nw.from_native(native, series_only=True)))
     try:
         shared = share and isinstance(values, np.ndarray) and values.dtype.kind in "fiu"
         return plain_series(pd.Series(values, copy=not shared))

@@ -19,11 +19,13 @@ from linmod.errors import DataError, LinmodError, public
 from linmod.fit import fits_of, prepare
 from linmod.fit.chunks import fit_chunks
 from linmod.fit.core import Likelihood, fit_solved
+from linmod.fit.lazy_tables import by_size
 from linmod.fit.m_estimator import MOST_STEPS, Psi
 from linmod.fit.sample import describe
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import Contrasts, FitOptions, specify
 from linmod.frames.partitions import as_partitions
+from linmod.frames.queries import as_query
 from linmod.frames.source import Source
 from linmod.model.several import MultiModel, model_of
 from linmod.model.single import Model
@@ -37,14 +39,17 @@ from linmod.solve.solution import solve
 def lm(formula: Formula, data: Any, **options: Unpack[FitOptions]) -> Model:
     """Fit a linear model by least squares, as R's `lm` does.
 
-    `data` is a pandas or polars frame, an Arrow table or a dict of columns; a Dask frame; or a function that returns
-    a fresh iterator of frames. `weights`, `subset` and `offset` take an R expression over the columns, a `pd.col`
-    expression, or one value for each row. `contrasts` is "treatment", "sum", "helmert", "poly", "sas", a matrix, or a
-    dict of these by factor. `na_action` is "omit" or "fail". `env` gives the formula your own functions and
-    constants, by name. `keep_order=True` leaves the terms in the order written.
+    `data` is a pandas or polars frame, an Arrow table or a dict of columns; a polars `LazyFrame`, a DuckDB relation or
+    an Arrow dataset; a Dask frame; or a function that returns a fresh iterator of frames. `weights`, `subset` and
+    `offset` take an R expression over the columns, a `pd.col` expression, or one value for each row. `contrasts` is
+    "treatment", "sum", "helmert", "poly", "sas", a matrix, or a dict of these by factor. `na_action` is "omit" or
+    "fail". `env` gives the formula your own functions and constants, by name. `keep_order=True` leaves the terms in
+    the order written.
 
     With `cbind(y1, y2)` on the left, or the name of a frame in `env`, the result is a `MultiModel`.
     """
+    if query := as_query(data):
+        return by_size(query, formula, options, lambda table: lm(formula, table, **options))
     if partitions := as_partitions(data):
         return Model(fit_chunks(formula, partitions, **options))
     return cast(Model, model_of(prepare(formula, data, several=True, **options)))

@@ -134,9 +134,8 @@ def grouped(formula: Formula, data: Any, by: Any, options: FitOptions) -> Groups
     if not names or not all(isinstance(name, str | int) for name in names):
         raise LinmodError(f"by must name a column, or be a list of names; got {type(by).__name__}.")
     names = list(dict.fromkeys(map(str, names)))
-    source = Source(data, held=True)
+    spec, source = specify(formula, Source(data, held=True), reserved=names, **options)
     keys, codes = _number_groups(source, names)
-    spec, source = specify(formula, source, reserved=names, **options)
     require_response(spec)
     return Groups(spec, source, keys, codes)
 

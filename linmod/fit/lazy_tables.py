@@ -1,0 +1,49 @@
+"""Choose how a lazy table is fitted: in memory if the columns used are small, and else in batches."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from linmod.errors import LinmodError
+from linmod.fit.chunks import Chunks
+from linmod.fit.core import InMemory, OnRows
+from linmod.formula.borrowed import Formula, formula_text
+from linmod.formula.spec import BY_ROW, Spec, specify, with_options
+from linmod.frames.batches import Batches
+from linmod.frames.gathering import LazyTable, TooLarge
+from linmod.frames.partitions import suits_chunks
+from linmod.frames.queries import Query
+from linmod.frames.source import Source
+
+
+def by_size[T](query: Query, formula: Formula | Spec, options: Mapping[str, Any], fit: Callable[[Any], T]) -> T:
+    """`fit` gets data that `as_partitions` takes if it is to be read in batches, and else data that `Source` takes."""
+    table = LazyTable(query)
+    by_row: Any = {name: options[name] for name in BY_ROW if name in options}
+    if not all(map(suits_chunks, by_row.values())):
+        return fit(table)
+    if isinstance(formula, Spec):
+        spec, _ = with_options(formula, Source(table), by_row)
+    else:
+        spec, _ = specify(formula_text(formula), Source(table), **by_row)
+    if spec.terms.absorbed or table.gather_if_small():
+        return fit(table)
+    try:
+        return fit(Batches(query, len(spec.names) or 1))
+    except LinmodError as refusal:
+        # Quantiles, several responses or a random sample need the rows at once. A real fault comes again.
+        try:
+            return fit(table)
+        except TooLarge:
+            raise refusal from None
+
+
+def gathered[M: OnRows](model: M) -> M:
+    """A model of a lazy table with its rows in memory, if they are within the limit. Any other as it is."""
+    rows = model.rows
+    if not isinstance(rows, Chunks) or not isinstance(rows.partitions, Batches):
+        return model
+    try:
+        return replace(model, rows=InMemory(rows.sample("This call")))
+    except TooLarge:
+        return model
