@@ -11,6 +11,7 @@ from pandas.api.typing import Expression
 
 from linmod.errors import DataError, LinmodError, listing
 from linmod.fit.core import Fit
+from linmod.fit.lazy_tables import gathered
 from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.learned import Learned, Levels
@@ -20,7 +21,7 @@ from linmod.formula.values import Matrix, categories
 from linmod.frames.columns import read_factor
 from linmod.frames.deferred import Computed, as_name
 from linmod.frames.factor import Factor, cells_of
-from linmod.frames.partitions import check_for_chunks
+from linmod.frames.partitions import check_for_chunks, suits_chunks
 from linmod.frames.source import Source
 
 MAX_WAYS = 6  # each doubles the work
@@ -62,6 +63,8 @@ def _evaluated(node: Node, sample: Sample, in_chunks: bool) -> Factor:
 
 def read_ways(fit: Fit, cluster: Any, role: str = "cluster") -> tuple[Fit, tuple[Way, ...]]:
     """The ways, and the fit with any labels that they need among its rows."""
+    if cluster is not None and not all(map(suits_chunks, _items(fit, cluster))):
+        fit = gathered(fit)
     source = fit.rows.head()
     ways = []
     # The labels of an earlier call go, unless a search that has to be repeated in folds used them.

@@ -10,6 +10,7 @@ import numpy as np
 from linmod.errors import LinmodError
 from linmod.fit.core import Fit
 from linmod.fit.digest import Digest, NeedsRows
+from linmod.fit.lazy_tables import in_step, on_rows_of
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint
 from linmod.solve.problem import Problem
@@ -55,7 +56,7 @@ def _difference(one: Fit, other: Fit) -> str | None:
     weights = "their weights differ. Fit both with the same weights."
     if one.nobs != other.nobs:
         return rows
-    if not (one.rows.in_memory and other.rows.in_memory):
+    if not in_step(one, other):
         a, b = one.triangle, other.triangle
         if one.response_name != other.response_name:
             return response
@@ -98,7 +99,7 @@ def have_same_mean(fits: Sequence[Fit]) -> bool:
 
 def check_nested(one: Fit, other: Fit) -> None:
     small, large = sorted([one.plain, other.plain], key=lambda fit: fit.rank)
-    if small is not large and not _within(small, large):
+    if small is not large and not _within(on_rows_of(small, large), large):
         _check_unchanged(small, large)
         raise LinmodError(
             f"The models {small.terms.text} and {large.terms.text} are not nested: neither is a special case of the "

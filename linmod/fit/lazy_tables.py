@@ -1,12 +1,13 @@
 """Choose how a lazy table is fitted: in memory if the columns used are small, and else in batches."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from linmod.errors import LinmodError
+from linmod.errors import LinmodError, gathered_warnings
 from linmod.fit.chunks import Chunks
-from linmod.fit.core import InMemory, OnRows
+from linmod.fit.core import Fit, InMemory, OnRows
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import BY_ROW, Spec, specify, with_options
 from linmod.frames.batches import Batches
@@ -14,6 +15,8 @@ from linmod.frames.gathering import LazyTable, TooLarge
 from linmod.frames.partitions import suits_chunks
 from linmod.frames.queries import Query
 from linmod.frames.source import Source
+
+SAME_RSS = 1e-6
 
 
 def by_size[T](query: Query, formula: Formula | Spec, options: Mapping[str, Any], fit: Callable[[Any], T]) -> T:
@@ -47,3 +50,22 @@ def gathered[M: OnRows](model: M) -> M:
         return replace(model, rows=InMemory(rows.sample("This call")))
     except TooLarge:
         return model
+
+
+def in_step(one: Fit, other: Fit) -> bool:
+    """Whether their rows go by position. Two readings of a query that fixes no order each have one of their own."""
+    if not (one.rows.in_memory and other.rows.in_memory):
+        return False
+    left, right = one.rows.head(), other.rows.head()
+    return left.index is right.index or (left.ordered and right.ordered)
+
+
+def on_rows_of(small: Fit, large: Fit) -> Fit:
+    """The smaller of two models in memory, fitted again if its rows are not in step with those of the larger."""
+    if not (small.rows.in_memory and large.rows.in_memory) or in_step(small, large):
+        return small
+    with gathered_warnings():
+        again = large.rows.fit(small.blueprint.spec, first=False)
+    if not math.isclose(again.rss, small.rss, rel_tol=SAME_RSS, abs_tol=SAME_RSS**3 * small.model_ss):
+        raise LinmodError("The models cannot be compared: they were fitted to different rows. Use one table.")
+    return again

@@ -11,6 +11,7 @@ import pandas as pd
 from linmod.errors import DataError, listing
 from linmod.fit.clusters import Way, cells_among
 from linmod.fit.core import Fit
+from linmod.fit.lazy_tables import gathered
 from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import numeric
@@ -93,6 +94,7 @@ def _between_dates(gaps: np.ndarray) -> tuple[np.ndarray, Step]:
 
 def read_order(fit: Fit, order: Any) -> tuple[Fit, Node | None]:
     """The expression for the times, and the fit with any that were given as an array among its rows."""
+    fit = gathered(fit)  # the batches of a query need not follow each other in time
     if not fit.rows.in_memory:
         check_for_chunks("order", order)
     node, source = argument("order", order, fit.rows.head())

@@ -89,11 +89,16 @@ def from_dictionary(array: Any, *, declared: bool = False) -> pd.Series:
     `to_pandas` fails on string views, and on null or repeated entries.
     """
     position: dict[Any, int] = {}
-    parts = [np.empty(0, np.intp)]
+    parts, fullest = [np.empty(0, np.intp)], np.empty(0, np.intp)
     for chunk in array.chunks:
         codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in _entries(chunk)]
+        fullest = max(fullest, pd.unique(np.array([code for code in codes if code >= 0], np.intp)), key=len)
         parts.append(np.array([*codes, -1])[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
     series = pd.Series(pd.Categorical.from_codes(np.concatenate(parts), pd.Index(list(position)), array.type.ordered))
+    if len(fullest) < len(position):  # as with chunks, no order is made up from those of the parts
+        declared = False
+    elif (np.diff(fullest) < 0).any():
+        series = series.cat.reorder_categories(series.cat.categories[fullest])
     if not declared and not array.type.ordered:
         series.attrs["unsorted"] = "text" if isinstance(next(iter(position), ""), str | bytes) else "factor"
     return series

@@ -81,10 +81,13 @@ class LazyTable:
 
     def _widened(self, held: NarwhalsTable, late: list[str]) -> NarwhalsTable:
         """The old columns are read again, to tell which of the rows each new value belongs to."""
-        table = self._read_within_limit(self._wanted(late))
+        places = self._wanted(late)
+        self._expected = dict.fromkeys(map(self.keys.index, held.keys))  # a column that fails must not stay expected
+        table = self._read_within_limit(places)
         rows = matched_rows(held, table)
         if rows is None:
             raise DataError(f"The rows have changed, so {listing(late)} cannot be matched to them. {UNSTEADY}")
+        self.expect(places)
         return table.rows(rows)
 
     def _read_within_limit(self, places: list[int]) -> NarwhalsTable:

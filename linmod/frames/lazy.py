@@ -45,7 +45,9 @@ def _keys_of_step(step: dict[str, Any]) -> SortKeys:
     if name in ("ORDER_BY", "TOP_N"):
         keys = details["Order By"]
         return [key.rpartition(" ")[0] for key in ([keys] if isinstance(keys, str) else keys)]
-    if name == "UNION":
+    if name == "CTE" and (keys := _keys_of_step(inputs[-1])):  # its last input is the query that reads the others
+        return keys
+    if name in ("UNION", "CTE"):
         return [] if all(_keys_of_step(part) == [] for part in inputs) else None
     is_in_list = details.get("Join Type") == "MARK" and inputs[-1]["name"] == "COLUMN_DATA_SCAN"
     return _keys_of_step(inputs[0]) if name in KEEPS_ORDER or is_in_list else None

@@ -18,6 +18,7 @@ from linmod.analyses.model_plots.points import ModelPlot, Points
 from linmod.analyses.term_values import partial_residuals
 from linmod.errors import public
 from linmod.fit import Fit, Fitted
+from linmod.fit.lazy_tables import gathered
 from linmod.frozen import Frozen
 from linmod.output import Display, Language, make_view
 lazy from linmod.analyses.model_plots import plots as model_plots
@@ -100,4 +101,6 @@ class DiagnosticCalls(Frozen):
         "effect" (x=, by=, at=, level=, type=) and, after `rlm`, "weights".
         `labels=3` is the number of notable rows that carry their index label.
         """
-        return draw(model_plots.offered(Points(self._fit), kind), kind, make_view({"lang": lang}), ax, options)
+        return draw(
+            model_plots.offered(Points(gathered(self._fit)), kind), kind, make_view({"lang": lang}), ax, options
+        )
