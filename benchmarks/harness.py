@@ -1,7 +1,7 @@
 """Time one piece of work in linmod and in each peer, check that the answers agree, and write a line of the table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +24,7 @@ class Row:
     """
 
     name: str
-    data: Callable[[], pd.DataFrame]
+    data: Callable[..., pd.DataFrame]
     ours: Callable[[Any], Any]
     python: dict[str, tuple[Any, ...]] = field(default_factory=dict)
     r: dict[str, str] = field(default_factory=dict)
@@ -33,13 +33,15 @@ class Row:
     tolerance: float = 1e-7  # relative to the largest number compared
     here: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
     remark: Callable[[], str] = str  # another measurement, shown beside linmod's time
+    draws: int = 0  # if any, `data` takes a seed, and the draw with the worst ratio is reported
 
 
 def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
 
 
-def measure(row: Row) -> str:
+def timings(row: Row) -> tuple[float, dict[str, float]]:
+    """linmod's time, and those of the others from the fastest on."""
     frame = row.data()
     seconds, answer = best_time(partial(row.ours, frame))
     results = {name: best_time(partial(work, frame)) for name, work in row.here.items()}
@@ -49,13 +51,18 @@ def measure(row: Row) -> str:
     for name, (_, theirs) in results.items():
         margin = row.tolerance * np.nanmax(np.abs(ours))
         np.testing.assert_allclose(np.ravel(np.asarray(theirs, dtype=float)), ours, 0, margin, err_msg=name)
-    times = dict(sorted(((name, result[0]) for name, result in results.items()), key=lambda item: item[1]))
+    return seconds, dict(sorted(((name, result[0]) for name, result in results.items()), key=lambda item: item[1]))
+
+
+def measure(row: Row) -> str:
+    draws = [replace(row, data=partial(row.data, seed)) for seed in range(row.draws)] or [row]
+    seconds, times = min(map(timings, draws), key=lambda found: min(found[1].values(), default=0) / found[0])
     if not times:
         return f"| {row.name} | {duration(seconds)} | none | | |"
     ratio = min(times.values()) / seconds
     peers = ", ".join(f"{name} {duration(value)}" for name, value in times.items())
     shown = f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:.2g}" if ratio < 1 else f"{ratio:.1f}"
-    goal = f"{row.goal:g}×" + ", missed" * (ratio < row.goal)
+    goal = f"{row.goal:.3g}×" + ", missed" * (ratio < row.goal)
     return f"| {row.name} | {duration(seconds)}{row.remark()} | {peers} | {shown}× | {goal} |"
 
 

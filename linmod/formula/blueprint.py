@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, listing
+from linmod.formula.cells import Cells
 from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Shape, complete_rows, total_offset
@@ -164,57 +165,34 @@ class Blueprint(Frozen):
                     plain.append(Plain(layout.columns.start + sum(moves), _vectors(values, key)))
                 else:
                     families[key].append((layout, factor_columns + sum(moves)))
-        coded = [piece for key, family in families.items() for piece in self._coded(values, key, family)]
+        shared: dict[frozenset[str], Cells] = {}
+        coded = [piece for key, family in families.items() for piece in self._coded(values, key, family, shared)]
         return Design(n, self.width, plain, coded)
 
     def _coded(
-        self, values: Mapping[str, Value], key: tuple[tuple[str, int], ...], family: list[tuple[Layout, np.ndarray]]
+        self,
+        values: Mapping[str, Value],
+        key: tuple[tuple[str, int], ...],
+        family: list[tuple[Layout, np.ndarray]],
+        shared: dict[frozenset[str], Cells],
     ) -> list[Coded]:
         hosts: dict[frozenset[str], list[tuple[Layout, np.ndarray]]] = {}
         for layout, columns in reversed(family):
             own = frozenset(layout.term).intersection(self.codings)
-            hosts.setdefault(next((host for host in hosts if own <= host), own), []).append((layout, columns))
+            hosts.setdefault(next((host for host in hosts if own <= host), own), []).insert(0, (layout, columns))
         pieces = []
         for host, members in hosts.items():
-            cells, level_of = _cells({label: categories(values[label]) for label in sorted(host)})
-            table = np.vstack([self._table(layout, level_of) for layout, _ in members])
-            pieces.append(Coded(np.concatenate([c for _, c in members]), _vectors(values, key), cells, table))
+            if host not in shared:
+                shared[host] = Cells.of({label: categories(values[label]) for label in sorted(host)})
+            table = shared[host].table(self.codings, [(layout.term, layout.indicators) for layout, _ in members])
+            columns = np.concatenate([own for _, own in members])
+            pieces.append(Coded(columns, _vectors(values, key), shared[host].of_rows, table))
         return pieces
-
-    def _table(self, layout: Layout, level_of: dict[str, np.ndarray]) -> np.ndarray:
-        """The factor part of a term's columns, in each cell."""
-        table = None
-        for label in filter(self.codings.__contains__, layout.term):
-            coding, levels = self.codings[label], level_of[label]
-            if label in layout.indicators:
-                part = (np.arange(len(coding.levels))[:, None] == levels).astype(float)
-            else:
-                part = coding.matrix[levels].T
-            table = part if table is None else (part[:, None] * table).reshape(len(part) * len(table), len(levels))
-        assert table is not None
-        return table
 
 
 def _vectors(values: Mapping[str, Value], key: tuple[tuple[str, int], ...]) -> tuple[np.ndarray, ...]:
     picked = [(values[label], pick) for label, pick in key]
     return tuple(value.columns[pick] if isinstance(value, Matrix) else np.asarray(value) for value, pick in picked)
-
-
-def _cells(factors: dict[str, Factor]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Each row's cell, and each cell's level of every factor. A missing level counts as the first."""
-    cells, count = np.zeros(1, dtype=np.intp), 1
-    level_of: dict[str, np.ndarray] = {}
-    for label, factor in factors.items():
-        k = len(factor.levels)
-        codes = np.maximum(factor.codes, 0, dtype=np.intp)
-        cells = cells * k + codes if level_of else codes
-        if count * k > len(cells):  # keep only the cells that occur
-            occurring, cells = np.unique(cells, return_inverse=True)
-        else:
-            occurring = np.arange(count * k)
-        level_of = {other: levels[occurring // k] for other, levels in level_of.items()} | {label: occurring % k}
-        count = len(occurring)
-    return cells, level_of
 
 
 def plan(

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from scipy import sparse
 
 from linmod.errors import LinmodError, as_floats, choices, listing, suggestion
 from linmod.formula.borrowed import coding_matrix
@@ -43,16 +44,40 @@ class Coding(Frozen):
         """Levels × contrasts."""
         k = len(self.levels)
         if self.custom is not None:
-            matrix = self.custom
-        elif self.scheme == "sum":
-            matrix = np.vstack([np.eye(k - 1), -np.ones(k - 1)])
+            return self.custom[:, : len(self.suffixes)]
+        if self.scheme == "poly":
+            return orthonormal(np.arange(k) - (k - 1) / 2, np.ones(k), k)[0][1 : len(self.suffixes) + 1].T
+        return self.at(np.arange(k)).T
+
+    def at(self, levels: np.ndarray) -> np.ndarray:
+        """Contrasts × some levels. The whole matrix of a wide factor is large, and is not made for this."""
+        if self.custom is not None or self.scheme == "poly":
+            return self.matrix[levels].T
+        own = self._own_levels[:, None]
+        table = (own == levels).astype(float)
+        if self.scheme == "sum":
+            table -= levels == len(self.levels) - 1
         elif self.scheme == "helmert":
-            matrix = np.diag(np.arange(1.0, k), -1)[:, :-1] - np.triu(np.ones((k, k - 1)))
-        elif self.scheme == "poly":
-            matrix = orthonormal(np.arange(k) - (k - 1) / 2, np.ones(k), k)[0][1:].T
-        else:
-            matrix = np.delete(np.eye(k), self.base, axis=1)
-        return matrix[:, : len(self.suffixes)]
+            table *= own
+            table -= levels < own
+        return table
+
+    @cached_property
+    def _own_levels(self) -> np.ndarray:
+        """The level in which each contrast is positive."""
+        positions = np.arange(len(self.suffixes))
+        return positions if self.scheme == "sum" else positions + (positions >= self.base)
+
+    @property
+    def density(self) -> float:
+        """At most this share of the matrix is not zero."""
+        return {"treatment": 1, "sas": 1, "sum": 2}.get(self.scheme, len(self.levels)) / len(self.levels)
+
+    def sparse_matrix(self) -> sparse.csr_array:
+        if self.density == 1:
+            return sparse.csr_array(self.matrix)
+        ones = sparse.eye_array(len(self.levels), format="csr")[:, self._own_levels]
+        return sparse.vstack([ones[:-1], -np.ones((1, ones.shape[1]))], "csr") if self.scheme == "sum" else ones
 
 
 def scheme_name(name: str) -> str:

@@ -10,12 +10,14 @@ so neither the order of the rows nor their split into chunks can matter.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from linmod.solve.design import Origin
+from linmod.solve.design import Origin, slices
+from linmod.solve.panels import STRIP
 from linmod.solve.problem import Problem
-from linmod.solve.triangle import Storage, Triangle, upper
+from linmod.solve.triangle import Storage, Triangle, column_squares, upper
 
 TOLERANCE = 1e-7  # R's, as a share of the column's length
 MARGIN = 1e4  # on that tolerance, for the same columns in another order
@@ -63,12 +65,37 @@ def _is_whole(vector: np.ndarray, rows: slice | np.ndarray) -> bool:
     return bool((values == np.rint(values)).all() and abs(values).max(initial=0) <= limit)
 
 
+class _Distances(NamedTuple):
+    """Of later columns from some kin, by one QR: a term may have thousands of columns that need the same."""
+
+    place: np.ndarray  # of each column in that QR; −1 if it had none
+    least: np.ndarray  # by place: from all the columns before it
+    most: np.ndarray  # and from those alone that were known to be kept
+
+    @classmethod
+    def of(cls, r: np.ndarray, known: np.ndarray, later: np.ndarray) -> _Distances:
+        columns = np.concatenate([known, later])
+        found = upper(r[: later[-1] + 1].take(columns, axis=1), overwrite=True)
+        place = np.full(r.shape[1], -1)
+        place[columns] = np.arange(len(columns))
+        return cls(place, abs(found.diagonal()), np.sqrt(column_squares(found[len(known) :])))
+
+    def within(self, column: int, kin_kept: int, distance: float) -> bool | None:
+        """None if it depends on which of the columns between were aliased."""
+        place = self.place[column]
+        if place < 0 or (place != kin_kept and self.least[place] <= distance < self.most[place]):
+            return None
+        return bool(self.least[place] <= distance)
+
+
 class AliasRule:
-    """The verdict on each column of a triangle, given the earlier columns that were kept."""
+    """The verdict on each column of a triangle, given the earlier columns that were kept. Ask from left to right."""
 
     def __init__(self, triangle: Triangle) -> None:
         self.triangle = triangle
         self.least = TOLERANCE * triangle.lengths[:-1]
+        self._margins: dict[Origin, np.ndarray] = {}
+        self._distances: dict[bytes, _Distances] = {}
 
     def keeps(self, column: int, left: float, earlier: np.ndarray, weights: np.ndarray) -> bool:
         """The column is `weights` times the `earlier` ones, and a remainder of length `left`."""
@@ -79,31 +106,54 @@ class AliasRule:
             return True
         if not self.triangle.origins or self.triangle.storage[column] == Storage.SINGLE:
             return False  # a float32 has no digit beyond R's tolerance
-        kin, r = self._kin(column)[earlier], self.triangle.r
-        if not kin.any():
-            return False
-        others = r[self.triangle.intercept :, earlier[~kin]] @ weights[~kin]
-        if left >= LEAST_SHARE * np.hypot(left, np.linalg.norm(others)):  # a bound, which mostly saves the QR
+        storage = self.triangle.storage
+        exact = (storage == Storage.EXACT) & (storage[column] == Storage.EXACT)
+        kin = self._with_margins(column, exact)
+        if self._explain(kin, column, earlier, left):
             return True
-        left_by_kin = upper(r[: column + 1, [*earlier[kin], column]])[-1, -1]
-        return bool(left >= LEAST_SHARE * abs(left_by_kin))
+        if not self.triangle.intercept:
+            return False
+        more = self._with_margins(column, exact | self._factors[column])  # slower to find, and seldom needed
+        return bool((more != kin)[earlier].any()) and self._explain(more, column, earlier, left)
 
-    def _kin(self, column: int) -> np.ndarray:
-        origins, storage = self.triangle.origins, self.triangle.storage
-        kin = (storage == Storage.EXACT) & (storage[column] == Storage.EXACT)
-        if self.triangle.intercept:
-            kin[1:] |= self._factors_of(column)
+    def _with_margins(self, column: int, kin: np.ndarray) -> np.ndarray:
+        origins = self.triangle.origins
+        origin = origins[column]
         # A ratio or a sum of several columns that is nearly constant shows only that they are twins.
-        if kin.any() or not origins[column].blended:
-            kin |= [origins[column].builds_on(origin) for origin in origins]
-        return kin
+        if origin.blended and not kin.any():
+            return kin
+        if origin not in self._margins:
+            self._margins[origin] = np.array([origin.builds_on(other) for other in origins])
+        return kin | self._margins[origin]
 
-    def _factors_of(self, column: int) -> np.ndarray:
-        """Which columns multiply to this one, even if the user did the multiplying: their cross-product is its sum."""
-        total = self._products[0, column]
-        return (abs(self._products[1:, 1:] - total) < SAME_SUM * abs(total)).any(axis=1)
+    def _explain(self, kin: np.ndarray, column: int, earlier: np.ndarray, left: float) -> bool:
+        """Whether some kin alone come about as close to a column as all the earlier ones do."""
+        known, key = earlier[kin[earlier]], kin.tobytes()
+        if not len(known):
+            return False
+        distances = self._distances.get(key)
+        if distances is None or (verdict := distances.within(column, len(known), left / LEAST_SHARE)) is None:
+            later = np.append(column, column + 1 + kin[column + 1 :].nonzero()[0])
+            distances = self._distances[key] = _Distances.of(self.triangle.r, known, later)
+            verdict = distances.within(column, len(known), left / LEAST_SHARE)
+        return bool(verdict)
 
     @cached_property
-    def _products(self) -> np.ndarray:
-        r = self.triangle.unshifted()[:, :-1]
-        return r.T @ r
+    def _factors(self) -> dict[int, np.ndarray]:
+        """For each doubtful column, which columns multiply to it, even if the user did the multiplying.
+
+        Their cross-product is then its sum.
+        """
+        p = self.triangle.width
+        top, below = self.triangle.first_row()[:p], self.triangle.r[1:p, 1:p]
+        doubtful = (abs(self.triangle.r.diagonal()[:p]) < self.least).nonzero()[0]
+        totals = top[0] * top[doubtful]
+        low, high = totals - SAME_SUM * abs(totals), totals + SAME_SUM * abs(totals)
+        found = np.zeros((p, len(doubtful)), dtype=bool)
+        for part in slices(p - 1, STRIP // 4):
+            products = below[: part.stop, part].T @ below[: part.stop]
+            products += np.outer(top[1:][part], top[1:])
+            products.sort()
+            for matches, row in zip(found[1:][part], products):
+                matches[:] = row.searchsorted(low, "right") < row.searchsorted(high)
+        return dict(zip(doubtful.tolist(), found.T))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.solve.cholesky import MAX_INFLATION
 from linmod.solve.design import sort_by_code
 from linmod.solve.problem import Problem
-from linmod.solve.routes import MAX_INFLATION
 
 BATCH = 2**20  # numbers in one stack of padded problems
 MAX_SIZE = 2**16  # numbers in one problem, beyond which a fit of its own is as quick

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from linmod.frozen import Frozen
 
 type Rows = slice | np.ndarray
+type Table = np.ndarray | sparse.csc_array  # sparse where it is large and mostly zero
+
+FEW_ENTRIES = 2**13  # rows × columns up to which a factor is quicker to expand than to count
 
 
 class Plain(NamedTuple):
@@ -24,7 +28,11 @@ class Coded(NamedTuple):
     columns: np.ndarray
     vectors: tuple[np.ndarray, ...]
     cells: np.ndarray
-    table: np.ndarray  # columns × cells
+    table: Table  # columns × cells
+
+    def only(self, chosen: np.ndarray) -> Coded:
+        """The columns of a mask."""
+        return self if chosen.all() else self._replace(columns=self.columns[chosen], table=self.table[chosen])
 
 
 class Origin(NamedTuple):
@@ -43,6 +51,18 @@ class Origin(NamedTuple):
     def builds_on(self, other: Origin) -> bool:
         """Whether the other column is a margin of this one, or comes from the column that it is a power of."""
         return other.variables <= self.variables or (self.is_power and other.roots <= self.roots)
+
+
+class Split(NamedTuple):
+    """A design as the columns that are worth expanding, their positions in it, and the pieces that stay codes."""
+
+    narrow: Design
+    columns: np.ndarray
+    counted: list[Coded]
+
+
+def dense(table: Table) -> np.ndarray:
+    return table if isinstance(table, np.ndarray) else table.toarray()
 
 
 def product(vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray:
@@ -85,7 +105,8 @@ class Design(Frozen):
             for column, vectors in self.plain:
                 out[column] = vectors[0][rows] if len(vectors) == 1 else product(vectors, rows) if vectors else 1.0
             for columns, vectors, cells, table in self.coded:
-                values = table.take(cells[rows], axis=1)
+                own = cells[rows]
+                values = table.take(own, axis=1) if isinstance(table, np.ndarray) else table[:, own].toarray()
                 out[columns] = values * product(vectors, rows) if vectors else values
         return out
 
@@ -111,7 +132,7 @@ class Design(Frozen):
 
     def only(self, coded: list[Coded]) -> tuple[Design, np.ndarray]:
         """The plain columns and the given coded ones as a design, and their positions in this one."""
-        if len(coded) == len(self.coded):
+        if not self.coded:
             return self, np.arange(self.width)
         columns = [piece.column for piece in self.plain]
         plain = [Plain(i, piece.vectors) for i, piece in enumerate(self.plain)]
@@ -120,6 +141,25 @@ class Design(Frozen):
             moved.append(piece._replace(columns=len(columns) + np.arange(len(piece.columns))))
             columns.extend(piece.columns)
         return Design(self.n, len(columns), plain, moved), np.array(columns, dtype=np.intp)
+
+    def split(self, expanded: np.ndarray | None = None) -> Split:
+        """The columns at the positions `expanded` are so in any case."""
+        narrow, counted = [], []
+        for piece in self.coded:
+            if not self._worth_counting(piece):
+                narrow.append(piece)
+            elif expanded is None or not (chosen := np.isin(piece.columns, expanded)).any():
+                counted.append(piece)
+            else:
+                narrow.append(piece.only(chosen)._replace(table=dense(piece.table[chosen])))
+                counted += [] if chosen.all() else [piece.only(~chosen)]
+        return Split(*self.only(narrow), counted) if counted else Split(self, np.arange(self.width), [])
+
+    def _worth_counting(self, piece: Coded) -> bool:
+        """Nanoseconds a row, roughly: one count for each other piece, against filling and multiplying its columns."""
+        size = len(piece.columns)
+        quicker = 1.5 * (len(self.plain) + len(self.coded) - 1) < size * (1 + self.width / 50)
+        return quicker and self.n * size > FEW_ENTRIES
 
     def beside(self, *vectors: np.ndarray) -> Design:
         """This design with more columns at the end."""
@@ -130,7 +170,11 @@ class Design(Frozen):
 def subtract(block: np.ndarray, shift: np.ndarray | None) -> np.ndarray:
     """Shift a block in place."""
     if shift is not None and shift.any():
-        block -= shift[:, None]
+        if block.shape[1] < 2048:
+            block -= shift[:, None]
+        else:  # mostly few columns are shifted
+            for column in shift.nonzero()[0].tolist():
+                block[column] -= shift[column]
     return block
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from linmod.frozen import Frozen
-from linmod.solve.design import Design, Origin, Rows, block_length, product, slices, subtract
+from linmod.solve.design import Coded, Design, Origin, Rows, block_length, product, slices, subtract
 
 SAMPLE = 256
 
@@ -51,23 +51,24 @@ class Problem(Frozen):
         Only a column whose values lie within a factor of three is shifted: the subtraction is then exact, and any
         other column is already well apart from the intercept.
         """
+        shift = np.zeros(self.design.width + self.response_count)
         if not self.intercept or not self.nobs:
-            return np.zeros(self.design.width + self.response_count)
+            return shift
         step = self.design.n // SAMPLE + 1
         rows = self.used[::step].nonzero()[0] * step
         if len(rows) < min(self.nobs, SAMPLE // 4):
             rows = self.used.nonzero()[0][:: self.nobs // SAMPLE + 1]
-        if self.y.ndim == 1:
-            samples = [self.augmented.block(rows)]
-        else:  # of very many responses, a few rows are enough
-            samples = [self.design.block(rows), self.y[:, rows[:: self.response_count // SAMPLE + 1]]]
+        whole = self.augmented if self.y.ndim == 1 else self.design
+        plain, columns = whole.only([])  # the columns of factors are never shifted
+        samples = [plain.block(rows)]
+        if self.y.ndim > 1:  # of very many responses, a few rows are enough
+            samples.append(self.y[:, rows[:: self.response_count // SAMPLE + 1]])
+            columns = np.append(columns, whole.width + np.arange(self.response_count))
         low = np.concatenate([sample.min(axis=1) for sample in samples]) / 2
         high = np.concatenate([sample.max(axis=1) for sample in samples]) / 2
         with np.errstate(invalid="ignore"):
-            shift = np.where(high - low <= abs(high + low) / 2, low + high, 0.0)
+            shift[columns] = np.where(high - low <= abs(high + low) / 2, low + high, 0.0)
         shift[0] = 0.0
-        for piece in self.design.coded:
-            shift[piece.columns] = 0.0
         return shift
 
     def on(self, rows: np.ndarray) -> Problem:
@@ -128,6 +129,22 @@ class Problem(Frozen):
             cells = piece.cells[used]
             totals[piece.columns] = piece.table @ np.bincount(cells, own, piece.table.shape[1])
         return totals
+
+    def multiplier(self, vectors: tuple[np.ndarray, ...], rows: Rows, *, weighted: bool = False) -> np.ndarray | None:
+        """The product of some vectors, with zero in the rows that are not used. None if there is no vector."""
+        if weighted and self.weights is not None:
+            vectors = (*vectors, self.weights)
+        if not vectors:
+            return None
+        with np.errstate(invalid="ignore", over="ignore"):
+            values = product(vectors, rows)
+        return values if self.nobs == self.design.n else np.where(self.used[rows], values, 0.0)
+
+    def add_by_cell(self, sums: np.ndarray, piece: Coded, rows: Rows, block: np.ndarray) -> None:
+        """Add to `sums` the weighted products of a block's columns with the vectors of a piece, cell by cell."""
+        factor, cells = self.multiplier(piece.vectors, rows, weighted=True), piece.cells[rows]
+        for total, column in zip(sums, block):
+            total += np.bincount(cells, column if factor is None else column * factor, len(total))
 
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
         """Multiply a block, in place, by the roots of its weights."""

@@ -3,23 +3,21 @@
 import itertools
 
 import numpy as np
+lazy from scipy import sparse
 
-from linmod.solve.design import Coded, Rows, product
+from linmod.solve.design import Coded, Table, as_run, dense
 from linmod.solve.problem import Problem
 
 
 def cross_products(problem: Problem) -> np.ndarray:
     full = problem.augmented
-    counted = [piece for piece in full.coded if _worth_counting(piece, problem)]
-    dense, columns = full.only([piece for piece in full.coded if not any(piece is other for other in counted)])
-    inner = np.zeros((dense.width, dense.width))
-    sums = [np.zeros((dense.width, piece.table.shape[1])) for piece in counted]
+    narrow, columns, counted = full.split()
+    inner = np.zeros((narrow.width, narrow.width))
+    sums = [np.zeros((narrow.width, piece.table.shape[1])) for piece in counted]
     with np.errstate(over="ignore", invalid="ignore"):
-        for rows, block in problem.blocks(dense, problem.shift[columns]):
+        for rows, block in problem.blocks(narrow, problem.shift[columns]):
             for piece, by_cell in zip(counted, sums):
-                factor = _multiplier(problem, piece.vectors, rows)
-                for total, column in zip(by_cell, block if factor is None else block * factor):
-                    total += np.bincount(piece.cells[rows], column, len(total))
+                problem.add_by_cell(by_cell, piece, rows, block)
             problem.weigh(rows, block)
             inner += block @ block.T
         if not counted:
@@ -27,35 +25,31 @@ def cross_products(problem: Problem) -> np.ndarray:
         gram = np.empty((full.width, full.width))
         gram[np.ix_(columns, columns)] = inner
         for piece, by_cell in zip(counted, sums):
-            _place(gram, columns, piece.columns, by_cell @ piece.table.T)
+            _place(gram, piece.columns, columns, piece.table @ by_cell.T)
         for one, other in itertools.combinations_with_replacement(counted, 2):
-            _place(gram, one.columns, other.columns, _between(problem, one, other))
+            _place(gram, one.columns, other.columns, dense(_between(problem, one, other)))
     return gram
 
 
-def _worth_counting(piece: Coded, problem: Problem) -> bool:
-    """Nanoseconds a row, roughly: one count for each other piece, against filling and multiplying its columns."""
-    design = problem.design
-    return 1.5 * (len(design.plain) + len(design.coded)) < len(piece.columns) * (1 + design.width / 50)
-
-
-def _multiplier(problem: Problem, vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray | None:
-    if problem.weights is not None:
-        vectors = (*vectors, problem.weights)
-    used = problem.used[rows]
-    return np.where(used, product(vectors, rows), 0.0) if vectors else None
-
-
-def _between(problem: Problem, one: Coded, other: Coded) -> np.ndarray:
+def _between(problem: Problem, one: Coded, other: Coded) -> Table:
     rows = problem.used_rows
-    weights = _multiplier(problem, one.vectors + other.vectors, rows)
-    first, second = one.table.shape[1], other.table.shape[1]
-    if one is other:
-        return (one.table * np.bincount(one.cells[rows], weights, first)) @ one.table.T
-    counts = np.bincount(one.cells[rows] * second + other.cells[rows], weights, first * second)
-    return one.table @ counts.reshape(first, second).astype(float) @ other.table.T
+    weights = problem.multiplier(one.vectors + other.vectors, rows, weighted=True)
+    first, second = shape = one.table.shape[1], other.table.shape[1]
+    if one.cells is other.cells:
+        return (one.table * np.bincount(one.cells[rows], weights, first)) @ other.table.T
+    counts: Table
+    if first * second <= max(4 * problem.nobs, 2**16):
+        pairs = one.cells[rows] * second + other.cells[rows]
+        counts = np.bincount(pairs, weights, first * second).reshape(shape).astype(float, copy=False)
+    else:  # most pairs of cells have no row
+        weights = np.ones(problem.nobs) if weights is None else weights
+        counts = sparse.csc_array((weights, (one.cells[rows], other.cells[rows])), shape)
+    return one.table @ counts @ other.table.T
 
 
 def _place(gram: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
-    gram[np.ix_(rows, columns)] = values
-    gram[np.ix_(columns, rows)] = values.T
+    down, across = as_run(rows), as_run(columns)
+    if isinstance(down, slice) or isinstance(across, slice):
+        gram[down, across], gram[across, down] = values, values.T
+    else:
+        gram[np.ix_(rows, columns)], gram[np.ix_(columns, rows)] = values, values.T

@@ -54,11 +54,13 @@ def solve_all(problem: Problem) -> Solutions:
     triangle = triangulate(problem)
     shared, p = solve(triangle.response(0)), triangle.width
     top, below = triangle.r[:p, p:], triangle.r[p:, p:]
-    # With aliased columns, the solution has turned the rows of X. The other responses must turn with them.
-    turn, again = np.linalg.qr(triangle.r[:p, shared.kept])
-    turn = turn * np.sign(again.diagonal() * shared.r[:, shared.kept].diagonal())
-    effects = turn.T @ top
-    leftover, beta = top - turn @ effects, shared.root @ effects
+    effects, leftover = top.copy(), np.zeros(top.shape)
+    if shared.rank < p:  # the solution has turned the rows of X, and the other responses must turn with them
+        turned = upper(triangle.r[:p].take([*shared.kept, *range(p, len(triangle.shift))], axis=1), p, overwrite=True)
+        signs = np.sign(turned.diagonal()[: shared.rank] * shared.r[np.arange(shared.rank), shared.kept])
+        effects, leftover[shared.rank :] = np.split(turned[:, shared.rank :].copy(), [shared.rank])
+        effects *= signs[:, None]
+    beta = shared.root @ effects
     beta += shared.root @ (effects - shared.r @ beta)  # as accurate as back substitution
     with np.errstate(over="ignore"):
         rss = column_squares(leftover) + column_squares(below)
@@ -66,7 +68,8 @@ def solve_all(problem: Problem) -> Solutions:
     check_squarable(np.where(total > 0, np.sqrt(total), abs(top).max(axis=0, initial=0)))
     found = Solutions(triangle, shared, effects, beta, rss, leftover)
     for position in np.flatnonzero(_doubtful(found, total)).tolist():
-        better = refined_response(problem, triangle, position)
+        own = {"effects": effects[:, position], "beta": beta[:, position], "rss": float(rss[position])}
+        better = refine(problem.response(position), replace(shared, triangle=triangle.response(position), **own))
         effects[:, position], beta[:, position], rss[position] = better.effects, better.beta, better.rss
     rss *= triangle.nobs > shared.rank
     return found
@@ -75,7 +78,7 @@ def solve_all(problem: Problem) -> Solutions:
 def _doubtful(found: Solutions, total: np.ndarray) -> np.ndarray:
     """The responses that might lose a printed digit, by a bound on the error that `refine` estimates."""
     triangle, shared = found.triangle, found.shared
-    lengths = column_squares(triangle.r[: triangle.width, : triangle.width])
+    lengths = triangle.squares[: triangle.width]
     condition = np.sqrt(lengths @ column_squares(shared.root.T))
     size, residual = np.sqrt(total + lengths @ np.square(found.beta)), np.sqrt(found.rss)
     error = EPS * triangle.nobs**0.5 * (size + condition * residual)

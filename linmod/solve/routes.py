@@ -1,8 +1,9 @@
-"""Two ways from rows to a triangle, and the guard that chooses.
+"""The ways from rows to a triangle, and the guard that chooses.
 
 The fast route takes the Cholesky factor of cross-products, which multiplies rounding errors by the variance inflation
-of the columns. Each response counts as a column, so a near-perfect fit fails the guard too. The careful route is
-Householder's QR, block by block. When the responses outnumber the columns of X, it factorises X alone.
+of the columns. Each response counts as a column, so a near-perfect fit fails the guard too. The columns at fault are
+then mended. The careful route is Householder's QR, block by block, for small problems and those past mending. When the
+responses outnumber the columns of X, it factorises X alone.
 """
 
 from dataclasses import replace
@@ -10,19 +11,18 @@ from dataclasses import replace
 import numpy as np
 
 from linmod.solve.aliasing import is_close, origins_and_storage
-from linmod.solve.design import slices, subtract
+from linmod.solve.cholesky import RELATION_ERROR
+from linmod.solve.design import block_length, slices, subtract
+from linmod.solve.mending import Mender
+from linmod.solve.panels import make_upper
 from linmod.solve.problem import Problem
 from linmod.solve.products import cross_products
-from linmod.solve.triangle import Triangle, invert, upper
+from linmod.solve.triangle import WIDE, Triangle, column_squares, upper
 
-MAX_INFLATION = 1e6  # the fast route then keeps ten digits, the most that any table prints
-RELATION_ERROR = 1e-12  # up to which a dependency holds in the rows, as a share of its columns
 SMALL = 2**18  # rows × columns² below which Householder is the quicker anyway
+WORTH_MENDING = 2**21  # and below which it is quicker than a second pass
 MANY_RESPONSES = 32  # beyond which their products with one another cost more than their fits
-UNDERFLOW = 1e-280  # a sum of squares this small has lost digits
 CACHED = 2**15  # numbers that stay in cache
-RIDGE = 1e-12  # lets the factorisation pass over dependent columns
-DEPENDENT = 1e-8  # a squared pivot below which a column is taken as dependent, until the rows confirm it
 
 
 def triangulate(problem: Problem, *, to_merge: bool = False) -> Triangle:
@@ -30,17 +30,25 @@ def triangulate(problem: Problem, *, to_merge: bool = False) -> Triangle:
     width = problem.design.width + problem.response_count
     if problem.response_count > max(MANY_RESPONSES, problem.design.width):
         triangle = as_triangle(problem, projected(problem), False)
-    elif problem.nobs * width**2 > SMALL and problem.nobs >= width and (r := fast(problem)) is not None:
-        triangle = as_triangle(problem, r, True)
     else:
-        triangle = as_triangle(problem, careful(problem), False)
+        worth_trying = problem.nobs * width**2 > SMALL and problem.nobs >= width
+        triangle = (worth_trying and _from_products(problem)) or as_triangle(problem, careful(problem), False)
     if not to_merge and not is_close(triangle.response(0)):
         return triangle
     origins, storage = origins_and_storage(problem)
     return replace(triangle, origins=origins, storage=storage)
 
 
-def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
+def _from_products(problem: Problem) -> Triangle | None:
+    mender = Mender(problem, cross_products(problem))
+    if (r := mender.as_it_is()) is not None:
+        return as_triangle(problem, r, True)
+    if problem.nobs * mender.gram.size > WORTH_MENDING and (found := mender.mended()):
+        return as_triangle(problem, found.r, False, found.error)
+    return None
+
+
+def as_triangle(problem: Problem, r: np.ndarray, squared: bool, rounding: np.ndarray | float = 0.0) -> Triangle:
     rows = problem.used_rows
     weights = None if problem.weights is None else problem.weights[rows]
     weight_sum = problem.nobs if weights is None else weights.sum()
@@ -56,13 +64,15 @@ def as_triangle(problem: Problem, r: np.ndarray, squared: bool) -> Triangle:
     error = np.zeros(r.shape[1])
     if squared:  # a dependency found this way is less exact, and must still show once triangles are merged
         dependent = r.diagonal() == 0
-        error[dependent] = 10 * RELATION_ERROR * np.linalg.norm(r[:, dependent], axis=0)
-    error += problem.error
+        error[dependent] = 10 * RELATION_ERROR * np.sqrt(column_squares(r)[dependent])
+    error += problem.error + rounding
     return Triangle(r, problem.shift, error, problem.intercept, problem.nobs, *tallies, squared)
 
 
 def careful(problem: Problem) -> np.ndarray:
     width, least_rows = problem.augmented.width, problem.design.width + 1
+    if width > WIDE:
+        return _careful_in_place(problem)
     # Merging triangles of equal rank, as in a binary counter, keeps the rounding error logarithmic in the rows.
     stack: list[np.ndarray] = []
     with np.errstate(over="ignore", invalid="ignore"):
@@ -72,6 +82,20 @@ def careful(problem: Problem) -> np.ndarray:
                 stack[-8:] = [upper(np.vstack(stack[-8:]), least_rows)]
                 count //= 8
     return stack[0] if len(stack) == 1 else upper(np.vstack([np.zeros((1, width)), *stack]), least_rows)
+
+
+def _careful_in_place(problem: Problem) -> np.ndarray:
+    """One triangle, into which each block is folded: a stack of wide ones would fill the memory."""
+    width, filled = problem.augmented.width, 0
+    work = np.zeros((min(problem.design.n, width + block_length(width)), width))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for rows, block in problem.blocks():
+            if filled + block.shape[1] > len(work):
+                make_upper(work[:filled])
+                filled = width
+            work[filled : filled + block.shape[1]] = problem.weigh(rows, block).T
+            filled += block.shape[1]
+        return upper(work, problem.design.width + 1, overwrite=True)
 
 
 def projected(problem: Problem) -> np.ndarray:
@@ -93,36 +117,4 @@ def projected(problem: Problem) -> np.ndarray:
 
 def fast(problem: Problem, gram: np.ndarray | None = None) -> np.ndarray | None:
     """R from cross-products, or None where that would cost digits."""
-    gram = cross_products(problem) if gram is None else gram
-    squares = gram.diagonal()
-    if not np.isfinite(gram).all() or ((squares < UNDERFLOW) & (squares != 0)).any():
-        return None
-    norms = np.sqrt(np.where(squares > 0, squares, 1.0))
-    scaled = gram / norms / norms[:, None]
-    try:
-        kept = np.linalg.cholesky(scaled + RIDGE * np.eye(len(gram))).diagonal() ** 2 > DEPENDENT
-        inner = np.linalg.cholesky(scaled[np.ix_(kept, kept)]).T
-    except np.linalg.LinAlgError:
-        return None
-    inverse = invert(inner)
-    if not kept[problem.design.width :].all() or np.square(inverse).sum() > MAX_INFLATION:
-        return None
-    r = np.zeros_like(gram)
-    r[np.ix_(kept, kept)] = inner
-    if not kept.all():
-        r[np.ix_(kept, ~kept)] = inverse.T @ scaled[np.ix_(kept, ~kept)]
-        r = np.triu(r)
-        relations = np.zeros((len(gram), np.count_nonzero(~kept)))
-        relations[kept], relations[~kept] = inverse @ r[np.ix_(kept, ~kept)], -np.eye(relations.shape[1])
-        if not _hold(problem, relations[:, squares[~kept] > 0], norms):
-            return None
-    return r * norms
-
-
-def _hold(problem: Problem, relations: np.ndarray, norms: np.ndarray) -> bool:
-    """Whether dependencies seen in the cross-products are exact in the rows. One mixture tests them all."""
-    if not relations.size:
-        return True
-    mixture = relations @ np.cos(np.arange(relations.shape[1]))
-    size = problem.squares(problem.augmented.dot(mixture / norms, problem.shift)) ** 0.5
-    return bool(size <= RELATION_ERROR * np.abs(mixture).sum())
+    return Mender(problem, cross_products(problem) if gram is None else gram).as_it_is()

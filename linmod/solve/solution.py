@@ -4,6 +4,7 @@ Column j of R⁻¹ is (−c, 1)/r, where c expresses x_j through the earlier col
 `aliasing` gives the verdict.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from linmod.errors import DataError
 from linmod.frozen import Frozen
 from linmod.solve.aliasing import AliasRule
-from linmod.solve.design import Design
+from linmod.solve.design import Design, slices
+from linmod.solve.panels import PANEL, back_substitute, reflect
 from linmod.solve.triangle import Triangle, invert
 
 SQUARABLE = 1e-150  # a size whose square, and that of its inverse, stay within float64
@@ -99,18 +101,23 @@ def check_squarable(sizes: np.ndarray) -> None:
 
 def solve(triangle: Triangle) -> Solution:
     """For a triangle of one response."""
-    r, p = triangle.r, triangle.width
     assert len(triangle.y_sums) == 1
-    check_squarable(abs(r).sum(axis=0))
-    rule, kept = AliasRule(triangle), r.diagonal()[:p].nonzero()[0]
+    check_squarable(abs(triangle.r).sum(axis=0))
+    return _as_it_stands(triangle) or _reduce(triangle)
+
+
+def _as_it_stands(triangle: Triangle) -> Solution | None:
+    """For a triangle whose aliased columns, if any, already have rows of zeros."""
+    r, p = triangle.r, triangle.width
+    kept = r.diagonal()[:p].nonzero()[0]
     if len(kept) == p or not np.delete(r[:p], kept, axis=0).any():
         rows = r[:p] if len(kept) == p else r[kept]
         with np.errstate(all="ignore"):
-            inverse = invert(rows[:, kept])
-            clear = _all_kept(rule, kept, inverse)
+            inverse = invert(rows[:, :p] if len(kept) == p else rows.take(kept, axis=1))
+            clear = _all_kept(AliasRule(triangle), kept, inverse)
         if clear:
             return _solution(triangle, kept, rows, inverse, r[p, p] ** 2, np.zeros(p))
-    return _reduce(rule)
+    return None
 
 
 def _all_kept(rule: AliasRule, kept: np.ndarray, inverse: np.ndarray) -> bool:
@@ -121,31 +128,38 @@ def _all_kept(rule: AliasRule, kept: np.ndarray, inverse: np.ndarray) -> bool:
     return all(rule.keeps(kept[k], abs(pivots[k]), kept[:k], -inverse[:k, k] * pivots[k]) for k in doubtful)
 
 
-def _reduce(rule: AliasRule) -> Solution:
+def _reduce(triangle: Triangle) -> Solution:
     """Take the columns one by one, and fold each aliased column's row into those that follow."""
-    triangle = rule.triangle
-    r, p = triangle.r.copy(), triangle.width
-    square = np.zeros((p, p))
-    inverse = np.zeros((p, p))
-    kept = np.empty(p, dtype=np.intp)
-    discarded, k = np.zeros(p), 0
-    for j in range(p):
-        below = r[k : j + 1, j]
-        left, combination = float(np.linalg.norm(below)), inverse[:k, :k] @ r[:k, j]
-        combination += inverse[:k, :k] @ (r[:k, j] - square[:k, :k] @ combination)
-        if k == triangle.nobs or not rule.keeps(j, left, kept[:k], combination):
-            below[:], discarded[j] = 0.0, left
-            continue
-        if j > k:
-            reflector = below / left
-            reflector[0] += np.copysign(1.0, reflector[0])
-            r[k : j + 1, j:] -= np.outer(reflector / abs(reflector[0]), reflector @ r[k : j + 1, j:])
-            below[1:] = 0.0
-        inverse[:k, k] = -combination / r[k, j]
-        inverse[k, k] = 1 / r[k, j]
-        kept[k] = j
-        square[: k + 1, k] = r[: k + 1, j]
-        k += 1
+    rule, r, p = AliasRule(triangle), triangle.r.copy(), triangle.width
+    square = np.zeros((min(p, triangle.nobs),) * 2)  # the kept columns of the rows that are finished
+    kept, discarded, k = np.empty(p, dtype=np.intp), np.zeros(p), 0
+    for part in slices(p, PANEL):
+        # Within a panel, only its own columns are turned. `fits` writes them through the columns kept before it.
+        first, size = k, part.stop - part.start
+        fits = back_substitute(square[:k, :k], r[:k, part]).T
+        kept_fits, inverse = np.empty((size, first)), np.zeros((size, size))
+        reflectors = np.zeros((size, part.stop - first))
+        for i, j in enumerate(range(part.start, part.stop)):
+            below, above, new = r[k : j + 1, j], r[first:k, j], k - first
+            left, near = float(below @ below) ** 0.5, inverse[:new, :new] @ above
+            near += inverse[:new, :new] @ (above - square[first:k, first:k] @ near)
+            weights = np.concatenate([fits[i] - near @ kept_fits[:new], near])
+            if k == triangle.nobs or not rule.keeps(j, left, kept[:k], weights):
+                below[:], discarded[j] = 0.0, left
+                continue
+            if j > k:
+                reflector = reflectors[i, new : j + 1 - first]
+                np.divide(below, left, out=reflector)
+                reflector[0] += math.copysign(1.0, reflector[0])
+                reflector /= abs(reflector[0]) ** 0.5
+                turned = r[k : j + 1, j : part.stop]
+                turned -= reflector[:, None] * (reflector @ turned)
+                below[1:] = 0.0
+            inverse[:new, new], inverse[new, new] = -near / r[k, j], 1 / r[k, j]
+            kept[k], kept_fits[new], square[: k + 1, k] = j, fits[i], r[: k + 1, j]
+            k += 1
+        if reflectors.any():
+            reflect(r[:, part.stop :], slice(first, part.stop), reflectors)
     return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), r[k:, p] @ r[k:, p], discarded)
 
 

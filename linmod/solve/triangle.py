@@ -1,7 +1,4 @@
-"""The triangle R, with R'R = [X y]'W[X y], from which every least-squares answer follows.
-
-Only NumPy's linear algebra is used: SciPy brings a second BLAS thread pool, and alternating between them is slow.
-"""
+"""The triangle R, with R'R = [X y]'W[X y], from which every least-squares answer follows."""
 
 from collections.abc import Sequence
 from dataclasses import field, replace
@@ -11,12 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from linmod.frozen import Frozen
-from linmod.solve.design import Origin
+from linmod.solve.design import Origin, slices
+from linmod.solve.panels import PANEL, back_substitute, make_upper
 
 EPS = float(np.finfo(float).eps)
 TINY = 1e-300  # keeps a divisor from being zero, and changes no other
 FACTORISATION_NOISE = 1e-13  # what a QR may add to a column, as a share of its length
 DATA_NOISE = 1e-14  # a little above the rounding of a float64 written with 15 digits
+WIDE = 256  # columns, beyond which a QR is taken in place
 
 
 class Storage(IntEnum):
@@ -73,9 +72,11 @@ class Triangle(Frozen):
             return self if self.nobs else other
         # The common shift follows the bulk of the rows, so that a first chunk of outliers costs no digits.
         shift = self.shift + (other.shift - self.shift) * (other.nobs / (self.nobs + other.nobs))
+        stacked = np.vstack([self.r, other.r])
+        stacked[0], stacked[len(self.r)] = self.first_row(shift), other.first_row(shift)
         return replace(
             self,
-            r=upper(np.vstack([self._about(shift), other._about(shift)]), self.width + 1),
+            r=upper(stacked, self.width + 1, overwrite=True),
             shift=shift,
             error=np.hypot(self.error, other.error),
             nobs=self.nobs + other.nobs,
@@ -94,7 +95,7 @@ class Triangle(Frozen):
         described = picked[: len(columns) if self.origins else 0]
         return replace(
             self,
-            r=upper(r[:, picked], len(columns) + 1),
+            r=upper(r.take(picked, axis=1), len(columns) + 1, overwrite=True),
             shift=shift,
             error=self.error[picked],
             intercept=intercept,
@@ -105,21 +106,31 @@ class Triangle(Frozen):
     @cached_property
     def lengths(self) -> np.ndarray:
         """Of the columns as the user has them."""
-        return _lengths(self.unshifted())
+        return np.hypot(np.sqrt(self._squares_below), self.first_row())
+
+    @cached_property
+    def squares(self) -> np.ndarray:
+        """Of the shifted columns."""
+        return self._squares_below + np.square(self.r[0])
+
+    @cached_property
+    def _squares_below(self) -> np.ndarray:
+        return column_squares(self.r[1:])
 
     @cached_property
     def noise(self) -> np.ndarray:
         """The length of what float64 arithmetic may have added to each column."""
-        return FACTORISATION_NOISE * _lengths(self.r) + DATA_NOISE * self.lengths + self.error
+        return FACTORISATION_NOISE * np.sqrt(self.squares) + DATA_NOISE * self.lengths + self.error
 
     def unshifted(self) -> np.ndarray:
         """R for the columns as the user has them. Only its first row differs."""
-        return self._about(0.0)
-
-    def _about(self, shift: np.ndarray | float) -> np.ndarray:
         r = self.r.copy()
-        r[0] += r[0, 0] * (self.shift - shift)
+        r[0] = self.first_row()
         return r
+
+    def first_row(self, shift: np.ndarray | float = 0.0) -> np.ndarray:
+        """Of R for the columns less another shift."""
+        return self.r[0] + self.r[0, 0] * (self.shift - shift)
 
     @property
     def total_ss(self) -> float:
@@ -132,13 +143,17 @@ def column_squares(columns: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", columns, columns)
 
 
-def _lengths(columns: np.ndarray) -> np.ndarray:
-    return np.sqrt(column_squares(columns))
+def upper(matrix: np.ndarray, least_rows: int | None = None, *, overwrite: bool = False) -> np.ndarray:
+    """The R of a QR factorisation. That of a wide matrix is padded with zeros, by default until it is square.
 
-
-def upper(matrix: np.ndarray, least_rows: int | None = None) -> np.ndarray:
-    """The R of a QR factorisation. That of a wide matrix is padded with zeros, by default until it is square."""
+    To `overwrite` is to give the matrix up: no view of it may be used again.
+    """
     rows, columns = matrix.shape
+    if columns > WIDE:
+        r = np.require(matrix, float, ["C", "O"]) if overwrite else np.array(matrix, float, order="C")
+        make_upper(r)
+        r.resize((max(min(rows, columns), least_rows or columns), columns), refcheck=False)
+        return r
     piece = 8192 // columns
     if rows > 2 * piece > 8 * columns:  # pieces that stay in cache, and on one thread, are three times quicker
         whole = rows - rows % piece
@@ -152,12 +167,10 @@ def upper(matrix: np.ndarray, least_rows: int | None = None) -> np.ndarray:
 
 def invert(r: np.ndarray) -> np.ndarray:
     """The inverse of an upper-triangular matrix with no zero on its diagonal."""
-    if len(r) <= 64:
+    if len(r) <= PANEL:
         return np.linalg.inv(r)  # with nothing to eliminate, this is back substitution
-    half = len(r) // 2
-    inverse = np.zeros_like(r)
-    inverse[:half, :half], inverse[half:, half:] = invert(r[:half, :half]), invert(r[half:, half:])
-    # Solving, since a product with the first inverse would square the condition number.
-    corner = r[:half, half:] @ inverse[half:, half:]
-    inverse[:half, half:] = -np.linalg.solve(r[:half, :half], corner)
+    inverse = np.zeros(r.shape)
+    for part in slices(len(r), max(len(r) // 16, PANEL)):
+        picks = np.eye(part.stop, part.stop - part.start, -part.start)
+        inverse[: part.stop, part] = back_substitute(r[: part.stop, : part.stop], picks)
     return inverse
