@@ -95,3 +95,17 @@ def series(n=48, groups=1, rho=0.6, seed=0):
         }
     )
     return frame.assign(y=(12 + frame.x - 0.5 * frame.z + 2 * (frame.a == "q") + errors.ravel()).round(2))
+
+
+def panel(seed=0, moving=0.4):
+    """30 workers in 8 firms of 3 sectors over 6 years. `moving` is the chance that a row is in another firm."""
+    rng = np.random.RandomState(seed)
+    frame = pd.MultiIndex.from_product([range(30), range(2001, 2007)], names=["worker", "year"]).to_frame(index=False)
+    frame = frame[(frame.worker < 28) & (rng.uniform(size=180) < 0.9) | (frame.year == 2003)].reset_index(drop=True)
+    n, x = len(frame), rng.normal(size=len(frame))
+    firm = np.where(rng.uniform(size=n) < moving, rng.randint(8, size=n), frame.worker % 8)
+    frame = frame.assign(firm=firm, sector=firm % 3, size=(firm + 1) ** 0.5, cohort=1970 + frame.worker % 5)
+    frame = frame.assign(age=frame.year - frame.cohort, a=rng.choice(list("pqr"), n), z=rng.normal(size=n))
+    frame = frame.assign(x=x + firm / 9, m=np.where(rng.uniform(size=n) < 0.1, np.nan, rng.normal(size=n)))
+    frame["w"] = rng.choice([0, 0.5, 1, 3], n, p=[0.05, 0.35, 0.3, 0.3])
+    return frame.assign(y=frame.x + np.cos(frame.worker) + firm / 4 + (frame.a == "q") + rng.normal(size=n))

@@ -45,6 +45,7 @@ KINDS = {
     "vcov": lambda: lm("y ~ x + a", DATA).robust(vcov=np.eye(4), df=np.inf),
     "searched": lambda: lm("y ~ x + z + a + k + flag", DATA).step(criterion="bic"),
     "chunks": lambda: lm("y ~ poly(x, 2) + a", lambda: iter([DATA[:20], DATA[20:]])),
+    "absorbed": lambda: lm("y ~ x + a + dose | block + k:flag + dose", DATA, weights="w").robust(cluster="block"),
     "gls": lambda: linmod.gls("y ~ x + a", DATA, order="day", groups="b"),
     "rlm": lambda: linmod.rlm("y ~ x + a", DATA),
     "responses": lambda: lm("cbind(y, log(z)) ~ x + a", DATA),

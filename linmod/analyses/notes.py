@@ -47,6 +47,14 @@ def aliased(names: Sequence[str], view: View) -> Document:
     return [view("Aliased columns are left out: {names}.", names=few(names))] if names else []
 
 
+def absorbed(fit: Fit, view: View) -> Document:
+    if not fit.absorbed:
+        return []
+    sizes = zip(fit.terms.absorbed, map(len, fit.absorbed.groups))
+    factors = ", ".join(view("{name} ({count} levels)", name=node.label, count=count) for node, count in sizes)
+    return ["", view("Absorbed, on {df} df: {factors}.", factors=factors, df=fit.absorbed.rank - 1)]
+
+
 def covariance_used(fit: Fit, view: View) -> Document:
     covariance = fit.covariance
     if not covariance.name:

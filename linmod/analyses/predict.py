@@ -7,7 +7,8 @@ import pandas as pd
 
 from linmod.analyses import notes
 from linmod.errors import DataError, LinmodError, check_choice, listing, warn
-from linmod.fit import Fit, OnRows, Simultaneous, multiplier, over_design
+from linmod.fit import Fit, OnRows, Simultaneous, multiplier
+from linmod.fit.prediction import predicted
 from linmod.fit.refusals import require_normal_errors
 from linmod.formula.blueprint import NewRows
 from linmod.formula.frame import numeric
@@ -49,17 +50,17 @@ def predict(fit: Fit, rows: NewRows, asked: Request) -> pd.Series | pd.DataFrame
     interval, level, se_fit, weights, adjust = asked
     check_choice("interval", interval, Interval)
     check_choice("se_fit", se_fit, (False, True))
-    interval, count = None if interval == "none" else interval, int(np.count_nonzero(rows.complete))
+    interval = None if interval == "none" else interval
     if interval is None and adjust is not None:
         raise LinmodError("adjust widens intervals, so it needs interval='confidence' or 'prediction'.")
     noise = _noise(fit, rows, weights) if interval == "prediction" else None
+    covariance = fit.covariance if interval or se_fit else None
+    is_new = not fit.rows.in_memory or rows.source is not fit.rows.head()
+    value, variance, possible, complete = predicted(fit, rows, covariance, strict=is_new)
+    count = int(np.count_nonzero(complete))
     # New observations each bring their own error, so Scheffé's space has one dimension for each.
     half = multiplier(level, fit.covariance.df, adjust, count, count if interval == "prediction" else fit.rank)
-    covariance = fit.covariance if interval or se_fit else None
-    value, variance, possible = over_design(fit.solution, rows.design, covariance)
-    if rows.offset is not None:
-        value += rows.offset
-    unknown = unpredictable(rows, possible)
+    unknown = unpredictable(rows._replace(complete=complete), possible)
     value[unknown] = variance[unknown] = np.nan
     if covariance is None:
         return pd.Series(value, rows.source.labels, name="fit", copy=False)
@@ -78,7 +79,7 @@ def unpredictable(rows: NewRows, estimable: np.ndarray) -> np.ndarray:
     if (impossible := rows.complete & ~estimable).any():
         warn(
             f"Rows {listing(rows.source.index[impossible], 5)} are not estimable, so their predictions are NaN: "
-            "the model has aliased columns, and these rows break a dependency that held in the fit."
+            "they break a dependency that held in the fit, among aliased columns or absorbed levels that no row links."
         )
     return np.flatnonzero(impossible | ~rows.complete)
 

@@ -11,6 +11,7 @@ from linmod.analyses.predict import Request, unpredictable
 from linmod.errors import LinmodError, check_choice
 from linmod.fit import Fit, Sample, multiplier, over_design
 from linmod.fit.digest import Digest
+from linmod.fit.refusals import require_indicators
 from linmod.formula.blueprint import NewRows
 
 
@@ -26,6 +27,7 @@ def term_values(
     fit: Fit, rows: NewRows, terms: Sequence[int] | None = None, *, with_errors: bool = False
 ) -> TermValues:
     """As in R, the means are unweighted, and nothing is centred in a model without an intercept."""
+    require_indicators(fit, "Splitting a prediction by term")
     solution, covariance, design = fit.solution, fit.covariance, rows.design
     means, constant = np.zeros(design.width), 0.0
     if fit.terms.intercept:

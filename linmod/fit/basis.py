@@ -36,7 +36,7 @@ class Basis(Frozen):
     @cached_property
     def spans_constant(self) -> bool:
         """As a model does that has an intercept, or a column for each level of a factor."""
-        if self.fit.terms.intercept:
+        if self.fit.terms.has_constant:
             return True
         ones = self.weighted(np.ones(self.sample.design.n))
         return bool(np.linalg.norm(self.leaves(ones)) <= IN_SPAN * np.linalg.norm(ones))

@@ -14,16 +14,18 @@ from linmod.fit.core import Fit
 from linmod.fit.lazy_tables import gathered
 from linmod.fit.sample import Sample
 from linmod.formula.evaluate import Evaluator
+from linmod.formula.groups import Grouping
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.operators import ARITHMETIC
 from linmod.formula.syntax import Node, parse_expression
 from linmod.formula.values import Matrix, categories
-from linmod.frames.columns import read_factor
 from linmod.frames.deferred import Computed, as_name
 from linmod.frames.factor import Factor, cells_of
+from linmod.frames.labels import read_labels
 from linmod.frames.partitions import check_for_chunks, suits_chunks
 from linmod.frames.source import Source
 
+FIRST_ROWS = 20_000
 MAX_WAYS = 6  # each doubles the work
 ARITHMETIC_ON_CODES = (
     "Arithmetic on the codes of two columns would merge clusters by chance. To cluster two ways, write "
@@ -51,7 +53,10 @@ class Way(NamedTuple):
 def _evaluated(node: Node, sample: Sample, in_chunks: bool) -> Factor:
     source = sample.frame.source
     if node.kind == "name" and node.value in source:
-        return read_factor(source.series(node.value), node.value)
+        for absorbed, variables in zip(sample.blueprint.terms.absorbed, sample.frame.absorbed):
+            if absorbed.label == node.label:
+                return variables[0]
+        return read_labels(source.series(node.value), node.value)
     learned = Learned()
     value = Evaluator(source, learned, sample.blueprint.spec.env).variable(node)
     if isinstance(value, Matrix):
@@ -87,6 +92,24 @@ def cells_among(ways: Sequence[Way], sample: Sample, rows: np.ndarray) -> tuple[
     """For some rows in memory, a number for each combination of their labels; and how many there are."""
     codes, some_row = cells_of((way.groups(sample, in_chunks=False).codes[rows] for way in ways), len(rows))
     return codes, len(some_row)
+
+
+def nested_in(ways: Sequence[Way], sample: Sample) -> list[bool]:
+    """For each absorbed factor, whether in some way each of its levels lies within one cluster."""
+    rows = sample.problem.used_rows
+    clusters = [way.groups(sample, in_chunks=False).codes for way in ways]
+
+    def is_nested(grouping: Grouping, codes: np.ndarray) -> bool:
+        if codes is grouping.codes:
+            return True
+        levels, codes, some = grouping.codes[rows], codes[rows], np.empty(len(grouping.groups), codes.dtype)
+        for part in (slice(FIRST_ROWS), slice(None)):  # a few rows mostly show that it is not
+            some[levels[part]] = codes[part]
+            if (some.take(levels[part]) != codes[part]).any():
+                return False
+        return True
+
+    return [any(is_nested(grouping, codes) for codes in clusters) for grouping in sample.frame.groupings]
 
 
 def _column_names(role: str) -> Iterator[str]:

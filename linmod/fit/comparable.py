@@ -17,6 +17,7 @@ from linmod.solve.problem import Problem
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, solve
 from linmod.solve.triangle import Triangle
+from linmod.solve.within import Within
 
 SAME_SUM = 1e-9  # how closely sums over the same rows agree, whatever their order
 SAME_VALUE = 1e-13  # allows for a response computed in two ways
@@ -64,7 +65,8 @@ def _difference(one: Fit, other: Fit) -> str | None:
             return weights
         if _offsets(one) != _offsets(other):  # the triangles hold the response less the offset
             return None
-        return None if math.isclose(a.y_sum, b.y_sum, rel_tol=SAME_SUM, abs_tol=SAME_SUM * a.total_ss**0.5) else rows
+        spread = (one.model_ss + one.rss) ** 0.5 / a.weight_sum
+        return None if math.isclose(one.y_mean, other.y_mean, rel_tol=SAME_SUM, abs_tol=SAME_SUM * spread) else rows
     left, right = one.rows.sample("anova"), other.rows.sample("anova")
     if left.frame is right.frame:
         return None
@@ -109,20 +111,22 @@ def check_nested(one: Fit, other: Fit) -> None:
 
 def _within(small: Fit, large: Fit) -> bool:
     """Whether the larger model keeps its RSS when given the smaller's offset and a mixture of its columns to absorb."""
-    triangle = large.triangle
-    noise = SPREAD_NOISE * triangle.total_ss + MEAN_NOISE * triangle.y_sum**2 / triangle.weight_sum
+    noise = SPREAD_NOISE * (large.model_ss + large.rss) + MEAN_NOISE * large.y_mean**2 * large.triangle.weight_sum
     if isinstance(small.rows, Digest) or isinstance(large.rows, Digest):
         return _is_submodel(small, large, noise)
-    mixture = small.solution.root @ np.cos(np.arange(small.rank) + 0.5) * (max(small.rss, 1e14 * noise) or 1.0) ** 0.5
+    size = (max(small.rss, 1e14 * noise) or 1.0) ** 0.5
+    mixture = small.solution.root @ np.cos(np.arange(small.solution.rank) + 0.5) * size
     if small.rows.in_memory and large.rows.in_memory:
-        inner, outer = (fit.rows.sample("anova").problem for fit in (small, large))
+        inner, outer = (fit.rows.sample("anova") for fit in (small, large))
         triangle = triangulate(_mixed(inner, outer, mixture, small.solution))
+    elif small.absorbed:
+        raise LinmodError("A model that absorbs factors cannot be tested against a larger one fitted in chunks.")
     else:
         columns = small.blueprint.spec.names
-        parts = list(large.over_rows(functools.partial(_probe, small.blueprint, small.solution, mixture), columns))
-        if not math.isclose(sum(rss for _, rss in parts), small.rss, rel_tol=SAME_RSS, abs_tol=noise):
+        probe = functools.partial(_probe, small.blueprint, small.solution, mixture)
+        triangle, rss = large.merged(probe, _merged, columns)
+        if not math.isclose(rss, small.rss, rel_tol=SAME_RSS, abs_tol=noise):
             raise LinmodError("The models cannot be compared: they were fitted to different rows. Use one table.")
-        triangle = functools.reduce(Triangle.merge, (part for part, _ in parts))
     return math.isclose(
         solve(triangle).rss, large.rss, rel_tol=SAME_RSS, abs_tol=noise + MIXTURE_NOISE * triangle.total_ss
     )
@@ -132,21 +136,33 @@ def _is_submodel(small: Fit, large: Fit, noise: float) -> bool:
     """Without rows, the terms must show it. That the larger's triangle gives the smaller's RSS vouches for the data."""
     wanted = set(map(frozenset, small.terms.terms))
     terms = [term for term in large.terms.terms if frozenset(term) in wanted]
-    if len(terms) < len(wanted) or small.terms.intercept != large.terms.intercept or _offsets(small) != _offsets(large):
-        raise NeedsRows("Unless the larger has every term of the smaller, an F test between models")
+    around = {(fit.terms.intercept, fit.terms.bar, *_offsets(fit)) for fit in (small, large)}
+    if len(terms) < len(wanted) or len(around) > 1:
+        raise NeedsRows("Unless the larger only adds terms to the smaller, an F test between models")
     return math.isclose(large.restrict(terms).rss, small.rss, rel_tol=SAME_RSS, abs_tol=noise)
 
 
-def _mixed(small: Problem, large: Problem, mixture: np.ndarray, solution: Solution) -> Problem:
-    y = np.zeros(large.design.n)
-    y[large.used] = (small.y + small.design.dot(mixture, solution.shift))[small.used]
-    return replace(large, y=y)
+def _mixed(small: Sample, large: Sample, mixture: np.ndarray, solution: Solution) -> Problem:
+    inner, outer = small.raw_problem, large.raw_problem
+    values = inner.y + inner.design.dot(mixture, solution.shift)
+    for grouping in small.frame.groupings:
+        size = small.within.spreads[-1] / grouping.totals.sum() ** 0.5
+        values += size * np.cos(np.arange(len(grouping.groups)) ** 2).take(grouping.codes)
+    y = np.zeros(outer.design.n)
+    y[outer.used] = values[inner.used]
+    mixed = replace(outer, y=y)
+    return Within.of(mixed, large.frame.absorber, outer.used).problem if large.frame.absorbed else mixed
 
 
 def _probe(blueprint: Blueprint, solution: Solution, mixture: np.ndarray, chunk: Sample) -> tuple[Triangle, float]:
     """For one chunk of the larger model: that triangle, and the smaller's RSS, which shows if the rows are its own."""
-    small = Sample.replayed(blueprint, chunk.frame.source).problem
+    inner = Sample.replayed(blueprint, chunk.frame.source)
+    small = inner.problem
     if not np.array_equal(small.used, chunk.problem.used):
         return triangulate(chunk.problem, to_merge=True), math.nan
     residuals = solution.residuals(small.augmented)
-    return triangulate(_mixed(small, chunk.problem, mixture, solution), to_merge=True), small.squares(residuals)
+    return triangulate(_mixed(inner, chunk, mixture, solution), to_merge=True), small.squares(residuals)
+
+
+def _merged(earlier: tuple[Triangle, float], later: tuple[Triangle, float]) -> tuple[Triangle, float]:
+    return earlier[0].merge(later[0]), earlier[1] + later[1]

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, Protocol
 import numpy as np
 
 from linmod.errors import LinmodError, gathered_warnings
+from linmod.fit.absorbed import Absorbed
 from linmod.fit.covariance import Covariance
 from linmod.fit.distributions import divide, t_tails
 from linmod.fit.sample import Sample, learn
@@ -134,6 +135,7 @@ class Fit(OnRows):
     weightless: int = 0  # complete rows of weight zero
     estimator: Estimator | None = None  # unless it is least squares
     start: Solution | None = None  # of least squares, from which the estimator began
+    absorbed: Absorbed | None = None  # the solution is then that of the columns less what these factors explain
 
     @property
     def plain(self) -> Fit:
@@ -150,7 +152,8 @@ class Fit(OnRows):
 
     @property
     def rank(self) -> int:
-        return self.solution.rank
+        """That of the whole model, with any absorbed levels."""
+        return self.solution.rank + (self.absorbed.rank if self.absorbed else 0)
 
     @property
     def df_residual(self) -> int:
@@ -158,16 +161,29 @@ class Fit(OnRows):
 
     @property
     def df_model(self) -> int:
-        return self.rank - self.terms.intercept
+        return self.rank - self.terms.has_constant
 
     @property
     def rss(self) -> float:
         return self.solution.rss
 
     @property
-    def model_ss(self) -> float:
+    def y_mean(self) -> float:
+        """Of the response less any offset, weighted."""
+        return self.absorbed.mean if self.absorbed else self.triangle.y_sum / self.triangle.weight_sum
+
+    @property
+    def df_slopes(self) -> int:
+        return self.solution.rank - self.terms.intercept
+
+    @property
+    def slopes_ss(self) -> float:
         effects = self.solution.effects[self.terms.intercept :]
         return float(effects @ effects)
+
+    @property
+    def model_ss(self) -> float:
+        return self.slopes_ss + (self.absorbed.explained if self.absorbed else 0.0)
 
     @property
     def mse(self) -> float:
@@ -183,10 +199,14 @@ class Fit(OnRows):
         return explained / (explained + self.rss or math.nan) if self.df_model else 0.0
 
     @property
+    def within_r_squared(self) -> float:
+        return self.slopes_ss / (self.slopes_ss + self.rss or math.nan)
+
+    @property
     def adj_r_squared(self) -> float:
         if not self.df_model:
             return 0.0
-        return 1 - (1 - self.r_squared) * (self.nobs - self.terms.intercept) / (self.df_residual or math.nan)
+        return 1 - (1 - self.r_squared) * (self.nobs - self.terms.has_constant) / (self.df_residual or math.nan)
 
     @cached_property
     def covariance(self) -> Covariance:
@@ -229,7 +249,10 @@ class Fit(OnRows):
         """y − ŷ in every row, with anything in the rows that were not kept."""
         if not self.df_residual and sample.frame.weights is None:
             return np.zeros(sample.design.n)
-        return self.solution.residuals(sample.problem.augmented)
+        residuals = self.solution.residuals(sample.problem.augmented)
+        for grouping in sample.frame.groupings if self.weightless else ():
+            residuals[grouping.codes < 0] = np.nan  # a level whose rows all weigh nothing has no effect
+        return residuals
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -266,6 +289,8 @@ class Fit(OnRows):
         spec = replace(old.spec, terms=old.terms.keep(terms))
         blueprint = plan(spec, old.learned, old.types, old.shapes, first=False)
         fit = Fit(blueprint, self.rows.under(blueprint), self.solution, self.dropped, weightless=self.weightless)
+        if self.absorbed and fit.rows.in_memory:  # their effects change with the terms
+            return fit_sample(fit.rows.sample("A submodel"))
         places = {(layout.term, layout.indicators): layout.columns for layout in old.layouts}
         found = [places.get((layout.term, layout.indicators)) for layout in blueprint.layouts]
         if None in found:
@@ -273,7 +298,7 @@ class Fit(OnRows):
             triangle = functools.reduce(Triangle.merge, parts)
         else:
             triangle = self.triangle.select([0] * spec.terms.intercept + [j for run in found for j in run or ()])
-        return replace(fit, solution=solve(triangle))
+        return replace(fit, solution=solve(triangle), absorbed=self.absorbed and replace(self.absorbed, effects=[]))
 
 
 class InMemory(Frozen):
@@ -320,7 +345,11 @@ def fits_of(models: Iterable[Fitted], refusal: str) -> list[Fit]:
 
 
 def fit_sample(sample: Sample) -> Fit:
-    return fit_solved(sample, least_squares(sample.problem))
+    if not sample.frame.absorbed:
+        return fit_solved(sample, least_squares(sample.problem))
+    solution = sample.within.least_squares()
+    fit = replace(fit_solved(sample, solution), absorbed=Absorbed.of(sample, solution))
+    return fit if fit.df_residual > 0 else replace(fit, solution=replace(solution, rss=0.0))
 
 
 def fit_solved(sample: Sample, solution: Solution) -> Fit:

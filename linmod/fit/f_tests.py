@@ -49,12 +49,21 @@ def _from_sums(df: np.ndarray, sum_sq: np.ndarray, covariance: Covariance) -> FT
 
 
 def of_slopes(fit: Fit) -> tuple[float, float]:
-    """F and p for the model against the intercept alone."""
+    """F and p for the model against the intercept, or the absorbed factors, alone."""
     covariance, slopes = fit.covariance, fit.solution.kept[fit.terms.intercept :]
     if covariance.error_ss is None:
         return of_estimates(fit, fit.solution.beta[slopes], covariance.root[slopes])
-    f = float(divide(fit.model_ss / (fit.df_model or np.nan), covariance.error_term[1]))
-    return f, float(f_tail(f, fit.df_model, covariance.df))
+    return _of_sum(fit.slopes_ss, fit.df_slopes, covariance)
+
+
+def of_model(fit: Fit) -> tuple[float, float]:
+    """With the absorbed factors, which a robust covariance cannot test."""
+    return _of_sum(fit.model_ss, fit.df_model, fit.covariance)
+
+
+def _of_sum(sum_sq: float, df: int, covariance: Covariance) -> tuple[float, float]:
+    f = float(divide(sum_sq / (df or np.nan), covariance.error_term[1]))
+    return f, float(f_tail(f, df, covariance.df))
 
 
 def of_estimates(fit: Fit, value: np.ndarray, images: np.ndarray) -> tuple[float, float]:
@@ -187,7 +196,7 @@ def _wald_between(small: Fit, large: Fit) -> float:
     """The test, with the larger model's robust covariance, of the terms that the smaller lacks."""
     full, shared = overparametrise(large), set(map(frozenset, small.terms.terms))
     extra = [i for i, term in enumerate(large.terms.terms) if frozenset(term) not in shared]
-    columns = full.columns_of([-1] * (large.terms.intercept > small.terms.intercept) + extra)
+    columns = full.columns_of([-1] * (large.terms.has_constant > small.terms.has_constant) + extra)
     rows = full.functions_on(columns) @ full.rows[columns]
     offsets = {tuple(node.label for node in fit.blueprint.spec.offsets) for fit in (small, large)}
     if len(rows) != large.rank - small.rank or len(offsets) > 1 or not shared <= set(map(frozenset, large.terms.terms)):

@@ -30,7 +30,7 @@ class GivenCovariance(Frozen):
         if df is not None:
             check_number("df", df, 1, math.inf, "a number of degrees of freedom, 1 or more, or inf for the normal law")
         kept, names = fit.solution.kept, fit.blueprint.names
-        root = np.zeros((len(names), fit.rank))
+        root = np.zeros((len(names), fit.solution.rank))
         root[kept] = _root(_matrix(fit, given), [names[j] for j in kept])
         return cls(root, fit.df_residual if df is None else df, names, fit.solution.coef)
 
@@ -54,7 +54,7 @@ def _matrix(fit: Fit, given: Any) -> np.ndarray:
     matrix = as_floats(given)
     if matrix.shape == (len(names), len(names)):
         matrix = matrix[np.ix_(kept, kept)]
-    if matrix.shape != (fit.rank, fit.rank):
+    if matrix.shape != (fit.solution.rank, fit.solution.rank):
         found = f"its shape is {matrix.shape}" if matrix.ndim else f"got {given!r:.60}"
         raise LinmodError(
             f"vcov must be a square matrix of numbers, {len(names)} × {len(names)}, with a row and a column for each "

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from linmod.fit.clusters import Way, cells_among
+from linmod.fit.clusters import Way, cells_among, nested_in
 from linmod.fit.core import Fit
 from linmod.fit.leverage import orthonormal_rows
+from linmod.fit.refusals import require_indicators
 from linmod.fit.sample import Sample
 from linmod.solve.design import slices, sort_by_code
 
@@ -22,14 +23,16 @@ ALONE = 1e-9  # the share of a direction's information below which the other clu
 def without_each_cluster(fit: Fit, ways: Sequence[Way]) -> np.ndarray:
     """Clusters × rank. What only one cluster informs, such as its dummy, does not move."""
     sample = fit.sample("The cluster jackknife")
+    if not all(nested_in(ways, sample)) or (fit.absorbed and len(ways) > 1):
+        require_indicators(fit, "Unless the absorbed factors are nested in the clusters, their jackknife")
     used = np.flatnonzero(sample.problem.used)
     codes, count = cells_among(ways, sample, used)
     order, edges = sort_by_code(codes, count)
     residuals, rows = sample.problem.weigh(slice(None), fit.residuals.copy()), used[order]
-    sizes, changes = np.diff(edges), np.empty((count, fit.rank))
-    for size in np.unique(sizes).tolist() if fit.rank else ():
+    sizes, changes = np.diff(edges), np.empty((count, fit.solution.rank))
+    for size in np.unique(sizes).tolist() if fit.solution.rank else ():
         alike = np.flatnonzero(sizes == size)
-        for part in slices(len(alike), STACK // (size * fit.rank) + 1):
+        for part in slices(len(alike), STACK // (size * fit.solution.rank) + 1):
             stack = rows[edges[alike[part], None] + np.arange(size)]
             changes[alike[part]] = _of_stack(fit, sample, stack, residuals)
     return changes
@@ -39,14 +42,14 @@ def _of_stack(fit: Fit, sample: Sample, stack: np.ndarray, residuals: np.ndarray
     """`stack` has the rows of some clusters of equal size."""
 
     def basis(rows: np.ndarray) -> np.ndarray:
-        return orthonormal_rows(fit, sample, rows.ravel()).reshape(fit.rank, *rows.shape).swapaxes(0, 1)
+        return orthonormal_rows(fit, sample, rows.ravel()).reshape(fit.solution.rank, *rows.shape).swapaxes(0, 1)
 
     count, size = stack.shape
-    if size < fit.rank:
+    if size < fit.solution.rank:
         z = basis(stack)
         return np.matvec(z, _solved(z.mT @ z, residuals[stack]))
-    products, scores = np.zeros((count, fit.rank, fit.rank)), np.zeros((count, fit.rank))
-    for part in slices(size, STACK // fit.rank + 1):
+    products, scores = np.zeros((count, fit.solution.rank, fit.solution.rank)), np.zeros((count, fit.solution.rank))
+    for part in slices(size, STACK // fit.solution.rank + 1):
         rows: np.ndarray = stack[:, part]
         z, errors = basis(rows), residuals.take(rows)
         own: np.ndarray = np.matvec(z, errors)

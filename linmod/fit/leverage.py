@@ -16,7 +16,18 @@ from linmod.solve.design import as_run, subtract
 FULL_LEVERAGE = 1 - 1e-12  # beyond which a leverage is 1 up to rounding
 ONE_ROW_OUT = "a formula for least squares without one row"
 PRESS_ROWS = 20_000  # beyond which PRESS, which reads every row again, is computed only on request
+PRESS_LEVELS = 500  # the same for the absorbed levels whose matrix it has to invert
+ABSORBED_ROUNDING = 1e-9  # of a leverage that went through that inverse
 UPDATED_ROUNDING = 1e-10  # of a leverage that was not computed from the model's own solution
+
+
+def full_leverage(fit: Fit) -> float:
+    return 1 - ABSORBED_ROUNDING if fit.absorbed else FULL_LEVERAGE
+
+
+def press_is_quick(fit: Fit) -> bool:
+    levels = sorted(map(len, fit.absorbed.groups)) if fit.absorbed else []
+    return fit.nobs <= PRESS_ROWS and sum(levels[:-1]) <= PRESS_LEVELS
 
 
 def leverage(fit: Fit, sample: Sample) -> np.ndarray:
@@ -26,7 +37,9 @@ def leverage(fit: Fit, sample: Sample) -> np.ndarray:
     if problem.weights is not None:
         with np.errstate(invalid="ignore"):
             hat *= problem.weights
-    hat[hat > FULL_LEVERAGE] = 1.0
+    if fit.absorbed:
+        hat += sample.frame.absorber.leverage
+    hat[hat > full_leverage(fit)] = 1.0
     hat[~problem.used] = np.nan
     return hat
 

@@ -127,7 +127,7 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
 
 
 def is_perfect(fit: Fit) -> bool:
-    return fit.rss <= PERFECT * (fit.model_ss + (fit.triangle.y_sum / fit.triangle.weight_sum**0.5) ** 2)
+    return fit.rss <= PERFECT * (fit.model_ss + fit.y_mean**2 * fit.triangle.weight_sum)
 
 
 def warn_if_perfect(fit: Fit) -> None:

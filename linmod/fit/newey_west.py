@@ -82,7 +82,7 @@ def _windows(scores: np.ndarray, lags: int) -> np.ndarray:
 def _of_chunk(fit: Fit, order: Node | None, lags: int, sample: Sample) -> _Stretch | None:
     line, residuals = timeline(sample, order), fit.residuals_of(sample)
     whole: _Stretch | None = None
-    for part in slices(len(line.rows), max(block_length(fit.rank), 4 * lags)):
+    for part in slices(len(line.rows), max(block_length(fit.solution.rank), 4 * lags)):
         rows, times = line.rows[part], line.times[part]
         scores = orthonormal_rows(fit, sample, rows)
         scores *= sample.problem.weigh(rows, residuals[rows])

@@ -24,6 +24,8 @@ from linmod.formula.blueprint import Blueprint, Layout, lay_out
 from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor
 from linmod.frozen import Frozen
+from linmod.solve.design import Origin
+from linmod.solve.solution import solve
 
 MAX_PARAMETERS = 25_000
 type Cell = tuple[tuple[str, int], ...]
@@ -76,6 +78,10 @@ class Overparametrised(Frozen):
 
 
 def overparametrise(fit: Fit) -> Overparametrised:
+    """With absorbed factors there is an intercept among the parameters, which stands for them and has no estimate."""
+    if fit.absorbed:
+        full = overparametrise(_with_intercept(fit))
+        return replace(full, rows=full.rows[:, 1:])
     twin, mixing = _twin(fit.blueprint)
     relations, norms = dependencies(fit.solution)
     in_kept = relations @ mixing if twin.codings else relations
@@ -88,6 +94,21 @@ def overparametrise(fit: Fit) -> Overparametrised:
     rows = np.zeros((twin.width, fit.blueprint.width))
     rows[pivots] = reduced[:, twin.width :] * own_units / units[pivots, None]
     return Overparametrised(twin, rows, pivots, reduced[:, : twin.width], units, noise)
+
+
+def _with_intercept(fit: Fit) -> Fit:
+    """The columns are centred, so the constant is orthogonal to them all."""
+    old, triangle = fit.blueprint, fit.triangle
+    spec = replace(old.spec, terms=replace(old.terms, intercept=True, absorbed=()))
+    layouts, width = lay_out(spec.terms, old.shapes, old.codings, [layout.indicators for layout in old.layouts])
+    padded = {name: np.pad(getattr(triangle, name), (1, 0)) for name in ("r", "shift", "error")}
+    padded["r"][0, 0] = triangle.weight_sum**0.5
+    if triangle.origins:
+        padded |= {"origins": [Origin(), *triangle.origins], "storage": np.pad(triangle.storage, (1, 0))}
+    solution = solve(replace(triangle, intercept=True, **padded))
+    return replace(
+        fit, blueprint=replace(old, spec=spec, layouts=layouts, width=width), solution=solution, absorbed=None
+    )
 
 
 def _common_units(twin: Blueprint, sizes: np.ndarray) -> np.ndarray:

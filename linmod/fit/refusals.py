@@ -1,7 +1,8 @@
-"""What a model of `gls` or `rlm` does not have, and why."""
+"""What a model of `gls` or `rlm`, or one that absorbs factors, does not have, and why."""
 
 from linmod.errors import LinmodError
 from linmod.fit.core import Fit
+from linmod.formula.terms import refuse_absorbed
 
 
 class NotForThisModel(LinmodError, AttributeError):
@@ -23,6 +24,10 @@ def require_normal_errors(fit: Fit, purpose: str, instead: str) -> None:
         require_least_squares(fit, purpose, "a normal law for the errors", instead)
 
 
+def require_indicators(fit: Fit, purpose: str) -> None:
+    refuse_absorbed(fit.terms, purpose, NotForThisModel)
+
+
 def start_for(fit: Fit, call: str) -> Fit:
     """The least-squares fit from which another estimator sets out."""
     if fit.chosen_covariance:
@@ -30,5 +35,6 @@ def start_for(fit: Fit, call: str) -> Fit:
             f"{call} has a covariance of its own, and would drop the one that robust() gave this model. Call it on "
             "the model from before robust(); its bootstrap() then allows for unequal variances or clusters."
         )
+    require_indicators(fit, call)
     fit.sample(call)
     return fit.plain

@@ -8,14 +8,17 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, FormulaError
+from linmod.formula.bar import crossed
 from linmod.formula.blueprint import Blueprint, NewRows, plan
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.frame import ModelFrame, is_missing, model_frame
 from linmod.formula.gaps import warn_of_gaps
+from linmod.formula.groups import check_spelling
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.spec import FitOptions, Spec, specify
 from linmod.formula.syntax import Node
+from linmod.formula.terms import refuse_absorbed
 from linmod.formula.values import Value
 from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
@@ -24,6 +27,9 @@ from linmod.frames.totals import Sums, check_no_totals
 from linmod.frozen import Frozen
 from linmod.solve.design import Design
 from linmod.solve.problem import Problem
+from linmod.solve.within import Within
+
+MAX_EXPANDED = 250_000_000
 
 
 class Sample(Frozen):
@@ -57,16 +63,29 @@ class Sample(Frozen):
         return self.blueprint.conform(self.frame.values)
 
     @cached_property
-    def design(self) -> Design:
+    def raw_design(self) -> Design:
         return self.blueprint.design(self.values, self.frame.source.n)
 
     @cached_property
+    def design(self) -> Design:
+        """Less what any absorbed factors explain, as is the `problem`."""
+        return self.problem.design if self.frame.absorbed else self.raw_design
+
+    @cached_property
     def problem(self) -> Problem:
+        return self.within.problem if self.frame.absorbed else self.raw_problem
+
+    @cached_property
+    def within(self) -> Within:
+        return Within.of(self.raw_problem, self.frame.absorber, self.frame.kept)
+
+    @cached_property
+    def raw_problem(self) -> Problem:
         frame = self.frame
         with np.errstate(invalid="ignore"):
             y = self.response if frame.offset is None else self.response - frame.offset
         return Problem(
-            self.design, y, frame.weights, frame.used, self.blueprint.terms.intercept, self.blueprint.origins
+            self.raw_design, y, frame.weights, frame.used, self.blueprint.terms.intercept, self.blueprint.origins
         )
 
     def beside(self, label: str, column: np.ndarray) -> Sample:
@@ -87,11 +106,11 @@ class Sample(Frozen):
             complete = np.ones(frame.source.n, dtype=bool) if frame.chosen is None else frame.chosen.copy()
             for value in [*self.values.values(), *([] if frame.offset is None else [frame.offset])]:
                 complete &= ~is_missing(value)
-        return NewRows(frame.source, self.design, frame.offset, complete)
+        return NewRows(frame.source, self.raw_design, frame.offset, complete)
 
     def model_matrix(self) -> pd.DataFrame:
         rows = np.flatnonzero(self.frame.kept)
-        return pd.DataFrame(self.design.block(rows).T, self.index[rows], self.blueprint.names, copy=False)
+        return pd.DataFrame(self.raw_design.block(rows).T, self.index[rows], self.blueprint.names, copy=False)
 
     def per_row(self, values: np.ndarray, name: str | None = None) -> pd.Series:
         """A result under the data's index, NaN in the rows left out of the fit."""
@@ -101,10 +120,15 @@ class Sample(Frozen):
 def prepare(
     formula: Formula, data: Any, *, max_columns: int = MAX_COLUMNS, several: bool = False, **options: Unpack[FitOptions]
 ) -> Sample:
-    """From a user's call to a sample. The options are those of `lm`, which alone takes `several` responses."""
+    """From a user's call to a sample. The options are those of `lm`, which alone takes `several` responses.
+
+    No other call absorbs factors.
+    """
     formula = formula_text(formula)
     spec, source = specify(formula, Source(data, held=True), **options)
     require_response(spec)
+    if not several:
+        refuse_absorbed(spec.terms, "Any fit but that of lm()")
     return learn(spec, source, max_columns=max_columns, several=several)
 
 
@@ -118,7 +142,30 @@ def learn(
     if first:
         check_no_totals(numeric_columns(spec, frame.types), lambda names: Sums.of(source, names, frame.used))
         warn_of_gaps(spec, frame)
-    return Sample(blueprint, frame)
+    sample = Sample(blueprint, frame)
+    if frame.absorbed:
+        _check_absorbed(sample, first=first)
+    return sample
+
+
+def _check_absorbed(sample: Sample, *, first: bool) -> None:
+    terms, frame = sample.blueprint.terms, sample.frame
+    if sample.response.ndim > 1:
+        refuse_absorbed(terms, "A model of several responses")
+    made = sum(len(piece.columns) for piece in sample.raw_design.coded)
+    if made * frame.source.n > MAX_EXPANDED:
+        raise DataError(
+            f"Beside absorbed factors, the columns of other factors are held in full: here {made:,} of them on "
+            f"{frame.source.n:,} rows, and the limit is {MAX_EXPANDED:,} numbers. Move the widest after the bar too."
+        )
+    for node, variables, grouping in zip(terms.absorbed, frame.absorbed, frame.groupings) if first else ():
+        for variable, factor in zip(crossed(node), variables):
+            check_spelling(variable, factor)
+        if len(grouping.groups) == sample.raw_problem.nobs:
+            raise DataError(
+                f"{node.label} has another level in each row, so absorbing it leaves nothing to fit. If it is a "
+                "measure, put it before the bar; if it identifies the rows, take it out."
+            )
 
 
 def numeric_columns(spec: Spec, types: dict[str, ColumnType]) -> list[str]:
@@ -131,6 +178,7 @@ def numeric_columns(spec: Spec, types: dict[str, ColumnType]) -> list[str]:
 
 def describe(spec: Spec, source: Source) -> Sample:
     """As R's `model.matrix`, which unlike a fit keeps a factor's unused levels."""
+    refuse_absorbed(spec.terms, "A model matrix")
     if response := spec.terms.response:  # it need not be numeric, but its missing values still drop rows
         variables = spec.terms.variables | {response.label: response}
         spec = replace(spec, terms=replace(spec.terms, response=None, variables=variables, echoed=False))

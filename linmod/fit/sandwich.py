@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, listing, warn
-from linmod.fit.clusters import Way
+from linmod.fit.clusters import Way, nested_in
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.jackknife import without_each_cluster
-from linmod.fit.leverage import FULL_LEVERAGE
+from linmod.fit.leverage import FULL_LEVERAGE, full_leverage
 from linmod.fit.sample import Sample
 from linmod.frames.factor import Factor, cells_of
 from linmod.frozen import Frozen
@@ -99,7 +99,7 @@ def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarra
 
 
 def _by_row(fit: Fit, kind: str) -> Meat:
-    meat = functools.reduce(np.add, fit.over_rows(functools.partial(_row_meat, fit, kind)))
+    meat = fit.merged(functools.partial(_row_meat, fit, kind), np.add)
     scale = fit.nobs / fit.df_residual if kind == "HC1" and fit.df_residual else 1.0
     return Meat(meat * scale, functools.partial(blind_in_rows, fit), kind, fit.df_residual)
 
@@ -109,13 +109,15 @@ def blind_in_rows(fit: Fit) -> np.ndarray:
 
 
 def _row_meat(fit: Fit, kind: str, sample: Sample) -> np.ndarray:
-    meat = np.zeros((fit.rank, fit.rank))
-    for _, block, size in _weighted_blocks(fit, sample):
+    meat = np.zeros((fit.solution.rank,) * 2)
+    for rows, block, size in _weighted_blocks(fit, sample):
         scores = fit.solution.root.T @ block
         if kind in POWERS:
             hat = np.einsum("ij,ij->j", scores, scores)
+            if fit.absorbed:
+                hat += sample.frame.absorber.leverage[rows]
             power = np.minimum(POWERS[kind], hat * fit.nobs / max(fit.rank, 1)) if kind == "HC4" else POWERS[kind]
-            size = size / np.where(hat > FULL_LEVERAGE, np.inf, 1 - hat) ** (power / 2)
+            size = size / np.where(hat > full_leverage(fit), np.inf, 1 - hat) ** (power / 2)
         scores *= size
         meat += scores @ scores.T
     return meat
@@ -124,21 +126,20 @@ def _row_meat(fit: Fit, kind: str, sample: Sample) -> np.ndarray:
 def _rows_of_full_leverage(fit: Fit, sample: Sample) -> np.ndarray:
     blocks = (fit.solution.root.T @ block for _, block, _ in _weighted_blocks(fit, sample))
     full = [rows[:, np.einsum("ij,ij->j", rows, rows) > FULL_LEVERAGE] for rows in blocks]
-    return np.hstack([np.empty((fit.rank, 0)), *full])
+    return np.hstack([np.empty((fit.solution.rank, 0)), *full])
 
 
 def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> Meat:
     """Each way adds its meat, and each pair takes away that of its crossing, which was counted twice; and so on."""
     columns = [name for way in ways for name in way.node.names()]
-    parts = list(fit.over_rows(functools.partial(_sums_by_cell, fit, ways), columns))
-    cells = parts[0] if len(parts) == 1 else _summed(pd.concat(parts), range(len(ways)))
-    meat, searches, counts = np.zeros((fit.rank, fit.rank)), [], []
+    cells = fit.merged(functools.partial(_sums_by_cell, fit, ways), _added, columns)
+    meat, searches, counts = np.zeros((fit.solution.rank,) * 2), [], []
     for size in range(1, len(ways) + 1):
         for chosen in itertools.combinations(range(len(ways)), size):
             sums = cells if size == len(ways) else _summed(cells, chosen)
             if len(sums) < 2:
                 raise DataError(
-                    f"The rows of the fit are all in one cluster, {listing(sums.index)}. Two or more are needed."
+                    f"The rows of the fit are all in one cluster of {ways[chosen[0]].label}. Two or more are needed."
                 )
             scores = sums.to_numpy() @ fit.solution.root
             own = scores.T @ scores
@@ -146,17 +147,33 @@ def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> Meat:
                 changes = without_each_cluster(fit, [ways[way] for way in chosen])
                 meat += (-1) ** (size + 1) * changes.T @ changes
             else:
-                meat += (-1) ** (size + 1) * len(sums) / (len(sums) - 1) * own
+                meat += (-1) ** (size + 1) * (1.0 if fit.absorbed else len(sums) / (len(sums) - 1)) * own
             if size == 1:
                 counts.append(len(sums))
                 searches.append((ways[chosen[0]], sums.index, own))
-    scale = (fit.nobs - 1) / fit.df_residual if kind == "HC1" and fit.df_residual else 1.0
+    scale = (fit.nobs - 1) / _df_beside_clusters(fit, ways) if kind == "HC1" and fit.df_residual else 1.0
+    if fit.absorbed and kind != "HC3":  # as in fixest, the way that has fewest clusters scales every part
+        scale *= min(counts) / (min(counts) - 1)
     name = f"{kind}, cluster = {' + '.join(way.label for way in ways)}, G = {' + '.join(map(str, counts))}"
 
     def blind() -> np.ndarray:
         return np.hstack([_within_one_cluster(fit, *search) for search in searches])
 
     return Meat(meat * scale, blind, name, min(counts) - 1, tuple(counts))
+
+
+def _df_beside_clusters(fit: Fit, ways: Sequence[Way]) -> int:
+    """As in fixest, an absorbed factor counts for its levels less one, unless it is nested in the clusters."""
+    if not fit.absorbed:
+        return fit.df_residual
+    sample = fit.rows.sample("Clustering")
+    counted = [own for own, nested in zip(fit.absorbed.groups, nested_in(ways, sample)) if not nested]
+    return max(fit.nobs - fit.solution.rank - 1 - sum(len(groups) - 1 for groups in counted), fit.df_residual)
+
+
+def _added(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    both = pd.concat([earlier, later])
+    return _summed(both, range(both.index.nlevels))
 
 
 def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:
@@ -166,7 +183,7 @@ def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:
 def _sums_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFrame:
     """The scores of each combination of clusters that occurs, under its labels."""
     groups = [way.groups(sample, in_chunks=not fit.rows.in_memory) for way in ways]
-    codes, labels = _cells(groups)
+    codes, labels = _cells(groups, [_labels(fit, own) for own in groups])
     sums = np.zeros((sample.design.width, max(len(labels), 1)))
     for rows, block, residuals in _weighted_blocks(fit, sample):
         block *= residuals
@@ -176,12 +193,18 @@ def _sums_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFrame
     return pd.DataFrame(sums.T[present], labels[present], copy=False)
 
 
-def _cells(groups: list[Factor]) -> tuple[np.ndarray, pd.Index]:
+def _labels(fit: Fit, groups: Factor) -> pd.Index:
+    """Chunks must agree on them. In memory numbers will do, which is far quicker for many."""
+    count = len(groups.levels)
+    return pd.RangeIndex(count) if fit.rows.in_memory else pd.Index(list(groups.levels), dtype=object)
+
+
+def _cells(groups: list[Factor], labels: list[pd.Index]) -> tuple[np.ndarray, pd.Index]:
     """Each row's cell, and the cells' labels. A row that has no cluster is not used, so any cell will do."""
     if len(groups) == 1:
-        return np.maximum(groups[0].codes, 0, dtype=np.intp), pd.Index(groups[0].levels, dtype=object)
+        return np.maximum(groups[0].codes, 0, dtype=np.intp), labels[0]
     codes, some_row = cells_of((group.codes.clip(0) for group in groups), len(groups[0]))
-    levels: Any = [pd.Index([*group.levels, ""], dtype=object) for group in groups]
+    levels: Any = [own if len(own) else pd.Index([""], dtype=object) for own in labels]
     own_codes: Any = [group.codes[some_row].clip(0) for group in groups]
     return codes, pd.MultiIndex(levels, own_codes)
 
@@ -198,7 +221,7 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
         return suspects
     marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels) - 0.5, labels)
     task = functools.partial(_moments_of_marks, fit, way, marks, fit.solution.root @ suspects)
-    zeroth, first, second = functools.reduce(np.add, fit.over_rows(task, way.node.names()))
+    zeroth, first, second = fit.merged(task, np.add, way.node.names())
     basis = np.linalg.inv(np.linalg.cholesky(zeroth)).T  # rounding has left the suspects not quite orthonormal
     means, directions = np.linalg.eigh(basis.T @ first @ basis)
     directions = basis @ directions
@@ -208,7 +231,7 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
 
 def _moments_of_marks(fit: Fit, way: Way, marks: pd.Series, directions: np.ndarray, sample: Sample) -> np.ndarray:
     groups = way.groups(sample, in_chunks=not fit.rows.in_memory)
-    mark = groups.look_up(marks.reindex(list(groups.levels), fill_value=0.0).to_numpy(), 0.0)
+    mark = groups.look_up(marks.reindex(_labels(fit, groups), fill_value=0.0).to_numpy(), 0.0)
     moments = np.zeros((3, directions.shape[1], directions.shape[1]))
     for rows, block, _ in _weighted_blocks(fit, sample):
         plain = directions.T @ block

@@ -1,13 +1,17 @@
 """The model frame: a formula's variables evaluated on a table, and the rows that a fit can use."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from linmod.errors import DataError, listing, warn
+from linmod.formula.bar import crossed
 from linmod.formula.evaluate import Evaluator
+from linmod.formula.groups import Grouping, read_variable
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.spec import Spec
 from linmod.formula.syntax import Node
@@ -17,6 +21,7 @@ from linmod.frames.columns import ColumnType
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
 from linmod.frozen import Frozen
+from linmod.solve.absorber import Absorber
 
 type Shape = Levels | list[str]  # of a factor, or the suffixes of a numeric variable's columns
 
@@ -33,11 +38,28 @@ class ModelFrame(Frozen):
     chosen: np.ndarray | None  # by `subset`
     kept: np.ndarray
     dropped: int  # for missing values
+    absorbed: list[list[Factor]]  # the variables of each factor after the bar
 
     @property
     def used(self) -> np.ndarray:
         """The kept rows whose weight is not zero."""
         return self.kept if self.weights is None else self.kept & (self.weights > 0)
+
+    @cached_property
+    def _row_weights(self) -> np.ndarray | None:
+        if self.weights is None and self.kept.all():
+            return None
+        return np.where(self.kept, 1.0 if self.weights is None else self.weights, 0.0)
+
+    @cached_property
+    def groupings(self) -> list[Grouping]:
+        return [Grouping.of(variables, self._row_weights) for variables in self.absorbed]
+
+    @cached_property
+    def absorber(self) -> Absorber:
+        weights = self._row_weights
+        codes = [own.codes if weights is None else np.maximum(own.codes, 0) for own in self.groupings]
+        return Absorber(codes, [own.totals for own in self.groupings], weights)
 
     def take(self, rows: np.ndarray) -> ModelFrame:
         """The rows at some positions, with the values that they have here."""
@@ -49,7 +71,8 @@ class ModelFrame(Frozen):
 
         vectors = {name: cut(getattr(self, name)) for name in ("response", "offset", "weights", "chosen", "kept")}
         values = {label: cut(value) for label, value in self.values.items()}
-        return replace(self, source=self.source.take(rows), values=values, **vectors)
+        absorbed = [list(map(cut, variables)) for variables in self.absorbed]
+        return replace(self, source=self.source.take(rows), values=values, absorbed=absorbed, **vectors)
 
     def shapes(self, labels: list[str]) -> dict[str, Shape]:
         return {label: _shape(self.values[label], self.kept) for label in labels}
@@ -60,12 +83,17 @@ class ModelFrame(Frozen):
         if self.chosen is not None and not self.chosen.any():
             return DataError("The subset selects no rows. Check its condition, and the spelling of any level in it.")
         named = self.values | {"the response": self.response, "the weights": self.weights, "the offset": self.offset}
-        gaps = {label: int(is_missing(value).sum()) for label, value in named.items() if value is not None}
+        named |= {"an absorbed factor": max(itertools.chain(*self.absorbed), key=_gaps, default=None)}
+        gaps = {label: _gaps(value) for label, value in named.items() if value is not None}
         worst = [f"{label}: {gaps[label]}" for label in sorted(gaps, key=lambda label: -gaps[label]) if gaps[label]]
         return DataError(
             f"There is no complete row among the {self.source.n}. Missing values in {', '.join(worst[:8])}. "
             "Leave out or fill the emptiest variables."
         )
+
+
+def _gaps(value: Value) -> int:
+    return int(np.count_nonzero(is_missing(value)))
 
 
 def _shape(value: Value, rows: np.ndarray) -> Shape:
@@ -91,6 +119,8 @@ def model_frame(
     checked = {label: values[label] for label in (*terms.predictors, *terms.offsets)}
     checked |= by_label(spec, response, weights, offset)
     idle = [value for label, value in values.items() if label not in checked]
+    absorbed = [[read_variable(variable, evaluator) for variable in crossed(node)] for node in terms.absorbed]
+    checked |= absorbed_by_label(terms, absorbed)
     chosen, candidates = None, np.ones(source.n, dtype=bool)
     if spec.subset:
         condition = _condition(spec.subset, evaluator.argument(spec.subset))
@@ -108,7 +138,7 @@ def model_frame(
         raise DataError(
             f"The weights are negative in rows {listing(source.index[negative], 3)}. They must be 0 or more."
         )
-    return ModelFrame(source, evaluator.types, values, response, offset, weights, chosen, kept, dropped)
+    return ModelFrame(source, evaluator.types, values, response, offset, weights, chosen, kept, dropped, absorbed)
 
 
 def _response(node: Node, value: Value, several: bool) -> np.ndarray:
@@ -127,6 +157,12 @@ def by_label(
     given = (spec.terms.response, response), (spec.weights, weights), (spec.offset, offset)
     found = {node.label: vector for node, vector in given if node is not None and vector is not None}
     return {label: vector if vector.ndim == 1 else Matrix(vector, []) for label, vector in found.items()}
+
+
+def absorbed_by_label(terms: Terms, absorbed: list[list[Factor]]) -> dict[str, Value]:
+    """Apart from any term of the same name."""
+    nodes = itertools.chain.from_iterable(map(crossed, terms.absorbed))
+    return {f"{node.label} (absorbed)": factor for node, factor in zip(nodes, itertools.chain(*absorbed))}
 
 
 def _warn_of_slips(terms: Terms, values: dict[str, Value]) -> None:

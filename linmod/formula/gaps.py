@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.errors import warn
-from linmod.formula.frame import ModelFrame, by_label, is_missing
+from linmod.formula.frame import ModelFrame, absorbed_by_label, by_label, is_missing
 from linmod.formula.spec import Spec
 
 
@@ -23,6 +23,7 @@ class Gaps(NamedTuple):
         if frame.dropped:
             rows = ~frame.kept if frame.chosen is None else frame.chosen & ~frame.kept
             named = frame.values | by_label(spec, frame.response, frame.weights, frame.offset)
+            named |= absorbed_by_label(spec.terms, frame.absorbed)
             missing.update({label: int(np.count_nonzero(is_missing(value) & rows)) for label, value in named.items()})
             if spec.subset:
                 missing[spec.subset.label] = frame.dropped - int(np.count_nonzero(rows))

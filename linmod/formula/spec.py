@@ -73,13 +73,13 @@ class Spec(Frozen):
     @property
     def expressions(self) -> list[Node]:
         given = (self.terms.response, *self.terms.variables.values(), self.weights, self.subset, self.offset)
-        return [node for node in given if node is not None]
+        return [node for node in (*given, *self.terms.absorbed) if node is not None]
 
     @property
     def predicting(self) -> list[Node]:
         """The expressions that are evaluated on new rows."""
         given = (self.terms.response, *map(self.terms.variables.__getitem__, self.terms.predictors), *self.offsets)
-        return [node for node in given if node is not None]
+        return [node for node in (*given, *self.terms.absorbed) if node is not None]
 
     @property
     def names(self) -> set[str]:

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from linmod.errors import FormulaError, LinmodError
+from linmod.formula.bar import absorbed_by, as_term, has_bar, split_at_bar
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
 from linmod.frozen import Frozen
@@ -52,6 +54,15 @@ class Terms(Frozen):
         used = set(itertools.chain.from_iterable(self.terms))
         return [label for label in self.variables if label in used]
 
+    @property
+    def has_constant(self) -> bool:
+        return self.intercept or bool(self.absorbed)
+
+    @property
+    def bar(self) -> str:
+        """The end of the text, which names the absorbed factors."""
+        return " | " + " + ".join(node.label for node in self.absorbed) if self.absorbed else ""
+
     def spelled(self, term: Term) -> str:
         """A variable such as (a | b) keeps its brackets, or the text would read as another formula."""
         return ":".join(f"({label})" if self.variables[label].kind in ("chain", "unary") else label for label in term)
@@ -62,7 +73,7 @@ class Terms(Frozen):
         kept = tuple(term for term in self.terms if term in wanted)
         used = {*itertools.chain.from_iterable(kept), *self.offsets}
         right = " + ".join([*map(self.spelled, kept), *self.offsets]) or "1"
-        text = _joined(self.response, right + ("" if self.intercept else " - 1"))
+        text = _joined(self.response, right + ("" if self.has_constant else " - 1") + self.bar)
         variables = {label: node for label, node in self.variables.items() if label in used}
         return replace(self, variables=variables, terms=kept, text=text, written=text, powered=(), echoed=False)
 
@@ -82,18 +93,25 @@ class Terms(Frozen):
         added = new.keep(term for term in new.terms if frozenset(term) not in before)
         removed = "".join(f" - ({':'.join(term)})" for term in self.terms if frozenset(term) not in after)
         assert new.response is not None
-        return f"{new.response.label} ~ . + {added.text.removeprefix(new.response.label + ' ~ ')}{removed}"
+        gained = added.text.removeprefix(f"{new.response.label} ~ ").removesuffix(new.bar)
+        return f"{new.response.label} ~ . + {gained}{removed}{new.bar or ' | 0' * bool(self.absorbed)}"
 
     def update(self, formula: Formula) -> Terms:
-        """R's `update`: on each side of the new formula, `.` stands for that side of this one."""
+        """R's `update`: on each side of the new formula, `.` stands for that side of this one.
+
+        After a bar it stands for the absorbed factors, which stay if the new formula has a `.` and no bar.
+        """
         left, right = _parse(formula)
+        right, after = split_at_bar(right)
+        absorbed = absorbed_by(after, self.absorbed) if after else self.absorbed * ("." in right.names())
         if left is not None and self.response is not None:
             left = _substitute(left, self.response)
         parts = [chain((":",) * (len(term) - 1), tuple(self.variables[v] for v in term)) for term in self.terms]
         parts += [self.variables[label] for label in self.offsets]
-        parts += [] if self.intercept and parts else [Node("number", float(self.intercept), str(int(self.intercept)))]
+        constant = self.has_constant
+        parts += [] if constant and parts else [Node("number", float(constant), str(int(constant)))]
         old = group(chain(("+",) * (len(parts) - 1), tuple(parts)))
-        new = _expand(left or self.response, _substitute(right, old), [], "", self.keep_order)
+        new = _expand(left or self.response, _substitute(right, old), [], "", self.keep_order, absorbed)
         # R writes the result out and reads it again, which can renumber the variables.
         order = {label: i for i, label in enumerate(dict.fromkeys(itertools.chain(*new.terms, new.offsets)))}
         kept = new.keep(new.terms)
@@ -112,10 +130,22 @@ def read_terms(formula: Formula, columns: Callable[[], tuple[str, ...]] = tuple,
     return _read(formula, columns() if "." in right.label and "." in right.names() else (), keep_order)
 
 
+def refuse_absorbed(terms: Terms, purpose: str, error: type[LinmodError] = FormulaError) -> None:
+    """For a call that needs a column for each level."""
+    if terms.absorbed:
+        before = terms.text.removesuffix(terms.bar)
+        raise error(
+            f"{purpose} needs a coefficient for each level, and absorbed factors have none. "
+            f"Write them as terms: {' + '.join([before, *map(as_term, terms.absorbed)])}."
+        )
+
+
 @lru_cache(maxsize=16)  # loops over folds, groups and simulations repeat one formula
 def _read(formula: str, columns: tuple[str, ...], keep_order: bool) -> Terms:
     left, right = parse_formula(formula)
-    return _expand(left, right, columns, _joined(left, right.label), keep_order)
+    before, after = split_at_bar(right)
+    absorbed = absorbed_by(after) if after else ()
+    return _expand(left, before, columns, _joined(left, right.label), keep_order, absorbed)
 
 
 def _parse(formula: Formula) -> tuple[Node | None, Node]:
@@ -139,15 +169,13 @@ def _substitute(node: Node, value: Node, bare: bool = True) -> Node:
     return rebuilt(node, tuple(args))
 
 
-def _expand(left: Node | None, right: Node, columns: Sequence[str], written: str, keep_order: bool) -> Terms:
-    for side in filter(None, (left, right)):
-        if side.kind == "chain" and side.value[0] in ("|", "||"):
-            raise side.error(
-                "A bar outside brackets has no meaning here: linmod cannot absorb factors yet, and fits no random "
-                "effects. Add the group as a term, as in y ~ x + factor(g). For a logical 'or', write I(a | b)."
-            )
+def _expand(
+    left: Node | None, right: Node, columns: Sequence[str], written: str, keep_order: bool, absorbed: tuple[Node, ...]
+) -> Terms:
+    if left is not None and has_bar(left):
+        raise left.error("A bar outside brackets absorbs factors, on the right. For a logical 'or', write I(a | b).")
     if "." in right.names():
-        taken = set(left.names()) if left else set()
+        taken = {name for node in filter(None, (left, *absorbed)) for name in node.names()}
         others = tuple(name_node(name) for name in columns if name not in taken) or (Node("number", 1.0, "1"),)
         right = _substitute(right, chain(("+",) * (len(others) - 1), others))
     algebra = _Algebra()
@@ -165,9 +193,10 @@ def _expand(left: Node | None, right: Node, columns: Sequence[str], written: str
     kept = [term for term in found if term.isdisjoint(offsets)]
     kept = kept if keep_order else sorted(kept, key=len)
     terms = tuple(tuple(sorted(term, key=order.__getitem__) if len(term) > 1 else term) for term in kept)
-    text = _joined(left, right.label)
+    text, intercept = _joined(left, right.label), algebra.intercept and not absorbed
     powered = tuple(algebra.powered)
-    return Terms(left, variables, terms, algebra.intercept, offsets, text, written, powered, echoed, keep_order)
+    read = Terms(left, variables, terms, intercept, offsets, text, written, powered, echoed, keep_order, absorbed)
+    return replace(read, text=text + read.bar) if absorbed else read
 
 
 class _Algebra:
@@ -193,7 +222,7 @@ class _Algebra:
             self.expand(node.args[0], not adding)
             return {}
         if node.kind == "chain" and node.value[0] in ("|", "||") and node.args[0].label in ("0", "1"):
-            raise node.error("linmod fits no random effects. Give the grouping factor as an ordinary term.")
+            raise node.error("linmod fits no random effects. Give the group as a term, or absorb it: y ~ x | g.")
         if node.kind != "chain" or not OPERATORS.issuperset(node.value):
             self.variables.setdefault(node.label, node)
             return {frozenset([node.label]): None}

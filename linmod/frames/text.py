@@ -61,6 +61,10 @@ class Text(NamedTuple):
         """Why these cannot be fitted as categories, if they cannot."""
         if self.is_misread():
             return f"holds {self.fault()}"
+        return self.marks()
+
+    def marks(self) -> str | None:
+        """What is wrong, if a level is only a mark for a missing value."""
         if marks := sorted(spellings.marks_among_words(dict(zip(self.present, self.counts[self.counts > 0].tolist())))):
             way_out = making_missing(marks, self.tidied)
             return f"has {listing(marks)} among its levels, a mark for a missing value, which {way_out}"

@@ -18,6 +18,7 @@ from linmod.analyses.statements.report import ContrastTable, EstimateTable
 from linmod.errors import public
 from linmod.fit import Fit
 from linmod.fit.multiplicity import Adjustment
+from linmod.fit.refusals import require_indicators
 from linmod.output import Display, Displayable, make_view
 
 type Names = str | list[str]
@@ -27,6 +28,10 @@ class MeansCalls(Displayable):
     @property
     @abstractmethod
     def _for_means(self) -> Fit: ...
+
+    def _with_levels(self, call: str) -> Fit:
+        require_indicators(fit := self._for_means, call)
+        return fit
 
     @public
     def lsmeans(
@@ -47,7 +52,7 @@ class MeansCalls(Displayable):
         "proportional" to their frequencies, or by their frequencies in the "cells" of each mean. `type="response"`
         undoes a transformation such as log(y). `error` names a term whose mean square replaces that of the residuals.
         """
-        fit = with_error_term(self._for_means, error)
+        fit = with_error_term(self._with_levels("lsmeans()"), error)
         return LSMeans.of(make_view(display), lsmeans(fit, effect, by, at, level, weights, type))
 
     @public
@@ -78,7 +83,7 @@ class MeansCalls(Displayable):
         Other numbers are held at their means and other factors at their commonest levels, unless `at` gives values.
         A response such as log(y) is taken back to y, unless `type="link"`.
         """
-        return effect_report(self._for_means, x, options)
+        return effect_report(self._with_levels("effect()"), x, options)
 
     @public
     def joint_tests(self, *, at: Mapping[str, Any] | None = None, **display: Unpack[Display]) -> JointTests:
@@ -100,7 +105,7 @@ class MeansCalls(Displayable):
         Weights go by term, "(Intercept)" too. They are a list over its levels, the last factor fastest, or a dict by
         level. Terms that contain those given are filled in. `error` is as in `lsmeans`.
         """
-        fit = with_error_term(self._for_means, error)
+        fit = with_error_term(self._with_levels("estimate()"), error)
         return EstimateTable.of(make_view(display), estimates(fit, statements, level, adjust))
 
     @public
@@ -112,7 +117,8 @@ class MeansCalls(Displayable):
         **display: Unpack[Display],
     ) -> ContrastTable:
         """SAS's CONTRAST: for each label, the F test of one dict of weights as `estimate` takes, or of a list."""
-        return ContrastTable.of(make_view(display), contrasts(with_error_term(self._for_means, error), statements))
+        fit = with_error_term(self._with_levels("contrast()"), error)
+        return ContrastTable.of(make_view(display), contrasts(fit, statements))
 
     @public
     def means(

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, Unpack, overload
 import numpy as np
 import pandas as pd
 
+from linmod.analyses.absorbed import effects
 from linmod.analyses.anova.numbers import SumsType, by_term, on_other_errors
 from linmod.analyses.anova.report import AnovaTable
 from linmod.analyses.explain.coefficients import explain
@@ -111,7 +112,7 @@ class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
 
     @property
     def rank(self) -> int:
-        """The number of coefficients that are not aliased."""
+        """The number of coefficients that are not aliased, with those of any absorbed levels."""
         return self._fit.rank
 
     @property
@@ -128,6 +129,16 @@ class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
     def adj_r_squared(self) -> float:
         """R² adjusted for the degrees of freedom."""
         return self._by_squares("adj_r_squared").adj_r_squared
+
+    @property
+    def within_r_squared(self) -> float:
+        """The share that the terms explain of what the absorbed factors leave. Without any, it is `r_squared`."""
+        return self._by_squares("within_r_squared").within_r_squared
+
+    @property
+    def absorbed(self) -> dict[str, Floats]:
+        """The effects of each factor after the bar, by level. The first factor's include the constant."""
+        return effects(self._fit)
 
     @property
     def loglik(self) -> float:

@@ -12,7 +12,7 @@ from linmod.analyses.summary.numbers import as_summarised, has_unequal_weights, 
 from linmod.analyses.term_values import design_means
 from linmod.fit import Fit, OnRows, Sample
 from linmod.fit.digest import Counts, Digest
-from linmod.fit.leverage import PRESS_ROWS, press_of
+from linmod.fit.leverage import press_is_quick, press_of
 from linmod.formula.learned import Levels, Moments
 from linmod.formula.syntax import Node
 from linmod.frames.factor import Factor
@@ -76,7 +76,7 @@ def digest_of_fit(fit: Fit) -> Digest:
     if not fit.rows.in_memory:
         return digest
     digest = _with_residuals(digest, fit.sample("save()"), fit.residuals[None])
-    return digest if fit.estimator or fit.nobs > PRESS_ROWS else replace(digest, press=press_of(fit))
+    return digest if fit.estimator or not press_is_quick(fit) else replace(digest, press=press_of(fit))
 
 
 def digest_of_responses(fits: Fits) -> Digest:

@@ -9,6 +9,7 @@ from linmod.analyses.shrinkage.choice import Rule
 from linmod.analyses.shrinkage.components import Projections
 from linmod.analyses.shrinkage.standardiser import Centre
 from linmod.errors import choices
+from linmod.fit.absorbed import Absorbed
 from linmod.fit.ar1 import Ar1
 from linmod.fit.clusters import Way
 from linmod.fit.core import Likelihood
@@ -20,7 +21,9 @@ from linmod.fit.newey_west import NeweyWest
 from linmod.fit.robust import RobustType
 from linmod.fit.sandwich import Sandwich
 from linmod.fit.timeline import MILLISECONDS, Step
+from linmod.formula.groups import Groups
 from linmod.formula.learned import Levels, Moments
+from linmod.frames.factor import Factor, Order
 from linmod.solve.design import Origin
 from linmod.solve.responses import Solutions
 from linmod.solve.solution import Solution
@@ -104,6 +107,17 @@ AR1 = record(
     gaps=COUNT,
 )
 M_ESTIMATOR = record(MEstimator, psi=one_of(choices(Psi)), k=NUMBER, most_steps=COUNT, sigma=NUMBER, steps=COUNT)
+LABELS = record(Factor, codes=INTEGERS, levels=TEXTS, order=one_of(choices(Order)))
+ABSORBED = record(
+    Absorbed,
+    groups=listed(record(Groups, variables=listed(LABELS))),
+    rank=COUNT,
+    mean=NUMBER,
+    explained=NUMBER,
+    effects=listed(VECTOR),
+    marks=listed(MATRIX),
+    relations=MATRIX,
+)
 FIT = record(
     dict,
     solution=SOLUTION,
@@ -113,6 +127,7 @@ FIT = record(
     search=converted(FLAG, lambda search: search is not None, lambda searched: ForgottenSearch() if searched else None),
     estimator=optional(either(gls=(Ar1, AR1), rlm=(MEstimator, M_ESTIMATOR))),
     start=optional(SOLUTION),
+    absorbed=optional(ABSORBED),
 )
 DIGEST = record(
     Digest,

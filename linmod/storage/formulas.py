@@ -74,6 +74,7 @@ TERMS = record(
     text=TEXT,
     written=TEXT,
     keep_order=FLAG,
+    absorbed=listed(NODE, tuple),
 )
 KIND = one_of(choices(Kind))
 FACTOR = record(Factor, codes=INTEGERS, levels=TEXTS, kind=KIND)

@@ -13,6 +13,7 @@ from linmod.analyses.strata.numbers import Stratified, Stratum
 from linmod.files import Target
 from linmod.fit import Fit
 from linmod.fit.digest import Digest
+from linmod.formula.bar import crossed
 from linmod.formula.blueprint import Blueprint
 from linmod.solve.solution import Solution
 from linmod.solve.triangle import upper
@@ -22,6 +23,7 @@ from linmod.storage.digests import digest_of, digest_of_fit, digest_of_responses
 from linmod.storage.fits import DIGEST, FIT, RESPONSES, SHRINKAGE, STRATA
 from linmod.storage.formulas import BLUEPRINT
 from linmod.storage.functions import FUNCTIONS_USED, functions_used, with_functions
+from linmod.storage.migrations import migrate
 from linmod.storage.paths import Chosen, chosen_as_figures, chosen_from_figures
 from linmod.storage.stripping import stripped
 
@@ -68,6 +70,7 @@ def load(path: Target, env: Mapping[str, Any]) -> Saved:
     document, stored = read_archive(path)
     numbers = Numbers(stored)
     with _as_damage():
+        migrate(document)
         blueprint, kind = BLUEPRINT.read(document["blueprint"], numbers), document["kind"]
         used, digest = FUNCTIONS_USED.read(document["functions"], numbers), DIGEST.read(document["digest"], numbers)
         content = KINDS[kind].read(document["model"], numbers)
@@ -112,8 +115,24 @@ def _fit(blueprint: Blueprint, digest: Digest, content: dict[str, Any]) -> Fit:
     fit = Fit(blueprint, digest, **content)
     for solution in filter(None, (fit.solution, fit.start)):
         _check_solution(solution, blueprint.width)
+    _check_absorbed(fit)
     expect(len(fit.covariance.root) == blueprint.width, "its covariance does not fit its formula")
     return fit
+
+
+def _check_absorbed(fit: Fit) -> None:
+    fault, absorbed = "its absorbed factors do not fit its formula", fit.absorbed
+    widths = [len(groups.variables) for groups in absorbed.groups] if absorbed else []
+    expect(widths == [len(crossed(node)) for node in fit.terms.absorbed], fault)
+    if absorbed is None:
+        return
+    sizes, (p, checks) = list(map(len, absorbed.groups)), absorbed.relations.shape
+    expect(sizes and p == fit.blueprint.width and checks and absorbed.rank > 0 <= fit.df_residual, fault)
+    expect([own.shape for own in absorbed.marks] == [(size, checks) for size in sizes], fault)
+    expect(list(map(len, absorbed.effects)) in ([], sizes), fault)
+    for groups in absorbed.groups:
+        for own in groups.variables:
+            expect(len(own) == len(groups) and set(own.codes.tolist()) == set(range(len(set(own.levels)))), fault)
 
 
 def _check_solution(solution: Solution, p: int) -> None:

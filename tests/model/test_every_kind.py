@@ -2,19 +2,21 @@
 
 A new method needs a line in `CASES`, and a new kind of model one in `KINDS` and `REFUSED`. The right answers come from
 dense matrices; or, for what belongs to least squares alone, from a plain model, which other tests compare with R.
+A model that absorbs factors has other coefficients, so it is set against that of their indicators, in `ABSORBING`.
 """
 
 import copy
 import functools
 import pickle
 from dataclasses import dataclass
+from operator import attrgetter
 
 import docx
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from samples import reloaded, series
+from samples import panel, reloaded, series
 from scipy import optimize, stats
 
 import linmod
@@ -246,6 +248,8 @@ CASES = {
     "rss": as_plain(lambda f: f.rss),
     "r_squared": as_plain(lambda f: f.r_squared),
     "adj_r_squared": as_plain(lambda f: f.adj_r_squared),
+    "within_r_squared": as_plain(lambda f: f.within_r_squared - f.r_squared),
+    "absorbed": case(lambda f: len(f.absorbed), lambda t: 0),
     "press": as_plain(lambda f: f.press),
     "update": by_kind(lambda f: f.update(". ~ . - a").vcov(), lambda k: k.of(k.x[:, :3]).v, 1e-5),
     "update rows": by_kind(lambda f: f.update(data=DATA[3:]).vcov(), lambda k: k.of(k.x, slice(3, None)).v, 1e-5),
@@ -366,7 +370,8 @@ ROBUST = refusing("no robust meaning", "anova, predict new") | refusing("needs s
 ROBUST |= refusing("a covariance of its own", "gls, rlm") | refusing("exchangeable", "permutation_test")
 ROBUST |= NOT_GLS | NOT_RLM
 DEPENDENT = refusing("units that are independent", "bootstrap")
-SQUARES = "rss, r_squared, adj_r_squared, press, means, check, influence, dfbetas, outliers, lack_of_fit, effect_sizes"
+SQUARES = "rss, r_squared, adj_r_squared, within_r_squared, press, means, check, influence, dfbetas, outliers"
+SQUARES += ", lack_of_fit, effect_sizes"
 SQUARES += ", drop1, add1, step, best_subsets, boxcox, robust, permutation_test, plot leverage, demo"
 BY_ROW = "fitted, residuals, partial_residuals, means, check, influence, dfbetas, outliers, curvature, cross_validate"
 BY_ROW += ", simulate, boxcox, gls, rlm, bootstrap, permutation_test"
@@ -438,3 +443,125 @@ def test_reports_say_where_their_errors_come_from(kind, display):
     for report in reports:
         assert {"given": "vcov"}.get(kind, kind) in str(report)
     assert ("R-Square" in str(fit.summary(style="sas"))) == (kind == "given")
+
+
+PANEL = panel().assign(noise=lambda d: np.cos(d.index**2), b=lambda d: d.z > 0, w=lambda d: d.w + 1)
+PANEL = PANEL[PANEL.worker < 28].astype({"worker": str, "firm": str})
+OWN, LABELS, FACTORS = ["x", "z", "aq", "ar"], ["x", "z", "a"], "factor(worker) + factor(firm)"
+
+
+def absorbing(terms="x + z + a"):
+    return lm(f"y ~ {terms} | worker + firm", PANEL, weights="w")
+
+
+def indicated(terms="x + z + a"):
+    return lm(f"y ~ {FACTORS} + {terms}", PANEL, weights="w")
+
+
+def alike(call):
+    return lambda: (call(absorbing()), call(indicated()))
+
+
+def crossed(call):
+    return lambda: (call(absorbing("x * a * b")), call(indicated("x * a * b")))
+
+
+def searched(fit, **options):
+    held = {} if fit.absorbed else {"keep": FACTORS}
+    return fit.step(**held, **options).selection.to_frame().drop(columns=["action", "term", "size"]).astype(float)
+
+
+def points(fit, *arguments, **options):
+    found = np.asarray(fit.plot(*arguments, **options).collections[0].get_offsets())
+    plt.close("all")
+    return found
+
+
+def exported(write):
+    return lambda: (str(indicated().coef["aq"])[:4] in write(absorbing()), True)
+
+
+NUMBERS = "fitted residuals sigma nobs rank df_residual loglik aic bic rss r_squared adj_r_squared press"
+BY_COEFFICIENT = "coef std_errors t_values p_values"
+ABSORBING = {name: alike(attrgetter(name)) for name in NUMBERS.split()}
+ABSORBING |= {name: alike(lambda f, name=name: getattr(f, name)[OWN]) for name in BY_COEFFICIENT.split()}
+ABSORBING |= {
+    "formula": lambda: (absorbing().formula == "y ~ x + z + a | worker + firm", True),
+    "terms": lambda: (absorbing().terms == LABELS, True),
+    "within_r_squared": lambda: (absorbing().within_r_squared, 1 - indicated().rss / indicated("1").rss),
+    "absorbed": lambda: (absorbing().absorbed["firm"][1:], indicated().coef.filter(like="firm")),
+    "update": alike(lambda f: f.update(". ~ . - a").std_errors[OWN[:2]]),
+    "update rows": alike(lambda f: f.update(data=PANEL[3:]).std_errors[OWN]),
+    "update drop": alike(lambda f: f.update(drop=[0, 1]).std_errors[OWN]),
+    "model_matrix": alike(lambda f: f.model_matrix()[OWN]),
+    "summary": alike(lambda f: f.summary().to_frame().loc[OWN]),
+    "summary F": lambda: (absorbing().summary().of_model, indicated().summary().of_model),
+    "summary SAS": lambda: (
+        absorbing().summary(style="sas").to_frame(),
+        indicated().summary(style="sas").to_frame()[-5:],
+    ),
+    "anova": crossed(lambda f: f.anova().to_frame()[-8:]),
+    "anova II": crossed(lambda f: [f.anova(type=kind).to_frame()[-8:] for kind in (2, 3)]),
+    "anova explained": crossed(lambda f: f.anova(type=3).explain().to_frame()[-7:][["df", "df_error"]]),
+    "anova error": alike(lambda f: f.anova(type=3, error={"x": "a"}).f[-3:]),
+    "anova nested": alike(lambda f: [anova(f.update(". ~ . - a"), g).f for g in (f, f.robust("HC1"))]),
+    "predict": alike(lambda f: f.predict(interval="confidence")),
+    "predict new": alike(lambda f: f.predict(PANEL[:9], interval="prediction", weights=1, adjust="scheffe")),
+    "predict SAS": alike(lambda f: f.predict(style="sas", se_fit=True).to_frame()),
+    "confint": alike(lambda f: f.confint().loc[OWN]),
+    "vcov": alike(lambda f: f.vcov().loc[OWN, OWN]),
+    "test": alike(lambda f: estimates(f.test(["x + z", "aq = ar"]))),
+    "confidence_region": alike(lambda f: f.confidence_region(["x", "z"]).to_frame()),
+    "delta_method": alike(lambda f: f.delta_method("x / z").to_frame()),
+    "slopes": crossed(lambda f: f.slopes("a", var="x").to_frame()),
+    "joint_tests": crossed(lambda f: f.joint_tests().to_frame().drop(["worker", "firm"], errors="ignore")),
+    "vif": lambda: (
+        absorbing("x + z").vif()["vif"],
+        [1 / (1 - lm("x ~ z | worker + firm", PANEL, weights="w").within_r_squared)] * 2,
+    ),
+    "collinearity": lambda: (absorbing().collinearity().eigenvalues.sum(), 4),
+    "alias": lambda: (absorbing("x + size + I(2 * x + size)").alias().to_frame(), [[0], [2]]),
+    "explain": crossed(lambda f: f.explain().to_frame()["estimate"][-11:]),
+    "influence": alike(lambda f: f.influence()),
+    "dfbetas": alike(lambda f: f.dfbetas()[OWN]),
+    "outliers": alike(lambda f: f.outliers().to_frame()),
+    "lack_of_fit": alike(lambda f: f.lack_of_fit(". ~ . + I(x^2)").sum_sq),
+    "effect_sizes": alike(lambda f: f.effect_sizes().to_frame().loc[LABELS]),
+    "curvature": alike(lambda f: f.curvature().to_frame()),
+    "drop1": alike(lambda f: [g.drop1(LABELS).to_frame() for g in (f, f.robust("HC1"))]),
+    "add1": alike(lambda f: f.add1("~ . + noise").to_frame()),
+    "step": alike(lambda f: [searched(f, scope="~ . + noise", criterion=name) for name in ("cp", "press")]),
+    "best_subsets": lambda: (
+        absorbing().best_subsets().to_frame().iloc[:, 2:],
+        indicated().best_subsets(keep=FACTORS).to_frame().iloc[:, 2:],
+    ),
+    "selection": alike(lambda f: f.selection is None),
+    "cross_validate": alike(lambda f: [f.cross_validate(folds).predictions for folds in ("year", "loo")]),
+    "simulate": alike(lambda f: f.simulate(2, seed=0)),
+    "robust": alike(lambda f: [f.robust(kind).std_errors[OWN] for kind in ("HC0", "HC1", "HC3", "HC4", "HAC")]),
+    "robust given": alike(lambda f: f.robust(vcov=4 * f.vcov()).std_errors[OWN]),
+    "plot": alike(lambda f: [points(f, "residuals"), points(f, "added_variable", x="z")]),
+    "plot leverage": alike(lambda f: points(f, "leverage")),
+    "to_html": exported(Model.to_html),
+    "to_latex": exported(Model.to_latex),
+    "to_markdown": exported(Model.to_markdown),
+    "to_docx": exported(in_word),
+    "save": alike(lambda f: reloaded(f).anova(type=2).f[-3:]),
+    "pickle": alike(lambda f: pickle.loads(pickle.dumps(f)).predict(se_fit=True)),
+    "compare": alike(lambda f: compare(f, f.update(". ~ . - a")).to_frame().loc[:, "nobs":"posterior"]),
+}
+LEVELS = "effect, predict terms, partial_residuals, lsmeans, lsmeans pairs, estimate, contrast, means, standardized"
+LEVELS += ", check, boxcox, gls, rlm, bootstrap, permutation_test, demo"
+NOT_ABSORBING = refusing(r"Write them as terms: y ~ x \+ z \+ a \+ factor\(g\)", LEVELS) | NOT_GLS | NOT_RLM
+
+
+@pytest.mark.parametrize("method", CASES)
+def test_with_absorbed_factors_the_answer_of_their_indicators_or_the_reason_for_none(method):
+    if reason := NOT_ABSORBING.get(method):
+        kind = copy.copy(kind_named("plain"))
+        kind.fit = lm(f"{FORMULA} | g", DATA)
+        with pytest.raises(LinmodError, match=reason):
+            CASES[method](kind)
+        return
+    found, expected = ABSORBING[method]()
+    assert_allclose(np.asarray(found, dtype=float), np.asarray(expected, dtype=float), rtol=1e-7, atol=1e-10)

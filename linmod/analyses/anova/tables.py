@@ -17,7 +17,7 @@ def by_term(result: TermTests, view: View) -> Document:
         body = [*heading(view, title), view("Response: {name}", name=fit.response_name), *_r_terms(result, view)]
     if result.errors:
         body += ["", *(notes.other_error(term, error, view) for term, error in result.errors.items())]
-    return body + notes.covariance_used(fit, view)
+    return body + notes.absorbed(fit, view) + notes.covariance_used(fit, view)
 
 
 def _r_terms(result: TermTests, view: View) -> Document:

@@ -17,7 +17,7 @@ lazy from scipy.optimize import brentq
 from linmod.errors import DataError, LinmodError, check_number, check_probability, listing
 from linmod.fit import Fit
 from linmod.fit.basis import Basis
-from linmod.fit.refusals import require_least_squares
+from linmod.fit.refusals import require_indicators, require_least_squares
 from linmod.frozen import Frozen
 
 LARGEST_EXPONENT = 100.0  # of y^λ, whose square must stay within the floats
@@ -128,6 +128,7 @@ class Powers(Frozen):
 
 def boxcox(fit: Fit, level: float) -> Powers:
     check_probability("level", level)
+    require_indicators(fit, "boxcox()")
     require_least_squares(
         fit, "boxcox()", "the likelihood of independent normal errors", "Choose the power with lm() first."
     )

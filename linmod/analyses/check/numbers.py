@@ -13,7 +13,7 @@ from linmod.analyses.diagnostics.vif import inflation_by_term
 from linmod.errors import check_probability, warn
 from linmod.fit import Fit, Sample
 from linmod.fit.linear import is_perfect
-from linmod.fit.refusals import require_least_squares
+from linmod.fit.refusals import require_indicators, require_least_squares
 from linmod.frozen import Frozen
 
 TESTS = ("shapiro_wilk", "kolmogorov_smirnov", "breusch_pagan", "durbin_watson", "reset")
@@ -35,6 +35,7 @@ class Checks(Frozen):
 
 def check(fit: Fit, alpha: float) -> Checks:
     check_probability("alpha", alpha)
+    require_indicators(fit, "check()")
     require_least_squares(fit, "check()", "the law of least-squares residuals", "Use plot() and curvature().")
     sample, found = fit.rows.sample("check()"), measures(fit, "check()")
     verdicts = _verdicts(fit, sample)

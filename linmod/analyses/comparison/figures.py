@@ -10,7 +10,7 @@ from linmod.fit import Candidates, Fit, OnRows
 from linmod.fit.comparable import first_difference, have_same_mean
 from linmod.fit.digest import NeedsRows
 from linmod.fit.f_tests import of_slopes
-from linmod.fit.leverage import press_of
+from linmod.fit.leverage import press_is_quick, press_of
 from linmod.fit.likelihood import Information, by_reml, information
 from linmod.frozen import Frozen
 
@@ -26,6 +26,8 @@ class Figures(Frozen):
     def __getitem__(self, name: str) -> np.ndarray:
         if name in OWN:
             return self._own[name]
+        if name == "within_r_squared":
+            return self._of_fits(lambda fit: fit.within_r_squared if fit.absorbed else np.nan)
         if name == "f":
             return self._of_fits(lambda fit: of_slopes(fit)[0])
         if not self.comparable:
@@ -40,6 +42,10 @@ class Figures(Frozen):
     def comparable(self) -> bool:
         """Whether the models that have criteria share their rows, response and weights."""
         return bool(self._fits) and first_difference(self._fits) is None
+
+    @property
+    def press_is_quick(self) -> bool:
+        return all(map(press_is_quick, self._fits))
 
     def _of_fits(self, figure: Callable[[Fit], float]) -> np.ndarray:
         return np.array([figure(entry.model) if isinstance(entry.model, Fit) else np.nan for entry in self.entries])

@@ -11,8 +11,8 @@ import numpy as np
 from linmod.errors import LinmodError, as_list, listing, suggestion
 from linmod.formula.blueprint import INTERCEPT, Blueprint
 from linmod.formula.evaluate import MAKES_FACTOR
+from linmod.formula.syntax import Node
 from linmod.formula.term_names import find_term, split_names
-from linmod.formula.terms import Term
 
 type NameKey = tuple[str, ...]  # a name's pieces, sorted, so that a:b is b:a
 
@@ -54,7 +54,8 @@ def positions_in(
     ranks = [np.full(len(own), -1) for own in every]
     for position, name in reversed(list(enumerate(map(str, as_list(given))))):
         masks = [_covered(name, blueprint, own) for blueprint, own in zip(blueprints, every)]
-        if not any(mask.any() for mask in masks):
+        is_absorbed = any(_key_of(node.label) == _key_of(name) for own in blueprints for node in own.terms.absorbed)
+        if not is_absorbed and not any(mask.any() for mask in masks):
             raise _unknown(option, name, blueprints)
         for own, mask in zip(ranks, masks):
             own[mask] = position
@@ -93,14 +94,15 @@ def checked_names(rename: Any, blueprints: Sequence[Blueprint], others: Collecti
         doubtful -= {*blueprint.spec.columns, *blueprint.names, *terms.labels, *terms.predictors, terms.response_name}
     known = {one.key for blueprint in blueprints if doubtful for one in coefficients_of(blueprint)}
     known |= {_key_of(label) for blueprint in blueprints if doubtful for label in blueprint.terms.labels}
+    known |= {_key_of(node.label) for blueprint in blueprints for node in blueprint.terms.absorbed}
     if strangers := sorted(name for name in doubtful if _key_of(name) not in known):
         raise _unknown("rename", strangers[0], blueprints)
     return names
 
 
-def _column(blueprint: Blueprint, label: str) -> str:
+def _column(node: Node) -> str:
     """`k` for `factor(k)`."""
-    node = blueprint.terms.variables[label]
+    label = node.label
     while node.kind == "call" and node.value in MAKES_FACTOR and node.args:
         node = node.args[0]
     return node.value if node.kind == "name" else label
@@ -129,11 +131,11 @@ class Labels:
     def _of_piece(self, blueprint: Blueprint, label: str, suffix: str) -> str:
         if (own := self._of(label + suffix)) is not None:
             return own
-        variable = self._of(label, _column(blueprint, label))
+        variable = self._of(label, _column(blueprint.terms.variables[label]))
         return label + suffix if variable is None else ": ".join(filter(None, [variable, suffix]))
 
-    def of_term(self, term: Term, blueprint: Blueprint) -> tuple[str, NameKey]:
+    def of_term(self, variables: Sequence[Node]) -> tuple[str, NameKey]:
         """By its columns, so that `factor(k)` in one model is `C(k)` in another."""
-        columns = [_column(blueprint, label) for label in term]
+        term, columns = [node.label for node in variables], list(map(_column, variables))
         pieces = [self._of(label, column) or column for label, column in zip(term, columns)]
         return self._of(":".join(term), ":".join(columns)) or " × ".join(pieces), tuple(sorted(columns))

@@ -13,18 +13,17 @@ from linmod.analyses.comparison.names import checked_names
 from linmod.analyses.comparison.rows import Rows, chosen_rows
 from linmod.errors import as_list, check_choice, check_count, check_probability
 from linmod.fit import Fit, multiplier
-from linmod.fit.leverage import PRESS_ROWS
 from linmod.formula.blueprint import Blueprint
 from linmod.frozen import Frozen
 
 type Below = Literal["std_error", "t", "p", "interval", None]
 
 USUAL = (
-    "nobs", "rank", "sigma", "r_squared", "adj_r_squared", "aic", "bic", "extract_aic", "sawa_bic", "cp",
-    "press", "posterior",
+    "nobs", "rank", "sigma", "r_squared", "adj_r_squared", "within_r_squared", "aic", "bic", "extract_aic",
+    "sawa_bic", "cp", "press", "posterior",
 )  # fmt: skip
-IN_A_PAPER = ("nobs", "r_squared", "adj_r_squared", "aic", "bic")
-STATS = (*OWN, "f", *RANKING)
+IN_A_PAPER = ("nobs", "r_squared", "adj_r_squared", "within_r_squared", "aic", "bic")
+STATS = (*OWN, "within_r_squared", "f", *RANKING)
 
 
 class TableOptions(TypedDict, total=False):
@@ -95,7 +94,7 @@ def side_by_side(entries: dict[str, Entry], options: TableOptions) -> SideBySide
     rename = checked_names(options.get("rename"), blueprints, STATS)
     for_paper = any(options.get(name) is not None for name in ("keep", "drop", "rename", "title"))
     if options.get("stats") is None:
-        too_slow = ["press"] if figures["nobs"].max() > PRESS_ROWS else []
+        too_slow = [] if figures.press_is_quick else ["press"]
         asked = [name for name in (IN_A_PAPER if for_paper else USUAL) if name not in too_slow]
         stats = {name: values for name in asked if not np.isnan(values := figures[name]).all()}
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from linmod.analyses.comparison import tables
@@ -26,6 +27,8 @@ class Comparison(SideBySide, Report, Plottable):
     def to_frame(self) -> pd.DataFrame:
         columns: dict[str, Any] = {"formula": [entry.model.terms.text for entry in self.entries.values()]}
         columns |= {name: self.figures[name] for name in (*OWN, *RANKING, "f")}
+        if not np.isnan(within := self.figures["within_r_squared"]).all():
+            columns["within_r_squared"] = within
         return pd.DataFrame(columns, pd.Index(list(self.entries), name="model"), copy=True)
 
     def _plots(self) -> Plots:

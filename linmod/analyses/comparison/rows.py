@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linmod.analyses.comparison.names import Labels, NameKey, coefficients_of, positions_in
+from linmod.formula.bar import crossed
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.contrasts import Coding
 
@@ -44,10 +45,11 @@ def chosen_rows(blueprints: Sequence[Blueprint], keep: Any, drop: Any, rename: M
             row.columns[model] = column
     rows = sorted(found.values(), key=lambda row: row.rank)
     places = np.array([[row.columns.get(model, -1) for model in range(len(every))] for row in rows], dtype=np.intp)
+    some_hidden = keep is not None or drop is not None or any(own.terms.absorbed for own in blueprints)
     return Rows(
         [row.label for row in rows],
         places.reshape(len(rows), len(every)),
-        {} if keep is None and drop is None else _factors_left_out(blueprints, ranks, labels),
+        _factors_left_out(blueprints, ranks, labels) if some_hidden else {},
         _coded_differently(blueprints, ranks),
         next((i for i, row in enumerate(rows) if row.is_intercept), None),
     )
@@ -56,23 +58,32 @@ def chosen_rows(blueprints: Sequence[Blueprint], keep: Any, drop: Any, rename: M
 def _factors_left_out(
     blueprints: Sequence[Blueprint], ranks: list[np.ndarray], labels: Labels
 ) -> dict[str, list[bool]]:
-    """The terms with a factor of which no model shows a coefficient. Two that are given one label share a row."""
-    hidden, shown, users = dict[NameKey, str](), set[NameKey](), defaultdict(set)
+    """Those absorbed, and the terms with a factor of which no model shows a coefficient.
+
+    Two that are given one label share a row.
+    """
+    hidden, shown, users = dict[NameKey, str](), defaultdict(set), defaultdict(set)
+    absorbed = set[NameKey]()
     for model, (blueprint, order) in enumerate(zip(blueprints, ranks)):
+        for node in blueprint.terms.absorbed:
+            label, key = labels.of_term(crossed(node))
+            hidden.setdefault(key, label)
+            absorbed.add(key)
+            users[key].add(model)
         for layout in blueprint.layouts:
-            label, key = labels.of_term(layout.term, blueprint)
+            label, key = labels.of_term([blueprint.terms.variables[name] for name in layout.term])
             has_factor = not blueprint.codings.keys().isdisjoint(layout.term)
             is_shown = (order[layout.columns] >= 0).any()
             if has_factor and is_shown:
-                shown.add(key)
+                shown[key].add(model)
             elif has_factor:
                 hidden.setdefault(key, label)
             if not is_shown:
                 users[key].add(model)  # also one that has the column as a number
     found: dict[str, set[int]] = defaultdict(set)
     for key, label in hidden.items():
-        if key not in shown:
-            found[label] |= users[key]
+        if key in absorbed or key not in shown:
+            found[label] |= users[key] | shown[key]
     return {label: [model in models for model in range(len(blueprints))] for label, models in found.items()}
 
 

@@ -34,6 +34,7 @@ CRITERIA_SHOWN = {
     "sigma": (Phrase("Residual std. error"), kinds.VALUE),
     "r_squared": (Phrase("R-squared"), kinds.score(0)),
     "adj_r_squared": (Phrase("Adjusted R-squared"), kinds.score(0)),
+    "within_r_squared": (Phrase("Within R-squared"), kinds.score(0)),
     "aic": (Phrase("AIC"), kinds.score(2)),
     "bic": (Phrase("BIC (Schwarz)"), kinds.score(2)),
     "extract_aic": (Phrase("AIC (extractAIC)"), kinds.score(2)),

@@ -11,7 +11,7 @@ from linmod.data import dataset
 from linmod.errors import LinmodError, public
 from linmod.fit import Fit, Fitted, fit_sample, fits_of, multiplier, prepare
 from linmod.fit.leverage import orthonormal_rows
-from linmod.fit.refusals import require_least_squares
+from linmod.fit.refusals import require_indicators, require_least_squares
 from linmod.output import Display, make_view
 from linmod.solve.design import slices
 
@@ -104,6 +104,7 @@ def _truth(model: Fitted | None, formula: str) -> Fit:
     if model is None:
         return fit_sample(prepare(formula, dataset("voitures")))
     (fit,) = fits_of([model], f"model must be a model fitted by lm; got {type(model).__name__}.")
+    require_indicators(fit, "This demo")
     require_least_squares(fit, "This demo", "the sampling law of least squares", "Give it a model of lm().")
     if not fit.rank or not fit.sigma > 0:
         raise LinmodError("The model needs a coefficient, and a residual standard error above 0, to simulate from.")

@@ -76,13 +76,13 @@ def curvature(fit: Fit, view: View) -> Curvature:
 
 
 def _tukey(fit: Fit, sample: Sample) -> tuple[float, float]:
-    if sample.frame.offset is None:
+    if sample.frame.offset is None and not fit.absorbed:
         flat = fit.model_ss <= FLAT_FIT * fit.rss
         shifted_fit = sample.design.dot(fit.solution.beta, fit.solution.shift)
         wider = None if flat else with_square(fit, shifted_fit)
     else:
         fitted = sample.per_row(sample.response).to_numpy() - fit.residuals
-        wider = with_square(fit, fitted, in_model=False)
+        wider = with_square(fit, fitted, in_model=sample.frame.offset is None)
     if wider is None:
         return math.nan, math.nan
     t, df = wider.t_tests[0][-1], wider.covariance.df

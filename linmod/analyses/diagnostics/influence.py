@@ -82,7 +82,7 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     root /= np.linalg.norm(root, axis=1)[:, None]
     alone = found.hat == 1
     size = np.where(alone, 1.0, divide(found.studentized, np.sqrt(1 - found.hat)))
-    changes = np.empty((fit.rank, len(size)))
+    changes = np.empty((fit.solution.rank, len(size)))
     with np.errstate(invalid="ignore", over="ignore"):
         size, mixing = sample.problem.weigh(slice(None), size), root @ fit.solution.root.T
         for rows, block in sample.design.blocks(fit.solution.shift):

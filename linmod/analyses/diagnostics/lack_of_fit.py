@@ -9,7 +9,7 @@ from linmod.analyses import layouts, notes
 from linmod.errors import LinmodError, warn
 from linmod.fit import Fit, Fitted, Sample, divide, f_tail, fits_of
 from linmod.fit.comparable import check_nested, check_same_rows
-from linmod.fit.refusals import require_least_squares
+from linmod.fit.refusals import require_indicators, require_least_squares
 from linmod.formula.values import Matrix
 from linmod.frames.factor import Factor, cells_of
 from linmod.output import Column, Document, Heading, Phrase, Report, Verbatim, View, kinds, r, table
@@ -53,6 +53,7 @@ def lack_of_fit(fit: Fit, given: Fitted | str | None, view: View) -> LackOfFit:
     _check_method(fit)
     if given is None:
         larger = None
+        require_indicators(fit, "The pure error")
         df, error = _pure_error(fit)
     else:
         refusal = f"larger must be a model fitted by lm, or a formula; got {type(given).__name__}."

@@ -9,7 +9,7 @@ from linmod.analyses import layouts, notes
 from linmod.analyses.anova.numbers import SumsType, by_term
 from linmod.errors import warn
 from linmod.fit import Fit, divide, estimate_columns, multiplier
-from linmod.fit.refusals import require_least_squares
+from linmod.fit.refusals import require_indicators, require_least_squares
 from linmod.output import Column, Document, Phrase, Report, View, grid, heading, kinds
 
 
@@ -36,6 +36,7 @@ class Standardized(Report):
 
 
 def standardized(fit: Fit, level: float, view: View) -> Standardized:
+    require_indicators(fit, "standardized()")
     skip = int(fit.terms.intercept)
     spreads = np.linalg.norm(fit.plain.triangle.r[skip:, skip:], axis=0)
     scale = divide(spreads[:-1], spreads[-1])
@@ -72,7 +73,7 @@ def effect_sizes(fit: Fit, kind: SumsType, view: View) -> EffectSizes:
     require_least_squares(
         fit, "effect_sizes()", "splitting the total sum of squares", "Use standardized(), or anova(type=2)."
     )
-    table, total = by_term(replace(fit, chosen_covariance=None), kind), fit.triangle.total_ss
+    table, total = by_term(replace(fit, chosen_covariance=None), kind), fit.model_ss + fit.rss
     df, sum_sq = table.df, table.sum_sq
     excess = sum_sq - df * fit.mse
     columns = {

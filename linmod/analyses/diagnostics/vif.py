@@ -42,6 +42,8 @@ def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, in
     model that lacks the constant altogether has no such column, and is measured about zero unless `always`.
     """
     solution = fit.solution
+    if fit.absorbed:  # which have centred the columns
+        return solution.r.T, solution.root, -1
     if fit.terms.intercept or not fit.rank:
         return solution.r[1:].T, solution.root, 0
     require_least_squares(

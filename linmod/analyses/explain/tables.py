@@ -107,6 +107,7 @@ def _equations(result: Meanings, digits: int) -> Document:
         for column in result.columns
     ]
     offsets = [(1.0, node.label) for node in fit.blueprint.spec.offsets]
+    offsets += [(1.0, f"α[{node.label}]") for node in fit.terms.absorbed]
     symbols = [(1.0, f"{beta(j)} {name}".rstrip()) for j, name in enumerate(names)]
     numbers = [(value, name) for value, name in zip(r.cells(fit.solution.coef), names) if value is not None]
     lines = [
@@ -145,6 +146,8 @@ def _notes(result: Meanings, view: View) -> list[str]:
         lines.append(view("A dot in the place of a level is the unweighted mean over the levels."))
     if fit.blueprint.spec.offsets:
         lines.append(view("Means and slopes are net of the offset, whose coefficient is fixed at 1."))
+    if fit.absorbed:
+        lines.append(view("Each α is the effect of an absorbed factor's level, so slopes are within those levels."))
     if result.tied:
         names = ", ".join(result.tied)
         lines.append(view("These come from shared data, so read their coefficients together: {names}.", names=names))

@@ -72,12 +72,12 @@ class Groups(Frozen):
         return table, np.append(0, np.bincount(group).cumsum())
 
     def _batched(self) -> Iterator[_Results]:
-        """Groups that have the same levels share a design, unless the formula learns from its rows."""
+        """Groups that have the same levels share a design, unless the formula learns from its rows or absorbs."""
         frame, learned = complete_frame(self.spec, self.source)
         labels = self.spec.terms.predictors
         check_factors(self.spec, frame.shapes(labels))
         warn_of_gaps(self.spec, frame)
-        if learned.summaries:
+        if learned.summaries or frame.absorbed:
             return
         kept = frame.kept & (self.codes >= 0)
         patterns = self._patterns([frame.values[label] for label in labels], kept)

@@ -154,7 +154,7 @@ def confidence_region(fit: Fit, which: Any, level: float) -> Ellipsoid:
 
 
 def confint(fit: Fit, level: float, adjust: Simultaneous) -> pd.DataFrame:
-    half = multiplier(level, fit.covariance.df, adjust, fit.rank, fit.rank) * fit.std_errors
+    half = multiplier(level, fit.covariance.df, adjust, fit.solution.rank, fit.solution.rank) * fit.std_errors
     return pd.DataFrame({"lwr": fit.solution.coef - half, "upr": fit.solution.coef + half}, index=fit.blueprint.names)
 
 

@@ -15,6 +15,7 @@ from linmod.errors import choices
 from linmod.fit import Simultaneous
 from linmod.fit.ar1 import Ar1
 from linmod.fit.m_estimator import MEstimator
+from linmod.fit.refusals import require_indicators
 from linmod.output import Plots, View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
@@ -28,9 +29,11 @@ def offered(points: Points, kind: ModelPlot | None) -> Plots:
     model = points.fit
     if kind not in (None, "coefficients", "effect") and kind in choices(ModelPlot):
         model.rows.sample("This plot")  # which says why a model in chunks has none
-    rows = model.rows.in_memory
+    if kind in ("fit", "terms", "effect"):
+        require_indicators(model, "This plot")
+    rows, whole = model.rows.in_memory, not model.absorbed
     errors = rows and model.sigma > 0
-    predictors = rows and model.df_model > 0
+    predictors = rows and model.df_slopes > 0
     every: list[tuple[str, Callable[..., None], Any]] = [
         ("panel", panel, errors),
         ("residuals", residuals, errors),
@@ -41,14 +44,14 @@ def offered(points: Points, kind: ModelPlot | None) -> Plots:
         ("leverage", leverage, errors and model.rank),
         ("cooks", cooks, errors and model.rank),
         ("observed", observed, rows),
-        ("fit", fit, predictors and points.covariates),
+        ("fit", fit, predictors and whole and points.covariates),
         ("added_variable", added_variable, predictors),
-        ("terms", terms, predictors),
+        ("terms", terms, predictors and whole),
         ("weights", weights, isinstance(model.estimator, MEstimator)),
-        ("coefficients", coefficients, model.rank),
+        ("coefficients", coefficients, model.solution.rank),
     ]
     plots: Plots = {name: partial(function, points) for name, function, applies in every if applies}
-    return plots | ({"effect": partial(effect_panels, model, None)} if model.terms.terms else {})
+    return plots | ({"effect": partial(effect_panels, model, None)} if model.terms.terms and whole else {})
 
 
 def panel(points: Points, canvas: Canvas, *, labels: int = 3) -> None:

@@ -11,7 +11,7 @@ from linmod.analyses.lsmeans.means import Means, index_of, means_frame
 from linmod.analyses.lsmeans.variables import Predictors
 from linmod.errors import LinmodError, check_probability, listing
 from linmod.fit import Fit, ratio
-from linmod.fit.refusals import require_least_squares
+from linmod.fit.refusals import require_indicators, require_least_squares
 from linmod.formula.values import categories
 from linmod.frames.factor import cells_of
 from linmod.frozen import Frozen
@@ -67,6 +67,7 @@ class Observations(NamedTuple):
 
 def groups_of(fit: Fit, effect: Any, level: float) -> Groups:
     check_probability("level", level)
+    require_indicators(fit, "means()")
     require_least_squares(
         fit, "means()", "plain averages of independent rows", "Use lsmeans(), which are this model's means."
     )

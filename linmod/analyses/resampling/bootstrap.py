@@ -22,6 +22,7 @@ from linmod.errors import (
 from linmod.fit import Fit, ratio
 from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.m_estimator import MEstimator
+from linmod.fit.refusals import require_indicators
 from linmod.fit.sandwich import Sandwich, without_variance
 from linmod.frozen import Frozen
 from linmod.output import Floats
@@ -123,6 +124,7 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np
 
 
 def bootstrap(fit: Fit, count: int, method: BootstrapMethod, cluster: Any, seed: int, level: float) -> Draws:
+    require_indicators(fit, "bootstrap()")
     count = check_count("n", count, 2, MAX_DRAWS // max(fit.blueprint.width, 1))
     check_probability("level", level)
     random, scheme, batches = generator(seed), Scheme.of(fit, method, cluster), []

@@ -10,7 +10,7 @@ from linmod.errors import DataError, check_count, generator
 from linmod.fit import Fit, divide, f_tail, shifted, warn_if_perfect
 from linmod.fit.basis import IN_SPAN, Basis
 from linmod.fit.overparametrised import overparametrise
-from linmod.fit.refusals import require_least_squares
+from linmod.fit.refusals import require_indicators, require_least_squares
 from linmod.formula.term_names import find_term
 from linmod.frozen import Frozen
 from linmod.output import Floats
@@ -41,6 +41,7 @@ class Permutations(Frozen):
 def permutation_test(fit: Fit, term: Any, count: int, seed: int) -> Permutations:
     count = check_count("n", count, 1, MAX_PERMUTATIONS)
     random, instead = generator(seed), "Use bootstrap(), or anova(type=2)."
+    require_indicators(fit, "permutation_test()")
     require_least_squares(
         fit, "permutation_test()", "errors that can be exchanged among the rows, and on the usual F", instead
     )

@@ -14,7 +14,9 @@ from linmod.fit import Candidates, Fit, Fitted
 from linmod.fit.core import Search
 from linmod.fit.linear import PERFECT
 from linmod.fit.refusals import require_least_squares
+from linmod.formula.bar import split_at_bar
 from linmod.formula.blueprint import Blueprint
+from linmod.formula.syntax import parse_formula
 from linmod.formula.terms import Term, Terms, read_terms
 from linmod.frozen import Frozen
 from linmod.solve.solution import Solution
@@ -51,9 +53,19 @@ class ModelSpace(Frozen):
     def terms(self) -> tuple[Term, ...]:
         return self.largest.terms.terms
 
+    @property
+    def absorbed(self) -> int:
+        """The rank of the absorbed factors, which every model has beside that of its columns."""
+        return self.largest.rank - self.largest.solution.rank
+
+    @property
+    def room(self) -> int:
+        """The rank of columns that would fit the rows exactly."""
+        return self.largest.nobs - self.absorbed
+
     @cached_property
     def independent(self) -> bool:
-        return self.largest.rank == self.table.shape[1] - 1
+        return self.largest.solution.rank == self.table.shape[1] - 1
 
     @cached_property
     def needs(self) -> np.ndarray:
@@ -66,8 +78,8 @@ class ModelSpace(Frozen):
     @cached_property
     def noise(self) -> float:
         """The size of a sum of squares that is only rounding."""
-        triangle = self.largest.triangle
-        return SWEEP_NOISE * self.total + PERFECT * triangle.y_sum**2 / triangle.weight_sum + TINY
+        fit = self.largest
+        return SWEEP_NOISE * self.total + PERFECT * fit.y_mean**2 * fit.triangle.weight_sum + TINY
 
     def submodel(self, members: Iterable[int]) -> Submodel:
         intercept = [0] * self.largest.terms.intercept
@@ -75,11 +87,11 @@ class ModelSpace(Frozen):
 
     def score(self, criterion: str, rss: Any, rank: Any, press: Callable[[], Any] = lambda: np.nan) -> np.ndarray:
         """Exact fits tie in RSS, so that the smallest of them wins."""
-        fit, rss = self.largest, np.maximum(rss, self.noise)
+        fit, rss, rank = self.largest, np.maximum(rss, self.noise), rank + self.absorbed
         if criterion in ("aic", "bic", "posterior"):  # a model without residuals has no likelihood
             rss = np.where(np.less(rank, fit.nobs), rss, np.nan)
         variance = max(fit.rss, self.noise) / (fit.df_residual or np.nan)
-        return Candidates(rss, fit.nobs, rank, self.total, fit.terms.intercept, lambda: variance, press).score(
+        return Candidates(rss, fit.nobs, rank, self.total, fit.terms.has_constant, lambda: variance, press).score(
             criterion
         )
 
@@ -162,7 +174,10 @@ def right_side(argument: str, given: Any) -> str | None:
 
 def offered(fit: Fit, scope: str) -> Terms:
     """The terms of a scope and of the fit, labelled as in the scope, where `.` stands for the fit's."""
-    terms = fit.terms.update(f". ~ {scope} + .")
+    before, after = split_at_bar(parse_formula(f"~ {scope}")[1])
+    terms = fit.terms.update(f". ~ {before.label} + . | {after.label}" if after else f". ~ {scope} + .")
+    if terms.bar != fit.terms.bar:
+        raise LinmodError("A search cannot change the absorbed factors. Put them in the model's own formula.")
     if set(terms.offsets) != set(fit.terms.offsets):
         raise LinmodError("A search cannot add an offset. Put it in the model's own formula.")
     return terms

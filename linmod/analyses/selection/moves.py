@@ -30,7 +30,7 @@ class Moves(NamedTuple):
 
     def f_test(self, space: ModelSpace, rss: float, rank: int) -> tuple[np.ndarray, np.ndarray]:
         """The partial F from a model of this RSS and rank, with the error of the larger model, and its p-value."""
-        df_residual = space.largest.nobs - np.maximum(self.rank, rank)
+        df_residual = space.room - np.maximum(self.rank, rank)
         smaller = np.minimum(self.rss, rss)
         variance = ratio(np.maximum(smaller, space.noise), df_residual)
         f = ratio(np.where(self.sum_sq > space.noise, self.sum_sq, 0.0), self.df) / variance
@@ -96,7 +96,7 @@ def _tabulate(fit: Fit, space: ModelSpace, leaving: list[int], entering: list[in
     rss, rank = np.append(model.rss, found.rss), np.append(model.rank, found.rank)
     columns = {"df": found.df, "sum_sq": np.where(found.df > 0, found.sum_sq, 0.0), "f": f, "p": p}
     columns = {name: np.append(np.nan, values) for name, values in columns.items()}
-    columns |= {"rss": rss, "aic": Candidates(rss, space.largest.nobs, rank).score("aic")}
+    columns |= {"rss": rss, "aic": Candidates(rss, space.largest.nobs, rank + space.absorbed).score("aic")}
     columns = {name: columns[name] for name in ("df", "sum_sq", "rss", "aic", "f", "p")}
     labels = [space.largest.terms.labels[t] for t in found.term]
     return TermChanges(fit, bool(entering), labels, columns)

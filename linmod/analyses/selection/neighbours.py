@@ -49,5 +49,7 @@ def _sum_over(directions: Directions, shift: np.ndarray, sample: Sample) -> np.n
         coordinates = directions.coefs @ block[:-1]
         residuals = block[-1] - (directions.signs * directions.effects) @ coordinates
         hat = directions.signs @ np.square(coordinates, out=coordinates)
+        if sample.frame.absorbed:
+            hat += sample.frame.absorber.leverage[rows]
         total += press(residuals, hat, UPDATED_ROUNDING)
     return np.where(np.isnan(total), np.inf, total)

@@ -27,7 +27,7 @@ def of_subsets(result: SubsetSearch) -> Plots:
 
 def subsets(name: str, result: SubsetSearch, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view, models = canvas.one((7.8, 4.4)), canvas.view, result.models
-    p = models.rank
+    p = models.rank + models.space.absorbed
     values = models.column(name)
     order = models.ranked(name)
     marks.cloud(ax, p, values)

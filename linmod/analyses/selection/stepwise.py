@@ -130,7 +130,7 @@ def _walk(origin: Fit, space: ModelSpace, rule: Rule, members: list[int], forced
         while True:
             members = sorted(members, key=degrees.__getitem__)
             every = _allowed_moves(space, model, rule.direction, members, forced)
-            found = every.take(~every.entering | ((every.df > 0) & (every.rank < space.largest.nobs)))
+            found = every.take(~every.entering | ((every.df > 0) & (every.rank < space.room)))
             # A model met again may lose terms but not gain any, which ends every cycle.
             fresh = frozenset(members) not in visited
             visited.add(frozenset(members))
@@ -148,7 +148,7 @@ def _walk(origin: Fit, space: ModelSpace, rule: Rule, members: list[int], forced
             advance(1 / len(space.terms))
     if len(stages) > limit:
         warn(f"The search was stopped after {limit:,} steps, before it had settled.")
-    if model.rank == space.largest.nobs - 1 and not space.largest.df_residual and len(stages) > 1:
+    if model.rank == space.room - 1 and not space.largest.df_residual and len(stages) > 1:
         warn(
             "The search stopped only for want of rows, so the model fits noise. "
             "Use criterion='f' with a small enter, or lasso."
@@ -158,7 +158,7 @@ def _walk(origin: Fit, space: ModelSpace, rule: Rule, members: list[int], forced
 
 def _check_start(space: ModelSpace, model: Submodel, rule: Rule) -> None:
     nobs = space.largest.nobs
-    if model.rank == nobs:
+    if model.rank == space.room:
         raise LinmodError(
             f"The starting model fits its {nobs} rows exactly, with no residual degree of freedom to judge a term by. "
             "Use direction='forward', or start from a smaller model with scope=."

@@ -113,7 +113,7 @@ def best_subsets(fit: Fit, keep: str | None, max_size: int | None, nbest: int, s
         check_count("max_size", max_size, least=held)
     room = count if max_size is None else min(max_size - held, count)
     if not fit.df_residual:  # larger subsets all fit exactly
-        room = max(min(room, fit.nobs - 1 - space.submodel(np.flatnonzero(forced)).rank), 0)
+        room = max(min(room, space.room - 1 - space.submodel(np.flatnonzero(forced)).rank), 0)
     _check_effort(fit, count, room, nbest)
     models = _run(space, forced, BestBySize(count, room, nbest))
     return SubsetSearch(models, keep, held + room, max_size, nbest, sort)

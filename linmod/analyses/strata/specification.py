@@ -10,7 +10,7 @@ from linmod.fit.sample import require_response
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import FitOptions, specify
 from linmod.formula.syntax import Node
-from linmod.formula.terms import Terms, read_terms
+from linmod.formula.terms import Terms, read_terms, refuse_absorbed
 from linmod.formula.values import Matrix, categories
 from linmod.frames.factor import Factor
 from linmod.frames.partitions import as_partitions
@@ -36,7 +36,7 @@ def specify_strata(formula: Formula, data: Any, options: FitOptions) -> tuple[Sa
     reserved = [name for node in written.variables.values() for name in node.names()]
     spec, source = specify(formula_text(formula), Source(data, held=True), reserved=reserved, **options)
     require_response(spec)
-    terms = spec.terms
+    refuse_absorbed(terms := spec.terms, "Error()")
     if spec.contrasts is None and not any(node.value == "C" for node in terms.variables.values() if node.args):
         spec = replace(spec, contrasts="sum")  # no coefficient is shown, and these keep each term within its stratum
     # As variables that no term uses, those of Error() still decide which rows are complete.

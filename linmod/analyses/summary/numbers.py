@@ -7,7 +7,7 @@ import numpy as np
 from linmod.analyses.summary.sas_numbers import Glm
 from linmod.fit import Fit, Sample, divide, warn_if_perfect
 from linmod.fit.digest import Digest
-from linmod.fit.f_tests import of_slopes
+from linmod.fit.f_tests import of_model, of_slopes
 from linmod.frozen import Frozen
 
 SAME_SUM = 1e-11  # how closely two passes over the same rows agree
@@ -19,6 +19,7 @@ class Coefficients(Frozen):
     p: np.ndarray
     f: float
     f_p: float
+    of_model: tuple[float, float]  # F and p again, but for any absorbed factors too
     weighted: bool
     residuals: list[float] | None  # weighted: the quartiles, or all of them when they have labels
     residual_labels: list[str] | None
@@ -29,7 +30,7 @@ class Coefficients(Frozen):
     @property
     def mean(self) -> float:
         """Of the response less any offset, weighted."""
-        return self.fit.triangle.y_sum / self.fit.triangle.weight_sum
+        return self.fit.y_mean
 
     @property
     def variation(self) -> float:
@@ -40,7 +41,7 @@ class Coefficients(Frozen):
 def summarise(fit: Fit) -> Coefficients:
     warn_if_perfect(fit)
     (t, p), (f, f_p) = fit.t_tests, of_slopes(fit)
-    return Coefficients(fit, t, p, f, f_p, *_residuals(fit))
+    return Coefficients(fit, t, p, f, f_p, of_model(fit) if fit.absorbed else (f, f_p), *_residuals(fit))
 
 
 def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
@@ -66,6 +67,8 @@ def as_summarised(sample: Sample, residuals: np.ndarray) -> np.ndarray:
         residuals = residuals[kept]
     if weights is not None:
         residuals *= np.sqrt(weights[kept])
+        if sample.frame.absorbed:  # a level whose rows all weigh nothing has no residuals
+            np.nan_to_num(residuals, copy=False)
     return residuals
 
 

@@ -38,16 +38,18 @@ def summary(result: Coefficients, view: View) -> Document:
     elif fit.df_model:
         r2, adjusted, f = (_general(value, digits) for value in (fit.r_squared, fit.adj_r_squared, result.f))
         p = r.p_values(r.cells([result.f_p]), digits)[0]
-        top, bottom = format_number(fit.df_model), format_number(fit.covariance.df)
-        document += [
-            view("Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} ", r2=r2, adjusted=adjusted),
-            view("F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", f=f, top=top, bottom=bottom, p=p),
-        ]
+        test = {"f": f, "top": format_number(fit.df_slopes), "bottom": format_number(fit.covariance.df), "p": p}
+        document.append(view("Multiple R-squared:  {r2},\tAdjusted R-squared:  {adjusted} ", r2=r2, adjusted=adjusted))
+        if not fit.absorbed:
+            document.append(view("F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", **test))
+        elif fit.df_slopes:
+            document.append(view("Within R-squared:  {r2}", r2=_general(fit.within_r_squared, digits)))
+            document.append(view("Within F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", **test))
     return [*document, *closing_notes(result.fit, view), ""]
 
 
 def closing_notes(fit: Fit, view: View) -> Document:
-    return notes.covariance_used(fit, view) + notes.on_search(fit, view)
+    return notes.absorbed(fit, view) + notes.covariance_used(fit, view) + notes.on_search(fit, view)
 
 
 def _general(value: float, digits: int) -> str:

@@ -37,6 +37,8 @@ def glm(fit: Fit) -> Glm:
     t, parameters = divide(found.value, errors), _parameters(full.blueprint)
     factors = fit.blueprint.codings.keys()  # SAS has no parameter for an empty cell
     shown = full.form.any(axis=0) | np.array([factors.isdisjoint(term) for term, _ in parameters], dtype=bool)
+    if fit.absorbed:
+        shown[0] = False  # the constant is among their effects
     columns = (column[shown] for column in (found.value, errors, t, t_tails(t, fit.covariance.df), biased))
     return Glm(tables, list(itertools.compress(parameters, shown)), *columns)
 

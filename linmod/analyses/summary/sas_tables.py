@@ -23,7 +23,7 @@ def summary(result: Coefficients, view: View) -> Document:
     if result.glm and result.glm.biased.any():
         body += ["", view("NOTE: X'X is singular, so these estimates come from a generalized inverse.")]
         body.append(view("      A 'B' marks an estimate that would change under another constraint."))
-    if not fit.terms.intercept and not fit.estimator:
+    if not fit.terms.has_constant and not fit.estimator:
         body += ["", view("NOTE: The model has no intercept, so R-Square is measured about zero, not the mean.")]
     return body + closing_notes(fit, view) + notes.on_sas_tests(fit, view)
 
@@ -130,5 +130,6 @@ def _t_test(t: np.ndarray, p: np.ndarray, view: View) -> list[Column]:
 def _overall(result: Coefficients, view: View, *, glm: bool) -> list[Column]:
     fit = result.fit
     df, sum_sq = (fit.df_model, fit.df_residual), (fit.model_ss, fit.rss)
-    columns = layouts.overall_anova(df, sum_sq, result.f, view, intercept=fit.terms.intercept, glm=glm)
-    return [*columns, Column("Pr > F", [result.f_p, None, None], kinds.P_OF_F)]
+    f, p = result.of_model
+    columns = layouts.overall_anova(df, sum_sq, f, view, intercept=fit.terms.has_constant, glm=glm)
+    return [*columns, Column("Pr > F", [p, None, None], kinds.P_OF_F)]

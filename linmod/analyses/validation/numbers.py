@@ -12,10 +12,11 @@ import pandas as pd
 from linmod.analyses.validation.chunked import errors_in_chunks
 from linmod.analyses.validation.closed_forms import held_out_errors, leave_one_out_errors
 from linmod.errors import DataError, check_choice
-from linmod.fit import Fit, Folds, Score, over_design, ratio
+from linmod.fit import Fit, Folds, Score, ratio
 from linmod.fit.chunk_folds import Errors
 from linmod.fit.chunks import Chunks
 from linmod.fit.folds import LoneLevels, report_unpredicted
+from linmod.fit.prediction import predicted
 from linmod.fit.relearning import Predict, Train, fit_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.lazy import require_order
@@ -134,7 +135,8 @@ def validate_fit(fit: Fit, given: Any, groups: Any, seed: int, repeat_search: bo
         # A fold may choose a model without the factor, and then predicts its lone levels too.
         named = LoneLevels(np.zeros(source.n, bool), lone.levels)
         return validate_procedure(_training(fit, source, True), source, folds, named)
-    if fit.estimator or folds.pairs or learns_from_rows(fit.blueprint):
+    refit = fit.absorbed and folds.count < problem.nobs
+    if refit or fit.estimator or folds.pairs or learns_from_rows(fit.blueprint):
         return replace(validate_procedure(_training(fit, source, False), source, folds, lone), formulas=None)
     if folds.count == problem.nobs:
         errors = leave_one_out_errors(fit, sample)
@@ -174,6 +176,5 @@ def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:
 
 
 def _predict(fit: Fit, source: Source) -> np.ndarray:
-    rows = fit.blueprint.new_rows(source)
-    value, _, possible = over_design(fit.solution, rows.design, None)
-    return np.where(possible, value if rows.offset is None else value + rows.offset, np.nan)
+    found = predicted(fit, fit.blueprint.new_rows(source))
+    return np.where(found.estimable & found.complete, found.value, np.nan)
