@@ -8,7 +8,7 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - Fitting: [fitting.md, formulas.md, data.md, large-data.md]
+  - Fitting: [fitting.md, formulas.md, data.md, absorbed.md, large-data.md]
   - Inference: [sas.md, hypotheses.md, lsmeans.md, diagnostics.md]
   - When the assumptions fail: [remedies.md, estimators.md, resampling.md]
   - Experiments: [experiments.md, statements.md, responses.md]

@@ -6,7 +6,7 @@ import warnings
 from benchmarks.harness import HEADER, measure
 from benchmarks.interpreters import PEER_PYTHON, RSCRIPT
 
-areas = ["core", "scale", "inference", "selection", "shrinkage", "experiments", "remedies"]
+areas = ["core", "scale", "absorbed", "inference", "selection", "shrinkage", "experiments", "remedies"]
 areas += ["workflow", "classroom", "sweep"]
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("areas", nargs="*", help=f"any of {', '.join(areas)}; all by default")

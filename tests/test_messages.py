@@ -56,10 +56,10 @@ def test_a_series_to_predict_is_a_column_or_a_row(cars):
         np.testing.assert_allclose(model.predict(cars.iloc[3]), fit.fitted.iloc[3])
 
 
-@pytest.mark.parametrize("formula", ["y ~ x | k", "y ~ x + z | a + b", "y ~ 1 | a", "y ~ x || k", "y ~ flag or k"])
-def test_a_bar_outside_brackets_is_refused(d, formula):
+@pytest.mark.parametrize("formula", ["y ~ x > 4 | k == 1", "flag | k ~ x", "y ~ x || k", "y ~ flag or k"])
+def test_an_or_outside_brackets_is_refused(d, formula):
     for call in lambda: lm(formula, d), lambda: lm("y ~ x", d).update(formula):
-        with pytest.raises(FormulaError, match=r"factor\(g\).*I\(a \| b\)"):
+        with pytest.raises(FormulaError, match=r"I\(a \| b\)"):
             call()
 
 

@@ -26,3 +26,11 @@ def etable(frame, formulas, for_paper):
     options = {"drop": [r"^g\[", r"^h\["], "labels": {"x1": "Price"}} if for_paper else {}
     slope = models[-1].coef()["x1"]
     return lambda: (r"\bottomrule" in pyfixest.etable(models, type="tex", **options), slope)
+
+
+def absorbed(frame, formula, weights):
+    def work():
+        fit = feols(formula, frame, vcov={"CRV1": "worker"}, weights=weights, fixef_rm="none")
+        return fit.coef(), fit.se()
+
+    return work

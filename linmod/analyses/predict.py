@@ -55,8 +55,7 @@ def predict(fit: Fit, rows: NewRows, asked: Request) -> pd.Series | pd.DataFrame
         raise LinmodError("adjust widens intervals, so it needs interval='confidence' or 'prediction'.")
     noise = _noise(fit, rows, weights) if interval == "prediction" else None
     covariance = fit.covariance if interval or se_fit else None
-    is_new = not fit.rows.in_memory or rows.source is not fit.rows.head()
-    value, variance, possible, complete = predicted(fit, rows, covariance, strict=is_new)
+    value, variance, possible, complete = predicted(fit, rows, covariance)
     count = int(np.count_nonzero(complete))
     # New observations each bring their own error, so Scheffé's space has one dimension for each.
     half = multiplier(level, fit.covariance.df, adjust, count, count if interval == "prediction" else fit.rank)

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,9 +54,9 @@ class Way(NamedTuple):
 def _evaluated(node: Node, sample: Sample, in_chunks: bool) -> Factor:
     source = sample.frame.source
     if node.kind == "name" and node.value in source:
-        for absorbed, variables in zip(sample.blueprint.terms.absorbed, sample.frame.absorbed):
+        for absorbed, grouping in zip(sample.blueprint.terms.absorbed, sample.frame.groupings):
             if absorbed.label == node.label:
-                return variables[0]
+                return replace(grouping.groups.variables[0], codes=grouping.codes)
         return read_labels(source.series(node.value), node.value)
     learned = Learned()
     value = Evaluator(source, learned, sample.blueprint.spec.env).variable(node)

@@ -22,9 +22,10 @@ class Predicted(NamedTuple):
     complete: np.ndarray
 
 
-def predicted(fit: Fit, rows: NewRows, covariance: Covariance | None = None, *, strict: bool = False) -> Predicted:
-    """An absorbed level that the fit lacks is an error if `strict`, and otherwise counts as missing."""
+def predicted(fit: Fit, rows: NewRows, covariance: Covariance | None = None, *, held_out: bool = False) -> Predicted:
+    """An absorbed level that the fit lacks is an error in new rows. In its own, or those `held_out`, it is missing."""
     if fit.absorbed:
+        strict = not held_out and not (fit.rows.in_memory and rows.source is fit.rows.head())
         found = _with_effects(fit, rows, covariance, strict)
     else:
         found = Predicted(*over_design(fit.solution, rows.design, covariance), rows.complete)

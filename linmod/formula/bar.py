@@ -13,7 +13,8 @@ def split_at_bar(right: Node) -> tuple[Node, Node | None]:
     """The terms, and what follows the bar."""
     if not has_bar(right):
         return right, None
-    if right.value != ("|",):
+    between = right.text[right.args[0].end : right.args[1].start]
+    if right.value != ("|",) or between.strip() == "or":
         raise right.error(
             "A formula has one bar at most, before the factors to absorb: y ~ x | a + b. linmod fits no instrumental "
             "variables and no random effects. For a logical 'or', write I(a | b)."

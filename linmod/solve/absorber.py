@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 lazy from scipy import sparse
 
 from linmod.errors import DataError
@@ -17,6 +18,7 @@ from linmod.solve.design import slices, sort_by_code
 from linmod.solve.laplacian import Laplacian, Table
 from linmod.solve.triangle import column_squares
 
+TRIAL_ROWS = 60_000
 MOST_PROBES = 256
 REAL = 1e-5  # the length from which what a probe leaves is a dependency; by chance it is about 1
 MARK = 1e4  # times a mark of about 1, so that rounding stays under 1 and a real difference goes over it
@@ -67,7 +69,9 @@ class Absorber(Frozen):
             cells += columns
             return np.bincount(cells, self.weights, shape[0] * shape[1]).reshape(shape).astype(float, copy=False)
         weights = np.ones(len(rows)) if self.weights is None else self.weights
-        return sparse.coo_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+        table = sparse.coo_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+        table.has_canonical_format = True  # so repeated cells stay apart: adding them up is slow, and products do it
+        return table.tocsr()
 
     def squares(self, columns: np.ndarray) -> np.ndarray:
         """The weighted sum of squares of each."""
@@ -116,6 +120,8 @@ class Absorber(Frozen):
         Each factor loses its components with one of the first two. No graph shows the rest, such as that age is the
         year less the cohort. So random effects are fitted again, and what the fit fails to find is a dependency.
         """
+        if all(map(self._varies_alone, self._order[2:])):
+            return len(self._order) - 2, True, None
         known, groups = 0, []
         for factor in self._order[2:]:
             pieces = max((self._pieces(large, factor) for large in self._order[:2]), key=lambda found: found.number)
@@ -134,6 +140,16 @@ class Absorber(Frozen):
             unexplained = (missed[later] - np.transpose(means)[piece]) * roots[later]
             more = int(np.linalg.matrix_rank(unexplained, tol=REAL))
         return known + more, more < MOST_PROBES, missed[:, :1] if known + more > len(groups) else None
+
+    def _varies_alone(self, factor: int) -> bool:
+        """Whether some rows that differ in this factor alone link all its levels, as a worker's years in a firm do."""
+        first, size = self._order[0], len(self.totals[factor])
+        chosen = self.codes[first] <= len(self.totals[first]) * TRIAL_ROWS // len(self.codes[first])
+        rows = np.flatnonzero(chosen if self.weights is None else chosen & (self.weights > 0))
+        cells = np.zeros(len(rows), dtype=np.intp)
+        for other in filter(factor.__ne__, self._order):
+            cells, distinct = pd.factorize(cells * len(self.totals[other]) + self.codes[other][rows])
+        return connect(cells, self.codes[factor][rows], len(distinct), size).number == 1
 
     @property
     def inverted_levels(self) -> int:

@@ -18,7 +18,7 @@ class Pieces(NamedTuple):
 
 
 def connect(first: np.ndarray, second: np.ndarray, first_size: int, second_size: int) -> Pieces:
-    """From each row's two levels. Every level has a row, and the work is least if the first factor has more."""
+    """From each row's two levels. Every level of the first factor has a row, and it should be the larger."""
     partner = np.empty(first_size, dtype=np.intp)
     partner[first] = second
     others = partner.take(first)

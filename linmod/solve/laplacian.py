@@ -92,7 +92,11 @@ class Laplacian(Frozen):
 
     @cached_property
     def _compressed(self) -> list[Table]:
-        return [table if isinstance(table, np.ndarray) else table.tocsr() for table in self.with_first]
+        """With one entry for each cell."""
+        tables = [table if isinstance(table, np.ndarray) else table.copy() for table in self.with_first]
+        for table in filter(sparse.issparse, tables):
+            table.sum_duplicates()
+        return tables
 
     @cached_property
     def _can_be_formed(self) -> bool:
@@ -174,7 +178,7 @@ class _Search:
             self._left -= times(step)
 
     def steps(self, times: Operator, precondition: Operator, most: int) -> Iterator[bool]:
-        """After each step, whether it failed to halve some error."""
+        """After each step, whether it failed to take three quarters off some error."""
         errors = self._errors
         direction, before = np.zeros(self.found.shape), np.ones(len(errors))
         for _ in range(most):
@@ -189,4 +193,4 @@ class _Search:
             self.found += direction * length
             self._left -= image * length
             earlier, errors, before = errors, self._errors, size
-            yield bool((errors > np.maximum(earlier / 4, self._wanted)).any())
+            yield bool((errors > np.maximum(earlier / 16, self._wanted)).any())

@@ -24,7 +24,7 @@ WRAPPERS = {"dict": dict, "polars": pl.DataFrame, "arrow": pa.table, "pandas": l
 ASKS = {
     "residuals": lambda fit: fit.residuals,
     "fitted": lambda fit: fit.fitted,
-    "summary": lambda fit: fit.summary().residuals,
+    "summary": lambda fit: fit.summary().residuals.values,
     "predict": lambda fit: fit.predict(),
     "influence": lambda fit: fit.influence(),
     "robust": lambda fit: fit.robust().std_errors,

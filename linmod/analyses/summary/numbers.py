@@ -1,6 +1,8 @@
 """The coefficient table and the overall test."""
 
 import math
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,14 @@ from linmod.fit.digest import Digest
 from linmod.fit.f_tests import of_model, of_slopes
 from linmod.frozen import Frozen
 
+READ_AT_ONCE = 5000  # rows, beyond which the residuals wait until they are printed, as a frame has none
 SAME_SUM = 1e-11  # how closely two passes over the same rows agree
+
+
+class Residuals(NamedTuple):
+    weighted: bool
+    values: list[float] | None  # weighted: the quartiles, or all of them when they have labels
+    labels: list[str] | None = None
 
 
 class Coefficients(Frozen):
@@ -20,12 +29,14 @@ class Coefficients(Frozen):
     f: float
     f_p: float
     of_model: tuple[float, float]  # F and p again, but for any absorbed factors too
-    weighted: bool
-    residuals: list[float] | None  # weighted: the quartiles, or all of them when they have labels
-    residual_labels: list[str] | None
+    read: Residuals | None  # unless the rows are many
     # These two only in SAS's style.
     glm: Glm | None = None  # with factors or aliased columns
     inflation: np.ndarray | None = None  # without factors
+
+    @cached_property
+    def residuals(self) -> Residuals:
+        return self.read or _residuals(self.fit)
 
     @property
     def mean(self) -> float:
@@ -41,14 +52,15 @@ class Coefficients(Frozen):
 def summarise(fit: Fit) -> Coefficients:
     warn_if_perfect(fit)
     (t, p), (f, f_p) = fit.t_tests, of_slopes(fit)
-    return Coefficients(fit, t, p, f, f_p, of_model(fit) if fit.absorbed else (f, f_p), *_residuals(fit))
+    residuals = _residuals(fit) if fit.nobs <= READ_AT_ONCE else None
+    return Coefficients(fit, t, p, f, f_p, of_model(fit) if fit.absorbed else (f, f_p), residuals)
 
 
-def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
+def _residuals(fit: Fit) -> Residuals:
     if isinstance(rows := fit.rows, Digest):
-        return rows.weighted, None if rows.quartiles is None else rows.quartiles[0].tolist(), None
+        return Residuals(rows.weighted, None if rows.quartiles is None else rows.quartiles[0].tolist())
     if not fit.rows.in_memory:
-        return fit.blueprint.spec.weights is not None, None, None
+        return Residuals(fit.blueprint.spec.weights is not None, None)
     sample = fit.rows.sample("summary")
     residuals = as_summarised(sample, fit.residuals_of(sample))
     # Residuals that give the RSS again vouch for the rows, which saves a pass over them.
@@ -56,8 +68,8 @@ def _residuals(fit: Fit) -> tuple[bool, list[float] | None, list[str] | None]:
         sample.frame.source.check_unchanged()
     weighted = has_unequal_weights(sample)
     if fit.df_residual > 5 or not sample.frame.source.ordered:
-        return weighted, quartiles_of(residuals), None
-    return weighted, residuals.tolist(), [str(label) for label in sample.index[sample.frame.kept]]
+        return Residuals(weighted, quartiles_of(residuals))
+    return Residuals(weighted, residuals.tolist(), [str(label) for label in sample.index[sample.frame.kept]])
 
 
 def as_summarised(sample: Sample, residuals: np.ndarray) -> np.ndarray:

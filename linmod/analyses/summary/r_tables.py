@@ -57,15 +57,16 @@ def _general(value: float, digits: int) -> str:
 
 
 def _residuals(result: Coefficients, view: View, digits: int) -> Document:
-    title = Heading(view("Weighted Residuals:") if result.weighted else view("Residuals:"))
-    if result.residuals is None:
+    weighted, values, labels = result.residuals
+    title = Heading(view("Weighted Residuals:") if weighted else view("Residuals:"))
+    if values is None:
         return [title, view("Not kept: the model was fitted in chunks, or loaded.")]
     if not result.fit.df_residual:
         return [title, view("ALL {count} residuals are 0: no residual degrees of freedom!", count=result.fit.rank)]
-    if result.residual_labels is not None:
-        return [title, r.vector(result.residual_labels, format_numbers(result.residuals, digits))]
+    if labels is not None:
+        return [title, r.vector(labels, format_numbers(values, digits))]
     names = [view("Min"), view("1Q"), view("Median"), view("3Q"), view("Max")]
-    return [title, r.vector(names, format_numbers(r.zapped(result.residuals, digits + 1), digits))]
+    return [title, r.vector(names, format_numbers(r.zapped(values, digits + 1), digits))]
 
 
 def _coefficients(result: Coefficients, view: View, digits: int) -> Document:

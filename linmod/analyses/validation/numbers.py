@@ -176,5 +176,5 @@ def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:
 
 
 def _predict(fit: Fit, source: Source) -> np.ndarray:
-    found = predicted(fit, fit.blueprint.new_rows(source))
+    found = predicted(fit, fit.blueprint.new_rows(source), held_out=True)
     return np.where(found.estimable & found.complete, found.value, np.nan)

@@ -12,7 +12,7 @@ from samples import simulated
 
 import linmod
 from linmod import LinmodError, compare, lm
-from linmod.analyses.comparison import numbers
+from linmod.fit import leverage
 
 DATA = simulated(n=60).assign(firm=np.arange(60) % 12)
 MODELS = {
@@ -97,7 +97,7 @@ def test_criteria_are_blank_unless_they_rank_every_model(other):
 
 def test_press_waits_to_be_asked_for_on_many_rows(monkeypatch):
     for limit, shown in ((60, True), (59, False)):
-        monkeypatch.setattr(numbers, "PRESS_ROWS", limit)
+        monkeypatch.setattr(leverage, "PRESS_ROWS", limit)
         assert ("PRESS" in labelled(compare(MODELS["Level"]))) == shown
     assert "PRESS" in labelled(compare(MODELS["Level"], stats=["press"]))
     assert compare(MODELS["Level"]).to_frame()["press"].item() == MODELS["Level"].press
