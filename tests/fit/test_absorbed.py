@@ -279,3 +279,8 @@ def test_reports_name_the_factors():
     rows = [line.split() for line in str(compare(fit, *others, rename={"worker": "Worker"})).splitlines()]
     for row in ("Worker Yes No No", "year Yes No Yes", "firm No No Yes"):
         assert row.split() in rows
+
+
+def test_alias_names_the_factors():
+    found = lm("y ~ x + size + I(x + size) | firm", PANEL).alias().equations
+    assert found == ["size = α[firm]", "I(x + size) = x + α[firm]"]

@@ -30,4 +30,7 @@ def aliases(fit: Fit, view: View) -> Aliases:
     relations = dependencies(fit.solution)[0][:, aliased].T + 0.0
     kept = list(names[~aliased])
     equations = [f"{name} = {combination(row, kept)}" for name, row in zip(names[aliased], relations)]
+    if fit.absorbed:  # the relation holds up to some effect of their levels
+        effects = " + ".join(f"α[{node.label}]" for node in fit.terms.absorbed)
+        equations = [f"{line} + {effects}".replace(" = 0 + α[", " = α[") for line in equations]
     return Aliases(fit.terms.text, pd.DataFrame(relations, names[aliased], kept), equations, view=view)
