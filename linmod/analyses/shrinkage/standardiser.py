@@ -14,10 +14,12 @@ from linmod.frames.source import Source
 from linmod.frozen import Frozen
 from linmod.solve.design import Design, Plain, slices, subtract
 from linmod.solve.problem import Problem
+from linmod.solve.products import cross_products
 from linmod.solve.routes import fast, triangulate
 
 WHOLE = -1  # in place of a fold: the set that holds nothing out
 BATCH = 2**24  # the entries of Z, over all the sets solved together
+COUNTED = 16  # columns of factors, beyond which they are quicker counted than multiplied
 
 
 class Batch(NamedTuple):
@@ -30,17 +32,15 @@ class Batch(NamedTuple):
 
     def squared_errors(self, f: int, coefs: np.ndarray) -> np.ndarray:
         """The weighted sum over the fold, for each row of coefficients of Z."""
-        on, centre = np.flatnonzero(coefs.any(axis=0)), self.sets.centre[f]
-        active, inverse_scale = coefs[:, on], self.sets.inverse_scale[f, on]
-        slopes = active * inverse_scale
-        weights = np.column_stack([centre[-1] - slopes @ centre[on], slopes, -np.ones(len(coefs))])
-        columns = np.concatenate([[0], on + 1, [-1]])
-        held_out = self.held_out[f][columns]
+        used = coefs.any(axis=0)
+        on = slice(None) if used.all() else np.flatnonzero(used)
+        centre, held_out = self.sets.centre[f], self.held_out[f]
+        slopes = coefs[:, on] * self.sets.inverse_scale[f, on]
+        constants = centre[-1:] - slopes @ centre[:-1][on]
+        found = slopes @ held_out[1:-1][on] + np.outer(constants, held_out[0]) - held_out[-1]
         if self.squared:
-            products = held_out[:, columns]
-            return np.einsum("lj,lj->l", weights @ products, weights)
-        errors = weights @ held_out
-        return np.square(errors).sum(axis=1)
+            return np.vecdot(slopes, found[:, 1:-1][:, on]) + constants * found[:, 0] - found[:, -1]
+        return np.square(found).sum(axis=1)
 
 
 class Centre(NamedTuple):
@@ -206,6 +206,8 @@ class Standardiser(Frozen):
     def _fold_products(self, codes: np.ndarray) -> np.ndarray:
         """Rows are sorted by fold within a stretch that stays in cache, which is faster than a pass for each fold."""
         width, count = self.problem.augmented.width, codes.max() + 1
+        if sum(len(piece.columns) for piece in self.problem.design.coded) > COUNTED:
+            return np.array([cross_products(self._on(self.positions[codes == fold])) for fold in range(count)])
         products, length = np.zeros((count, width, width)), 1024 * count
         buffer = np.empty((width, min(length, len(codes))))
         with np.errstate(over="ignore", invalid="ignore"):

@@ -14,7 +14,8 @@ from linmod.analyses.shrinkage.training_sets import TrainingSets
 from linmod.errors import DataError
 from linmod.solve.triangle import FACTORISATION_NOISE, TINY
 
-STEPS, CANDIDATES = 36, 96  # for a round on wide data
+STEPS, CANDIDATES = 36, 80  # for a round on wide data
+SPACING = 5  # of the points of a round that are multiplied by every column
 SINGLE_ERROR = 2e-5  # bounds the error of a gradient in single precision
 
 
@@ -109,8 +110,22 @@ def _checkpoints(knots: np.ndarray, start: np.ndarray, grid: np.ndarray | None) 
     return np.where(wanted, grid.take(first[:, None] + offsets, mode="clip"), end), wanted
 
 
+def _anchors(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some of each set's vectors, with the first and last; and how far the others stray from the lines between."""
+    places = np.arange(points.shape[1])
+    anchors = points.take(np.arange(0, len(places) + SPACING - 1, SPACING), axis=1, mode="clip")
+    before = anchors[:, places // SPACING]
+    line, rest = anchors[:, -(-places // SPACING)] - before, points - before
+    along = np.clip(np.vecdot(rest, line) / (np.vecdot(line, line) + TINY), 0, 1)
+    return anchors, np.linalg.norm(rest - along[..., None] * line, axis=2).max(axis=1)
+
+
 class Screen:
-    """Checks a round against all the columns of wide data: in single precision, then exactly where that is close."""
+    """Checks a round against all the columns of wide data: roughly, then exactly where that is close.
+
+    The rough check takes a few points, in single precision. A column has unit length, so at a point between them its
+    gradient can be larger only by as much as the residual strays from the line between theirs.
+    """
 
     def __init__(self, sets: TrainingSets, weights: np.ndarray) -> None:
         x = sets.blocks[0, 1:-1]
@@ -118,7 +133,7 @@ class Screen:
         self.sets, self.x = sets, (x / units[:, None]).astype(np.float32)
         # Gradients are divided by the weights, taken relative to the least to stay in the range of single precision.
         self.weights, self.lightest = weights, weights.min(axis=1)
-        shares = self.lightest[:, None] / weights
+        self.shares = shares = self.lightest[:, None] / weights
         self.scales = (sets.inverse_scale * units * shares).astype(np.float32)
         self.errors = SINGLE_ERROR * shares * (1 + np.abs(sets.centre[:, :-1]) * sets.inverse_scale)
 
@@ -135,15 +150,19 @@ class Screen:
         # Residuals are brought to the last bound, so that one maximum over the points tells which columns come close.
         last = bounds[:, -1:]
         shrunk = residuals * np.divide(last, bounds, out=np.ones(bounds.shape), where=bounds > last)[..., None]
-        stacked = (shrunk * self.sets.keep[live, None])[np.arange(points.shape[1]) < counts[:, None]]
+        anchors, strays = _anchors(shrunk)
+        counts = np.minimum((counts + SPACING - 2) // SPACING + 1, anchors.shape[1])
+        stacked = (anchors * self.sets.keep[live, None])[np.arange(anchors.shape[1]) < counts[:, None]]
         products = np.split(stacked.astype(np.float32) @ self.x.T, counts.cumsum()[:-1])
         passed, priority = np.full(len(live), points.shape[1]), np.empty((len(live), len(self.x)))
         for i, (f, gradients, columns) in enumerate(zip(live, products, start.columns)):
+            ahead = np.abs(1.5 * gradients[-1] - 0.5 * gradients[-3:][0])  # where they are heading
             np.abs(gradients, out=gradients)
-            scales, error = self.scales[f], self.errors[f] * np.linalg.norm(residuals[i, 0])
+            scales = self.scales[f]
+            error = self.errors[f] * np.linalg.norm(residuals[i, 0]) + self.shares[f] * strays[i]
             close = gradients.max(axis=0) * scales > self.lightest[f] * last[i, 0] - error
             close[columns[moved[i]]] = False
-            priority[i] = gradients[-1] * scales
+            priority[i] = ahead * scales
             if not close.any():
                 continue
             suspects = np.flatnonzero(close)
@@ -152,7 +171,7 @@ class Screen:
             unseen = (suspects[:, None] != columns).all(axis=1)
             failed = (excess > NOISE + TIE * limits)[:, unseen].any(axis=1)
             if failed.any():
-                passed[i], priority[i] = failed.argmax(), gradients[failed.argmax()] * scales
+                passed[i], priority[i] = failed.argmax(), gradients[-(-failed.argmax() // SPACING)] * scales
             # The twin of an active column stays on the bound for ever, and would crowd out real candidates.
-            priority[i, suspects[np.abs(excess[min(passed[i], counts[i] - 1)]) <= NOISE]] = -np.inf
+            priority[i, suspects[np.abs(excess[min(passed[i], len(excess) - 1)]) <= NOISE]] = -np.inf
         return passed, priority

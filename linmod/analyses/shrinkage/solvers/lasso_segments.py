@@ -85,17 +85,18 @@ def sweep(start: Start, steps: int) -> Segments:
         for step in range(steps):
             fragile |= pivots.min(axis=-1) < -FRAGILE
             knot, j = _next_knot(start, u, v, signs, level, room, places)
-            at, level, going = (*sets, j), level * fragile + knot * ~fragile, knot > start.floor
+            sound = 1.0 - fragile
+            at, level, going = (*sets, j), level * fragile + knot * sound, knot > start.floor
             fragile |= going & (abs(pivots[at]) < 1 / FRAGILE)
             history.append((u, v, signs, level))
-            going &= ~fragile
-            if not np.count_nonzero(going):
+            on = (1.0 - fragile) * going
+            if not np.count_nonzero(on):
                 break
             old, pivotal, weight = signs[at], u[at], start.weights[at]
-            direction = (1 - 2 * abs(old)) * going
-            change = (np.sign(pivotal) * (old == 0) - old) * going
+            direction = (1 - 2 * abs(old)) * on
+            change = (np.sign(pivotal) * (old == 0) - old) * on
             column = table[at] - np.vecmat(scaled[*sets, :step, j], sweeps[..., :step, :])
-            inverse = going / (column[at] * going + ~going)
+            inverse = on / (column[at] * on + (1 - on))
             column[at] -= direction
             sweeps[..., step, :] = column
             factor = np.multiply(column, inverse[..., None], out=scaled[..., step, :])
@@ -150,17 +151,17 @@ def _next_knot(
     places: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where each set's segment ends, and the column that moves there, unless that is the floor."""
-    if np.count_nonzero(places <= 0):
-        room = np.where((places <= 0)[..., None] & (signs == 0), np.inf, room)
+    if np.count_nonzero(full := places <= 0):
+        room = np.where(full[..., None] & (signs == 0), np.inf, room)
     times = (np.copysign(room, u) + v) / u  # 1/λ, at which each column moves
-    np.putmask(times, np.abs(u) - u * signs <= start.noise, np.inf)
+    times[np.abs(u) - u * signs <= start.noise] = np.inf
     # A column that rounding has put past its bound moves at once.
     first = np.maximum(times.min(axis=-1), 1 / np.maximum(level, start.least))
     # Of tied columns the first moves, which keeps the first of two duplicates and rules out cycles.
     j = np.where(times <= (first * (1 + TIE))[..., None], start.columns, LAST).argmin(axis=-1)
     knot = 1 / first
     tied = knot >= level * (1 - TIE)
-    return np.maximum((level * tied + knot * ~tied) * (knot > start.least), start.floor), j
+    return np.maximum((level * tied + knot * (1.0 - tied)) * (knot > start.least), start.floor), j
 
 
 def _tableau(z: np.ndarray, y: np.ndarray, pulls: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
