@@ -198,8 +198,13 @@ def prepare_chunks(
     formula: Formula, partitions: Partitions, *, max_columns: int = MAX_COLUMNS, **options: Unpack[FitOptions]
 ) -> OnRows:
     """The blueprint and a way to the rows, without a fit. After its first pass, call `partitions.check_fresh`."""
-    rows = Chunks(partitions, _specify(formula, partitions, options))
-    return OnRows(blueprint := rows.learn(max_columns), rows.under(blueprint))
+    return learned_over(_specify(formula, partitions, options), partitions, max_columns)
+
+
+def learned_over(spec: Spec, partitions: Partitions, max_columns: int) -> OnRows:
+    rows = Chunks(partitions, spec)
+    blueprint = rows.learn(max_columns)
+    return OnRows(blueprint, rows.under(blueprint))
 
 
 def _specify(formula: Formula, partitions: Partitions, options: FitOptions) -> Spec:

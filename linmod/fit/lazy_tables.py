@@ -1,7 +1,7 @@
 """Choose how a lazy table is fitted: in memory if the columns used are small, and else in batches."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,26 +19,32 @@ from linmod.frames.source import Source
 SAME_RSS = 1e-6
 
 
-def by_size[T](query: Query, formula: Formula | Spec, options: Mapping[str, Any], fit: Callable[[Any], T]) -> T:
+def by_size[T](
+    query: Query, formulas: Sequence[Formula | Spec], options: Mapping[str, Any], fit: Callable[[Any], T]
+) -> T:
     """`fit` gets data that `as_partitions` takes if it is to be read in batches, and else data that `Source` takes."""
     table = LazyTable(query)
     by_row: Any = {name: options[name] for name in BY_ROW if name in options}
     if not all(map(suits_chunks, by_row.values())):
         return fit(table)
-    if isinstance(formula, Spec):
-        spec, _ = with_options(formula, Source(table), by_row)
-    else:
-        spec, _ = specify(formula_text(formula), Source(table), **by_row)
-    if spec.terms.absorbed or table.gather_if_small():
+    specs = [_expected(formula, Source(table), by_row) for formula in formulas]
+    if any(spec.terms.absorbed for spec in specs) or table.gather_if_small():
         return fit(table)
     try:
-        return fit(Batches(query, len(spec.names) or 1))
+        return fit(Batches(query, sum(len(spec.names) for spec in specs) or 1))
     except LinmodError as refusal:
         # Quantiles, several responses or a random sample need the rows at once. A real fault comes again.
         try:
             return fit(table)
         except TooLarge:
             raise refusal from None
+
+
+def _expected(formula: Formula | Spec, source: Source, options: Any) -> Spec:
+    """To read a formula against a lazy table tells it which columns to gather."""
+    if isinstance(formula, Spec):
+        return with_options(formula, source, options)[0]
+    return specify(formula_text(formula), source, **options)[0]
 
 
 def gathered[M: OnRows](model: M) -> M:

@@ -125,7 +125,7 @@ def _least_squares(fit: Fit, formula: str | None, revision: Revision) -> Fit:
     spec = with_formula(fit.blueprint.spec, formula)
     if query := as_query(revision.data):
         return by_size(
-            query, spec, revision.options, lambda table: _least_squares(fit, formula, replace(revision, data=table))
+            query, [spec], revision.options, lambda table: _least_squares(fit, formula, replace(revision, data=table))
         )
     by_position = revision.drop is not None or not all(suits_chunks(revision.options.get(name)) for name in BY_ROW)
     if by_position and revision.data is None:

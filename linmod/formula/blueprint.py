@@ -112,7 +112,7 @@ class Blueprint(Frozen):
         source = data if isinstance(data, Source) else self._new_source(data)
         evaluator = self.evaluator(source, same_types=True)
         evaluator.known = self.spec.columns
-        nodes = *map(self.terms.variables.__getitem__, self.terms.predictors), *self.spec.offsets
+        nodes = *map(self.terms.variables.__getitem__, self.terms.predictors), *self.spec.offsets, *self.terms.absorbed
         source.expect(name for node in nodes for name in node.names())
         source.preload(self.terms.predictors)
         values = {label: evaluator.variable(self.terms.variables[label]) for label in self.terms.predictors}

@@ -106,12 +106,13 @@ class Partitions(ABC):
         return done.result
 
     def _in_turn(self, work: Pass, parts: Iterable[tuple[int, Any]]) -> Done:
-        whole = Done([], None, Counter())
+        whole, sizes = Done([], None, Counter()), []
         with tqdm(total=sum(self.sizes) or None, unit=" rows", unit_scale=True, **PROGRESS) as progress:
             for done in itertools.starmap(work.run, parts):
                 progress.update(done.sizes[0])
-                whole = work.merge(whole, done)
-        return whole
+                sizes += done.sizes
+                whole = work.merge(whole._replace(sizes=[sum(whole.sizes)]), done)  # or each merge copies them all
+        return whole._replace(sizes=sizes)
 
     def check_available(self) -> None:
         if self.data is None:

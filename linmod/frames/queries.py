@@ -100,14 +100,16 @@ class _Dataset(Query):
         self.saved_index = saved_by_pandas(native.schema)[0]
 
     def _scanner(self, places: Sequence[int], rows: int) -> Any:
-        """By default Arrow buffers whole files, and reads gigabytes ahead of a slower consumer."""
+        """By default Arrow buffers whole files, and reads gigabytes ahead of a slower consumer.
+
+        Its threads stay: a scan without them cannot be stopped before its end.
+        """
         is_parquet = isinstance(getattr(self.native, "format", None), dataset.ParquetFileFormat)
         return self.native.scanner(
             columns={self.keys[place]: dataset.field(place) for place in places},
             batch_size=rows,
             batch_readahead=0,
-            fragment_readahead=0,
-            use_threads=False,
+            fragment_readahead=1,
             fragment_scan_options=dataset.ParquetFragmentScanOptions(pre_buffer=False) if is_parquet else None,
         )
 

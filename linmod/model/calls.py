@@ -49,7 +49,7 @@ def lm(formula: Formula, data: Any, **options: Unpack[FitOptions]) -> Model:
     With `cbind(y1, y2)` on the left, or the name of a frame in `env`, the result is a `MultiModel`.
     """
     if query := as_query(data):
-        return by_size(query, formula, options, lambda table: lm(formula, table, **options))
+        return by_size(query, [formula], options, lambda table: lm(formula, table, **options))
     if partitions := as_partitions(data):
         return Model(fit_chunks(formula, partitions, **options))
     return cast(Model, model_of(prepare(formula, data, several=True, **options)))

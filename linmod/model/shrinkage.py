@@ -19,10 +19,12 @@ from linmod.errors import DataError, FormulaError, LinmodError, check_choice, ch
 from linmod.fit import OnRows, prepare
 from linmod.fit.chunks import prepare_chunks
 from linmod.fit.core import InMemory
+from linmod.fit.lazy_tables import by_size
 from linmod.formula.borrowed import Formula
 from linmod.formula.spec import FitOptions
 from linmod.formula.syntax import MAX_TERMS
 from linmod.frames.partitions import as_partitions
+from linmod.frames.queries import as_query
 from linmod.model.paths import Path, penalties
 
 type Penalty = float | Sequence[float] | np.ndarray | None
@@ -129,6 +131,8 @@ class _Rows(NamedTuple):
 
 
 def _rows(formula: Formula, data: Any, options: FitOptions) -> _Rows:
+    if query := as_query(data):
+        return by_size(query, [formula], options, lambda table: _rows(formula, table, options))
     if partitions := as_partitions(data):
         model = prepare_chunks(formula, partitions, max_columns=MAX_TERMS, **options)
     else:

@@ -141,6 +141,7 @@ def test_a_column_that_is_not_used_is_not_read(d, spoil):
     pd.testing.assert_series_equal(expected.predict(table), expected.predict(d))
     assert_same(linmod.lm_by("y ~ x", table, "a")["p"], lm("y ~ x", d[d.a == "p"]))
     assert_same(linmod.rlm("y ~ x", table), linmod.rlm("y ~ x", d))
+    assert len(lm("y ~ x | a", table).predict(table)) == len(linmod.pca(table, "x + y").scores) == 40
     assert len(linmod.correlations(table, ["x", "y"]).to_frame()) == 2
 
 
@@ -159,8 +160,12 @@ NEED_THE_ROWS = {
     "weights": lambda data: lm("y ~ x", data, weights=np.arange(40)).coef,
     "clusters": lambda data: lm("y ~ x", data).robust(cluster=np.arange(40) % 7).std_errors,
     "drop": lambda data: lm("y ~ x", data).update(drop=[3]).coef,
-    "folds": lambda data: lm("y ~ poly(x, 2)", data).cross_validate(4).mse,
+    "folds": lambda data: lm("y ~ poly(x, 2)", data).cross_validate(4).predictions,
     "plot": lambda data: lm("y ~ x", data).plot("residuals").collections[0].get_offsets(),
+    "absorbed": lambda data: lm("y ~ x | a", data).robust(cluster="k").predict(data),
+    "fitted of a path": lambda data: linmod.ridge("y ~ x + a", data, k=0.1).at(0.1).residuals,
+    "folds of a path": lambda data: linmod.pls("y ~ x + z", data).choose("cv", folds=np.arange(40) % 3).coef,
+    "scores": lambda data: linmod.pca(data, ["x", "z"], supplementary="y").scores,
     "gls": lambda data: linmod.gls("y ~ x", data).coef,
     "predict": lambda data: lm("y ~ x", simulated()).predict(data),
 }
@@ -182,6 +187,12 @@ def test_a_huge_table_is_read_again_for_later_calls(d, lazy, huge):
     assert_same(fit.robust("HAC"), expected.robust("HAC"))
     assert_same(pickle.loads(pickle.dumps(fit)), expected)
     assert_same(reloaded(fit), expected)
+
+
+def test_paths_and_components_of_a_huge_table(d, lazy, huge):
+    found, expected = (linmod.lasso("y ~ x + z + a", data).choose("cv", folds=4).coef for data in (lazy(d), d))
+    pd.testing.assert_series_equal(found, expected)
+    pd.testing.assert_frame_equal(*(linmod.pca(data, supplementary="y").correlations for data in (lazy(d), d)))
 
 
 def test_rows_that_come_in_another_order(d, shuffled, any_size):

@@ -10,12 +10,14 @@ from linmod.analyses.pca import tables
 from linmod.analyses.pca.numbers import PrincipalComponents, analyse, variable_names
 from linmod.errors import FormulaError, as_list, check_choice, public
 from linmod.fit import OnRows, learn
-from linmod.fit.chunks import Chunks, check_options_for_chunks
+from linmod.fit.chunks import check_options_for_chunks, learned_over
 from linmod.fit.core import InMemory
+from linmod.fit.lazy_tables import by_size
 from linmod.formula.spec import FitOptions, specify
 from linmod.formula.syntax import MAX_TERMS, name_node
 from linmod.frames.deferred import as_name
 from linmod.frames.partitions import Partitions, as_partitions
+from linmod.frames.queries import as_query
 from linmod.frames.source import Source
 from linmod.output import Display, Plots, Plottable, Report, make_view
 lazy from linmod.analyses.pca import plots
@@ -52,9 +54,14 @@ def pca(
     `scale=False`, the default of R's `prcomp`, decomposes the covariance matrix instead.
     """
     check_choice("scale", scale, (True, False))
+    items = [] if supplementary is None else as_list(supplementary)
+    if query := as_query(data):
+        source, options = Source(data), {"weights": weights, "subset": subset}
+        formulas = [_formula(source, given) for given in (source.variables if columns is None else columns, *items)]
+        on_table = partial(pca, columns=columns, supplementary=supplementary, scale=scale, **options)
+        return by_size(query, formulas, options, on_table)
     partitions = as_partitions(data)
     source = partitions.head() if partitions else Source(data, held=True)
-    items = [] if supplementary is None else as_list(supplementary)
     # One at a time, so that a gap in one costs the others nothing.
     extra = [_variables(source, partitions, item, "supplementary").blueprint for item in items]
     if columns is None:
@@ -78,22 +85,25 @@ def _not_numbers(names: list[str], source: Source) -> set[str]:
     return {name for name in names if source.column(name).type != "numbers" and source.series(name).notna().any()}
 
 
+def _formula(source: Source, given: Any) -> str:
+    if not isinstance(given, str) or given in source:
+        names = map(str, as_list(given))
+        return "~ " + (" + ".join(name_node(name).label for name in names) or "1")
+    return given if "~" in given else f"~ {given}"
+
+
 def _variables(
     source: Source, partitions: Partitions | None, given: Any, what: str, **options: Unpack[FitOptions]
 ) -> OnRows:
     """A list of names or a one-sided formula, as columns after an intercept."""
     if partitions:
         check_options_for_chunks(options)
-    if not isinstance(given, str) or given in source:
-        names = map(str, as_list(given))
-        given = "~ " + (" + ".join(name_node(name).label for name in names) or "1")
-    spec, source = specify(given if "~" in given else f"~ {given}", source, **options)
+    spec, source = specify(_formula(source, given), source, **options)
     if spec.terms.response or not spec.terms.intercept or not spec.terms.terms:
         raise FormulaError(
             f"{what} must name some columns, as a list or as a formula with no response, like '~ a + b'."
         )
     if partitions:
-        rows = Chunks(partitions, spec)
-        return OnRows(rows.learn(MAX_TERMS), rows)
+        return learned_over(spec, partitions, MAX_TERMS)
     sample = learn(spec, source, max_columns=MAX_TERMS)
     return OnRows(sample.blueprint, InMemory(sample))

@@ -19,16 +19,21 @@ from linmod.fit.chunk_folds import Predictor, held_out_errors, relearned, survey
 from linmod.fit.chunks import Chunks
 from linmod.fit.dealing import Dealer, is_leave_one_out, with_dealer
 from linmod.fit.folds import LoneLevels, report_unpredicted
+from linmod.fit.lazy_tables import by_size, gathered
 from linmod.fit.relearning import Predict, learn_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.formula.spec import Spec
 from linmod.frames.partitions import as_partitions
+from linmod.frames.queries import as_query
 from linmod.frames.source import Source
 
 
 def cross_validation(trace: Trace, folds: Any, seed: int = SEED, groups: Any = None) -> tuple[Score, int]:
     """By the rule of `lm`, with the number of folds."""
     learns = learns_from_rows(trace.blueprint, penalised=True, scaled=trace.scale)
+    needs_rows = groups is not None or not isinstance(folds, str | int) or (folds == "loo" and learns)
+    if needs_rows and (whole := gathered(trace)) is not trace:
+        trace = Trace.of(whole.sample("choose()"), trace.method, trace.grid, trace.scale)
     if not isinstance(trace.rows, Chunks):
         dealt = Folds.of(trace.rows.sample("choose()"), folds, seed, groups)
         return _in_memory(trace, dealt, learns), dealt.count
@@ -92,6 +97,8 @@ def validation(trace: Trace, data: Any) -> np.ndarray:
     spec = trace.blueprint.spec
     weights = None if spec.weights and spec.weights.value == "(weights)" else spec.weights
     spec = replace(spec, weights=weights, subset=None)
+    if query := as_query(data):
+        return by_size(query, [spec], {}, partial(validation, trace))
     on_rows = partial(_validation_sums, trace.blueprint, spec, partial(trace.centre.predict, trace.slopes(slice(None))))
     partitions = as_partitions(data)
     sums = partitions.reduce(on_rows, operator.add, spec.names) if partitions else on_rows(Source(data))

@@ -16,6 +16,7 @@ from linmod.fit import Fit, Folds, Score, ratio
 from linmod.fit.chunk_folds import Errors
 from linmod.fit.chunks import Chunks
 from linmod.fit.folds import LoneLevels, report_unpredicted
+from linmod.fit.lazy_tables import gathered
 from linmod.fit.prediction import predicted
 from linmod.fit.relearning import Predict, Train, fit_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
@@ -123,6 +124,7 @@ class HeldOut(Frozen):
 
 def validate_fit(fit: Fit, given: Any, groups: Any, seed: int, repeat_search: bool) -> HeldOut:
     check_choice("repeat_search", repeat_search, (False, True))
+    fit = gathered(fit)
     if isinstance(fit.rows, Chunks):
         totals, nothing = errors_in_chunks(fit, given, groups, seed, repeat_search), np.empty(0)
         left = fit.nobs - int(totals.sizes.sum())
