@@ -6,6 +6,9 @@ solve or two. It can cycle when α is near 1; a set that has not settled then de
 which lowers the objective at each step and so must end.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from linmod.analyses.shrinkage.solvers.eigen import spectrum
@@ -18,6 +21,9 @@ BOLD_TRIES = 4
 LEAST_RIDGE = 1e-13  # keeps the system regular for duplicate columns, and moves no printed digit
 SAFE_RIDGE = 1e-3  # a λ₂ by which one can divide without losing printed digits
 LIGHT = 1e-3  # a column whose w is below this share of the others' would swamp them in a sum over 1/w
+NARROW = 32  # columns, up to which the sets are solved together
+
+type Solved = tuple[np.ndarray, np.ndarray]  # the coefficients and the residual of each set
 
 
 def elastic_net_at(problem: Penalised, penalties: np.ndarray, alpha: float) -> np.ndarray:
@@ -30,10 +36,12 @@ def elastic_net_at(problem: Penalised, penalties: np.ndarray, alpha: float) -> n
             spread = problem.l2[f : f + 1] ** -0.5  # the units in which the penalty is plain ridge
             coefs[f, smooth] = spectrum(one.with_spread(spread)).ridge(ridges[f, smooth]) * spread
     systems = [System(one.matrix(), one.y[0], weights) for one, weights in zip(sets, problem.l2)]
+    solver = Together(systems) if len(sets) > 1 and coefs.shape[2] <= NARROW else partial(_one_by_one, systems)
+    noise = np.array([[system.noise] for system in systems])
     previous = pull = trend = np.zeros_like(coefs[:, 0])
     for i in np.argsort(-penalties)[: np.count_nonzero(~smooth)]:
         l1, l2 = alpha * penalties[i] * problem.l1, ridges[:, i]
-        gradients, unsettled = _exchange(sets, systems, _signs(pull + trend, 1), l1, l2, coefs[:, i])
+        gradients, unsettled = _exchange(sets, solver, _signs(pull + trend, 1), l1, l2, l1 + noise, coefs[:, i])
         for f in unsettled:
             coefs[f, i], gradients[f] = systems[f].descend(previous[f], l1[f], l2[f])
         gradients /= l1
@@ -110,28 +118,54 @@ class System:
         raise DataError("The elastic net does not settle: the predictors are too nearly dependent. Lower alpha.")
 
 
+def _one_by_one(systems: list[System], live: np.ndarray, signs: np.ndarray, l1: np.ndarray, l2: np.ndarray) -> Solved:
+    coefs, residuals = np.zeros(signs.shape), np.empty((len(live), len(systems[0].y)))
+    for i, f in enumerate(live.tolist()):
+        on, values, residuals[i] = systems[f].solve(signs[i], l1[f], l2.item(f))
+        coefs[i][on] = values
+    return coefs, residuals
+
+
+class Together:
+    """With few columns, one call solves the systems of all the sets. An inactive column gets the equation b = 0."""
+
+    def __init__(self, systems: list[System]) -> None:
+        self.z, self.y = np.array([system.z for system in systems]), np.array([system.y for system in systems])
+        self.products, self.targets = self.z @ self.z.swapaxes(1, 2), np.matvec(self.z, self.y)
+        self.weights = np.array([system.weights for system in systems])
+
+    def __call__(self, live: np.ndarray, signs: np.ndarray, l1: np.ndarray, l2: np.ndarray) -> Solved:
+        on = np.abs(signs, dtype=float)
+        matrices = self.products[live] * on[:, None] * on[..., None]
+        diagonals = np.einsum("fkk->fk", matrices)
+        diagonals += np.maximum(l2[live, None] * self.weights[live], LEAST_RIDGE) + (1 - on)
+        targets = self.targets[live] * on - l1[live] * signs
+        coefs = np.linalg.solve(matrices, targets[..., None])[..., 0]
+        return coefs, self.y[live] - np.vecmat(coefs, self.z[live])
+
+
 def _exchange(
-    sets: TrainingSets, systems: list[System], signs: np.ndarray, l1: np.ndarray, l2: np.ndarray, coefs: np.ndarray
+    sets: TrainingSets,
+    solver: Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], Solved],
+    signs: np.ndarray,
+    l1: np.ndarray,
+    l2: np.ndarray,
+    bounds: np.ndarray,
+    coefs: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fill `coefs`, correcting all the wrong signs at once. Returns the gradients and the sets still unsettled."""
     live, gradients = np.arange(len(signs)), np.empty(signs.shape)
-    bounds = l1 + np.array([[system.noise] for system in systems])
     for _ in range(BOLD_TRIES):
-        solutions = [systems[f].solve(signs[f], l1[f], l2.item(f)) for f in live.tolist()]
-        residuals = np.array([residual for _, _, residual in solutions])
+        values, residuals = solver(live, signs, l1, l2)
+        which = slice(None) if len(live) == len(sets) else live
         batch = sets if len(live) == len(sets) else sets[live]
-        gradients[live] = found = batch.correlate(residuals[:, None])[:, 0]
-        unsettled = []
-        for f, new, (on, values, _) in zip(live.tolist(), _signs(found, bounds[live]), solutions):
-            old = signs[f][on]
-            new[on] = old * (old * values > 0)
-            if new.tobytes() == signs[f].tobytes():
-                coefs[f][on] = values
-            else:
-                signs[f] = new
-                unsettled.append(f)
-        live = np.array(unsettled)
-        if not unsettled:
+        coefs[which] = values
+        gradients[which] = found = batch.correlate(residuals[:, None])[:, 0]
+        # An active column stays if its coefficient has its sign, and another enters if it is past its bound.
+        new = signs * (_signs(values, 0) == signs) + _signs(found, bounds[which]) * (signs == 0)
+        unsettled = (new != signs).any(axis=1)
+        live, signs = live[unsettled], new[unsettled]
+        if not len(live):
             break
     return gradients, live
 

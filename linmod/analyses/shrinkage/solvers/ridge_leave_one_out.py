@@ -46,6 +46,7 @@ class RidgeErrors:
         # With many rows, the corrections are so small that single precision holds all their digits that count.
         self.precision = np.float32 if values[0] < values[-1] * n * 1e6 * self.tolerance else np.float64
         self.inverses = (self.vectors.T * self.factors[nodes, None] @ self.vectors).astype(self.precision)
+        self.least = float(values[-1]) if len(values) == self.vectors.shape[1] else 0.0  # eigenvalue
         self.null = (np.eye(self.vectors.shape[1]) - self.vectors.T @ self.vectors).astype(self.precision)
 
     def __call__(self, z: np.ndarray, y: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,22 +60,22 @@ class RidgeErrors:
 
     def _corrections(self, z: np.ndarray) -> np.ndarray:
         """What D adds to z'M⁻¹g and to z'M⁻¹z, at each node."""
-        squares = z * z
-        share = squares.max(axis=0)
-        corrections = np.empty((2, len(self.k), len(share)))
+        share = np.square(np.abs(z).max(axis=0))
+        order = np.argsort(-share)  # the rows that need another term are then the first ones
+        z, share = z.take(order, axis=1), share[order]
+        squares, corrections = z * z, np.empty((2, len(self.k), len(share)))
         for i, (k, inverse, coefs) in enumerate(zip(self.k.tolist(), self.inverses, self.node_coefs)):
             first = inverse @ z
-            push = squares * first
-            rows = np.arange(len(share))
-            term = push
-            bound = share * share
-            while (more := bound > self.tolerance).any():
-                rows, term = rows[more], term[:, more]
-                bound = bound[more] * share[rows]
-                term = squares[:, rows] * ((k * inverse + self.null) @ term)
-                push[:, rows] += term
+            term = push = squares * first
+            decay = share * (k / (k + self.least) if k else 0.0)  # of the terms
+            bound = share * decay
+            while more := np.count_nonzero(bound > self.tolerance):
+                term = (k * inverse + self.null) @ term[:, :more]
+                term *= squares[:, :more]
+                push[:, :more] += term
+                bound *= decay
             corrections[:, i] = coefs.astype(z.dtype) @ push, np.einsum("jm,jm->m", first, push)
-        return corrections * self.k[:, None]
+        return corrections.take(order.argsort(), axis=2) * self.k[:, None]
 
 
 def wide_errors(
