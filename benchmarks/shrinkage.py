@@ -34,6 +34,16 @@ def net_row(n, p, alpha, goal):
     return Row(name, simulated(n, p), ours, python, {"glmnet": code}, R_SETUP, goal, 0.05)
 
 
+def chunks_row(n, p, size):
+    def ours(frame):
+        labelled = frame.assign(fold=folds(frame))
+        path = linmod.lasso("y ~ . - fold", lambda: (labelled[start : start + size] for start in range(0, n, size)))
+        return path.choose("cv", folds="fold").coef.iloc[1:]
+
+    name = f"Lasso, 10 folds, {n:,} × {p:,} in chunks of {size:,}; the peer has it in memory"
+    return Row(name, simulated(n, p), ours, {"scikit-learn": ("elastic_net", 1)}, goal=2, tolerance=0.05)
+
+
 def ridge_row(n, p, goal):
     def ours(frame):
         return linmod.ridge("y ~ .", frame, k=K).choose("loo").coef.iloc[1:]
@@ -54,29 +64,30 @@ def pls_row(n, p, ncomp, goal):
     return Row(name, simulated(n, p), ours, python, {"pls": code} if n < 20_000 else {}, R_SETUP, goal, 1e-4)
 
 
-def pcr_row(n, p):
+def pcr_row(n, p, goal):
     def ours(frame):
         return linmod.pcr("y ~ .", frame, ncomp=5).coefs.iloc[-1, 1:]
 
     code = f"{R_DATA}; y <- d$y; m <- pcr(y ~ x, ncomp = 5, scale = TRUE); m$coefficients[, 1, 5] / m$scale"
     name = f"PCR, 5 components, {n:,} × {p:,}"
-    return Row(name, simulated(n, p), ours, {"scikit-learn": ("pcr", 5)}, {"pls": code}, R_SETUP)
+    return Row(name, simulated(n, p), ours, {"scikit-learn": ("pcr", 5)}, {"pls": code}, R_SETUP, goal)
 
 
-def lars_row(n, p):
+def lars_row(n, p, goal):
     def ours(frame):
         return linmod.lars("y ~ .", frame).coefs.iloc[3, 1:]
 
     code = f"{R_DATA}; coef(lars(x, d$y))[4, ]"
-    return Row(f"LARS, {n:,} × {p:,}", simulated(n, p), ours, {"scikit-learn": ("lars",)}, {"lars": code}, R_SETUP)
+    python = {"scikit-learn": ("lars",)}
+    return Row(f"LARS, {n:,} × {p:,}", simulated(n, p), ours, python, {"lars": code}, R_SETUP, goal)
 
 
-def pca_row(n, p):
+def pca_row(n, p, goal):
     def ours(frame):
         return linmod.pca(frame).eigenvalues
 
     r = {"R": "prcomp(d, scale. = TRUE, retx = FALSE)$sdev^2"}
-    return Row(f"PCA, {n:,} × {p + 1:,}", simulated(n, p), ours, {"scikit-learn": ("pca",)}, r, R_SETUP)
+    return Row(f"PCA, {n:,} × {p + 1:,}", simulated(n, p), ours, {"scikit-learn": ("pca",)}, r, R_SETUP, goal)
 
 
 def rows():
@@ -87,7 +98,8 @@ def rows():
     yield net_row(50_000, 150, 0.5, 1)
     yield net_row(150, 4000, 0.5, 1)
     yield ridge_row(150, 4000, 1)
-    yield pls_row(150, 4000, 20, 1)
+    yield pls_row(150, 4000, 20, 2)
+    yield chunks_row(1_000_000, 20, 100_000)
     yield from (net_row(18, 6, 1, 1), net_row(18, 6, 0.5, 1), ridge_row(18, 6, 1), pls_row(18, 6, 6, 1))
     for row in (lars_row, pcr_row, pca_row):
-        yield from (row(18, 6), row(10_000, 20), row(1_000_000, 10))
+        yield from (row(18, 6, 1), row(10_000, 20, 2), row(1_000_000, 10, 1))

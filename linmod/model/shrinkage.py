@@ -2,7 +2,7 @@
 
 In the objectives, Z holds the design's columns, centred and divided by standard deviations that divide by n; b holds
 their coefficients; and RSS is ‖y − ȳ − Zb‖². With weights, means and sums are weighted and n is the sum of the weights.
-With `scale=False` the columns are only centred.
+With `scale=False` the columns are only centred. The data may come in chunks, as for `lm`.
 """
 
 from collections.abc import Sequence
