@@ -21,10 +21,6 @@ ABSORBED_ROUNDING = 1e-9  # of a leverage that went through that inverse
 UPDATED_ROUNDING = 1e-10  # of a leverage that was not computed from the model's own solution
 
 
-def full_leverage(fit: Fit) -> float:
-    return 1 - ABSORBED_ROUNDING if fit.absorbed else FULL_LEVERAGE
-
-
 def press_is_quick(fit: Fit) -> bool:
     levels = sorted(map(len, fit.absorbed.groups)) if fit.absorbed else []
     return fit.nobs <= PRESS_ROWS and sum(levels[:-1]) <= PRESS_LEVELS
@@ -39,7 +35,7 @@ def leverage(fit: Fit, sample: Sample) -> np.ndarray:
             hat *= problem.weights
     if fit.absorbed:
         hat += sample.frame.absorber.leverage
-    hat[hat > full_leverage(fit)] = 1.0
+    hat[hat > (1 - ABSORBED_ROUNDING if fit.absorbed else FULL_LEVERAGE)] = 1.0
     hat[~problem.used] = np.nan
     return hat
 

@@ -6,9 +6,9 @@ by construction. Those directions are found among the ones that the meat lacks, 
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,11 +18,19 @@ from linmod.fit.clusters import Way, nested_in
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.fit.jackknife import without_each_cluster
-from linmod.fit.leverage import FULL_LEVERAGE, full_leverage
+from linmod.fit.leverage import FULL_LEVERAGE, leverage, orthonormal_rows
 from linmod.fit.sample import Sample
-from linmod.frames.factor import Factor, cells_of
+from linmod.fit.scores import (
+    add_scores,
+    cluster_labels,
+    is_counted,
+    products_rounding,
+    scores_by_cell,
+    summed,
+    weighted_products,
+)
 from linmod.frozen import Frozen
-from linmod.solve.design import Rows
+from linmod.solve.triangle import column_squares
 
 POWERS = {"HC2": 1, "HC3": 2, "HC4": 4}  # of 1 − leverage, which divides each squared residual; for HC4, the most
 # These two are shares of the meat's largest eigenvalue.
@@ -60,7 +68,7 @@ def around(meat: Meat, fit: Fit, recipe: Callable[[Fit], Covariance]) -> Covaria
     scaled = directions * np.sqrt(abs(sizes))
     if len(meat.clusters) < 2 and (sizes > SUSPECT * largest).all():
         return named(fit.solution.root @ scaled, meat.df)
-    real, blind = abs(sizes) > ROUNDING * largest, meat.blind()
+    real, blind = abs(sizes) > max(ROUNDING, products_rounding(fit)) * largest, meat.blind()
     negative = scaled[:, real & (sizes < 0)]
     unknown = fit.sigma * np.hstack([blind * BLIND**0.5, directions[:, ~real] * EMPTY**0.5])
     positive = scaled[:, real & (sizes > 0)]
@@ -90,14 +98,6 @@ def _explain_losses(fit: Fit, covariance: Covariance, is_blind: bool, unit: str)
     warn(f"The robust covariance gives no standard error or p-value for {names}: {cause}. The other rows hold.")
 
 
-def _weighted_blocks(fit: Fit, sample: Sample) -> Iterator[tuple[Rows, np.ndarray, np.ndarray]]:
-    """Rows, their columns and their residuals, times the root of the weights, and zero where they are not used."""
-    problem = sample.problem
-    for rows, block in problem.blocks(problem.augmented, fit.triangle.shift):
-        block = problem.weigh(rows, block)
-        yield rows, block[:-1], block[-1] - fit.solution.beta @ block[:-1]
-
-
 def _by_row(fit: Fit, kind: str) -> Meat:
     meat = fit.merged(functools.partial(_row_meat, fit, kind), np.add)
     scale = fit.nobs / fit.df_residual if kind == "HC1" and fit.df_residual else 1.0
@@ -109,34 +109,40 @@ def blind_in_rows(fit: Fit) -> np.ndarray:
 
 
 def _row_meat(fit: Fit, kind: str, sample: Sample) -> np.ndarray:
-    meat = np.zeros((fit.solution.rank,) * 2)
-    for rows, block, size in _weighted_blocks(fit, sample):
-        scores = fit.solution.root.T @ block
-        if kind in POWERS:
-            hat = np.einsum("ij,ij->j", scores, scores)
-            if fit.absorbed:
-                hat += sample.frame.absorber.leverage[rows]
-            power = np.minimum(POWERS[kind], hat * fit.nobs / max(fit.rank, 1)) if kind == "HC4" else POWERS[kind]
-            size = size / np.where(hat > full_leverage(fit), np.inf, 1 - hat) ** (power / 2)
-        scores *= size
+    problem, root = sample.problem, fit.solution.root
+    if is_counted(fit) or fit.absorbed:
+        with np.errstate(invalid="ignore", over="ignore"):
+            sizes = problem.weigh(slice(None), fit.residuals_of(sample))
+            sizes = _enlarged(sizes, leverage(fit, sample), fit, kind) if kind in POWERS else sizes
+            return weighted_products(fit, sample, root, [sizes**2])[0]
+    meat = np.zeros((fit.rank, fit.rank))
+    for rows, block in problem.blocks(problem.augmented, fit.triangle.shift):  # one pass gives all three
+        problem.weigh(rows, block)
+        scores, sizes = root.T @ block[:-1], block[-1] - fit.solution.beta @ block[:-1]
+        scores *= _enlarged(sizes, column_squares(scores), fit, kind) if kind in POWERS else sizes
         meat += scores @ scores.T
     return meat
 
 
+def _enlarged(residuals: np.ndarray, hat: np.ndarray, fit: Fit, kind: str) -> np.ndarray:
+    power = np.minimum(POWERS[kind], hat * fit.nobs / max(fit.rank, 1)) if kind == "HC4" else POWERS[kind]
+    return residuals / np.where(hat > FULL_LEVERAGE, np.inf, 1 - hat) ** (power / 2)
+
+
 def _rows_of_full_leverage(fit: Fit, sample: Sample) -> np.ndarray:
-    blocks = (fit.solution.root.T @ block for _, block, _ in _weighted_blocks(fit, sample))
-    full = [rows[:, np.einsum("ij,ij->j", rows, rows) > FULL_LEVERAGE] for rows in blocks]
-    return np.hstack([np.empty((fit.solution.rank, 0)), *full])
+    """What absorbed factors help to fit exactly is not among the directions of the columns."""
+    alone = np.empty(0, np.intp) if fit.absorbed else np.flatnonzero(leverage(fit, sample) == 1)
+    return orthonormal_rows(fit, sample, alone)
 
 
 def _by_cluster(fit: Fit, kind: str, ways: Sequence[Way]) -> Meat:
     """Each way adds its meat, and each pair takes away that of its crossing, which was counted twice; and so on."""
     columns = [name for way in ways for name in way.node.names()]
-    cells = fit.merged(functools.partial(_sums_by_cell, fit, ways), _added, columns)
+    cells = fit.merged(functools.partial(scores_by_cell, fit, ways), add_scores, columns)
     meat, searches, counts = np.zeros((fit.solution.rank,) * 2), [], []
     for size in range(1, len(ways) + 1):
         for chosen in itertools.combinations(range(len(ways)), size):
-            sums = cells if size == len(ways) else _summed(cells, chosen)
+            sums = cells if size == len(ways) else summed(cells, chosen)
             if len(sums) < 2:
                 raise DataError(
                     f"The rows of the fit are all in one cluster of {ways[chosen[0]].label}. Two or more are needed."
@@ -171,44 +177,6 @@ def _df_beside_clusters(fit: Fit, ways: Sequence[Way]) -> int:
     return max(fit.nobs - fit.solution.rank - 1 - sum(len(groups) - 1 for groups in counted), fit.df_residual)
 
 
-def _added(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    both = pd.concat([earlier, later])
-    return _summed(both, range(both.index.nlevels))
-
-
-def _summed(sums: pd.DataFrame, levels: Sequence[int]) -> pd.DataFrame:
-    return sums.groupby(level=list(levels) if len(levels) > 1 else levels[0], sort=False).sum()
-
-
-def _sums_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFrame:
-    """The scores of each combination of clusters that occurs, under its labels."""
-    groups = [way.groups(sample, in_chunks=not fit.rows.in_memory) for way in ways]
-    codes, labels = _cells(groups, [_labels(fit, own) for own in groups])
-    sums = np.zeros((sample.design.width, max(len(labels), 1)))
-    for rows, block, residuals in _weighted_blocks(fit, sample):
-        block *= residuals
-        for total, column in zip(sums, block):
-            np.add.at(total, codes[rows], column)
-    present = np.bincount(codes[sample.problem.used_rows]).nonzero()[0]
-    return pd.DataFrame(sums.T[present], labels[present], copy=False)
-
-
-def _labels(fit: Fit, groups: Factor) -> pd.Index:
-    """Chunks must agree on them. In memory numbers will do, which is far quicker for many."""
-    count = len(groups.levels)
-    return pd.RangeIndex(count) if fit.rows.in_memory else pd.Index(list(groups.levels), dtype=object)
-
-
-def _cells(groups: list[Factor], labels: list[pd.Index]) -> tuple[np.ndarray, pd.Index]:
-    """Each row's cell, and the cells' labels. A row that has no cluster is not used, so any cell will do."""
-    if len(groups) == 1:
-        return np.maximum(groups[0].codes, 0, dtype=np.intp), labels[0]
-    codes, some_row = cells_of((group.codes.clip(0) for group in groups), len(groups[0]))
-    levels: Any = [own if len(own) else pd.Index([""], dtype=object) for own in labels]
-    own_codes: Any = [group.codes[some_row].clip(0) for group in groups]
-    return codes, pd.MultiIndex(levels, own_codes)
-
-
 def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) -> np.ndarray:
     """Of the directions that a meat nearly lacks, those that are zero outside one cluster.
 
@@ -219,22 +187,17 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
     suspects = directions[:, sizes <= SUSPECT * max(sizes.max(initial=0.0), fit.mse)]
     if not suspects.size:
         return suspects
-    marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels) - 0.5, labels)
+    marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels), labels)
     task = functools.partial(_moments_of_marks, fit, way, marks, fit.solution.root @ suspects)
     zeroth, first, second = fit.merged(task, np.add, way.node.names())
     basis = np.linalg.inv(np.linalg.cholesky(zeroth)).T  # rounding has left the suspects not quite orthonormal
     means, directions = np.linalg.eigh(basis.T @ first @ basis)
     directions = basis @ directions
     variances = np.einsum("ij,ij->j", directions, second @ directions) - means**2
-    return suspects @ directions[:, variances < WITHIN_ONE_CLUSTER]
+    return suspects @ directions[:, variances < max(WITHIN_ONE_CLUSTER, products_rounding(fit))]
 
 
 def _moments_of_marks(fit: Fit, way: Way, marks: pd.Series, directions: np.ndarray, sample: Sample) -> np.ndarray:
     groups = way.groups(sample, in_chunks=not fit.rows.in_memory)
-    mark = groups.look_up(marks.reindex(_labels(fit, groups), fill_value=0.0).to_numpy(), 0.0)
-    moments = np.zeros((3, directions.shape[1], directions.shape[1]))
-    for rows, block, _ in _weighted_blocks(fit, sample):
-        plain = directions.T @ block
-        marked = plain * mark[rows]
-        moments += [plain @ plain.T, marked @ plain.T, marked @ marked.T]
-    return moments
+    mark = groups.look_up(marks.reindex(cluster_labels(fit, groups), fill_value=0.0).to_numpy(), 0.0)
+    return weighted_products(fit, sample, directions, [np.ones(len(mark)), mark, mark**2])

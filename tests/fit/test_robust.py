@@ -10,6 +10,8 @@ from samples import simulated
 from scipy import stats
 
 from linmod import LinmodError, LinmodWarning, anova, compare, lm
+from linmod.fit import scores
+from linmod.solve.design import Design
 
 FORMULAS = ["y ~ x + m + a", "y ~ 0 + x + b + offset(z)", "y ~ x + z + I(x - z)"]
 
@@ -221,3 +223,18 @@ def test_labels_that_are_no_longer_used_stay_out_of_a_pickle(d):
     assert b"patient" in pickle.dumps(fit)
     assert b"patient" not in pickle.dumps(fit.robust())
     assert b"patient" not in pickle.dumps(fit.robust(cluster=d.k.to_numpy()))
+
+
+@pytest.mark.filterwarnings("ignore:The robust covariance gives no")
+@pytest.mark.parametrize("options", [{"type": "HC1"}, {"type": "HC3"}, {"cluster": "g"}, {"cluster": "k + a"}])
+@pytest.mark.parametrize("in_chunks", [False, True])
+def test_counting_a_wide_factor_gives_what_its_columns_give(monkeypatch, options, in_chunks):
+    data = simulated(1200).assign(g=(np.arange(1200) % 60).astype(str), t=2000 + np.arange(1200) / 99)
+    data.loc[5, ["g", "w", "m"]] = "alone", 1.0, 0.5
+    given = (lambda: iter([data[:700], data[700:]])) if in_chunks else data
+    fit = lm("y ~ m + t + factor(g)", given, weights="w")
+    assert scores.products_rounding(fit._fit) > 0
+    counted = fit.robust(**options).vcov()
+    monkeypatch.setattr(Design, "_worth_counting", lambda *_: False)
+    monkeypatch.setattr(scores, "MANY_LEVELS", np.inf)
+    np.testing.assert_allclose(counted, fit.robust(**options).vcov(), 1e-7, 1e-10)
