@@ -64,6 +64,14 @@ class TrainingSets(Frozen):
     def standardised(self) -> Self:
         return self if self.is_standardised else self.with_spread(np.ones((len(self), 1)))
 
+    def with_lengths(self) -> Self:
+        """The same columns, with their lengths for spreads. Without an intercept, the two can be far apart."""
+        if self.centre.any():
+            return self
+        squares = _times(np.square(self.keep)[:, None], np.square(self.blocks[:, 1:-1]).swapaxes(1, 2))[:, 0]
+        lengths = np.where(self.inverse_scale != 0, np.sqrt(squares) * self.inverse_scale, 1.0)
+        return replace(self, spread=lengths, noise=self.noise * self.spread / lengths)
+
     def unscaled(self) -> Self:
         """With the columns in the user's units."""
         varies = self.inverse_scale != 0

@@ -213,3 +213,12 @@ def test_pca_rebuilds_the_correlations(problem):
     frame = problem[0].assign(ramp=np.arange(len(problem[0])))
     correlations = linmod.pca(frame).correlations
     assert_allclose(correlations @ correlations.T, frame.corr(), atol=1e-10)
+
+
+def test_the_wide_lasso_is_optimal_far_from_zero_without_an_intercept():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40, 600)) * 10 ** rng.uniform(-5, 0, 600) + rng.choice([0, 100], 600)
+    y = 1 + rng.normal(size=40)
+    path = linmod.lasso("y ~ . - 1", pd.DataFrame(x).add_prefix("x").assign(y=y))
+    gradients = (y - path.coefs.to_numpy() @ x.T) @ (x / x.std(axis=0)) / 40
+    assert (abs(gradients).max(axis=1) <= path.coefs.index * (1 + 1e-7)).all()

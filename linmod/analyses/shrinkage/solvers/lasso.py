@@ -123,8 +123,8 @@ def _anchors(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Screen:
     """Checks a round against all the columns of wide data: roughly, then exactly where that is close.
 
-    The rough check takes a few points, in single precision. A column has unit length, so at a point between them its
-    gradient can be larger only by as much as the residual strays from the line between theirs.
+    The rough check takes a few points, in single precision. At a point between them, a gradient can be larger only by
+    the distance from the residual to the line between theirs.
     """
 
     def __init__(self, sets: TrainingSets, weights: np.ndarray) -> None:

@@ -36,6 +36,7 @@ class Penalised(Frozen):
     @classmethod
     def of(cls, given: TrainingSets, factors: np.ndarray) -> Penalised:
         """`factors` has one value for each column, or a single 1."""
+        given = given.with_lengths()
         sets, free = given.standardised(), np.flatnonzero(factors == 0)
         rank, inverse = np.zeros(len(sets), int), np.zeros((*sets.y.shape, 0))
         if len(free):
