@@ -1,4 +1,4 @@
-"""Groups, chunks, Dask and other frames."""
+"""Groups, chunks, Dask, lazy tables and other frames."""
 
 import contextlib
 import functools
@@ -7,6 +7,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 from unittest import mock
 
 import dask
@@ -22,17 +23,56 @@ from linmod import lm, lm_by
 TEN, FIFTEEN = sum_formula(10), sum_formula(15)
 PEAK = """
 import re, linmod
-from benchmarks.harness import numeric_frame
-linmod.lm({formula!r}, lambda: (numeric_frame(500_000, 10, seed=i) for i in range({chunks})))
+{imports}
+assert linmod.lm({formula!r}, {data}).nobs == {rows}
 print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) // 1024)
 """
+LAZY = {
+    "polars `LazyFrame`": ("polars", "scan_parquet"),
+    "DuckDB relation": ("duckdb", "read_parquet"),
+    "Arrow dataset": ("pyarrow.dataset", "dataset"),
+}
+
+
+def peak_of(imports, data, rows):
+    """The megabytes of a whole process that fits some data. Linux only."""
+    code = PEAK.format(imports=imports, formula=TEN, data=data, rows=rows)
+    return int(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def peak_memory():
-    """Of a whole process that makes each chunk afresh. Linux only."""
-    codes = [PEAK.format(formula=TEN, chunks=chunks) for chunks in (200, 20)]
-    large, small = (int(subprocess.check_output([sys.executable, "-c", code])) for code in codes)
+    """Each chunk is made afresh."""
+    imports = "from benchmarks.harness import numeric_frame"
+    data = "lambda: (numeric_frame(500_000, 10, seed=i) for i in range({}))"
+    large, small = (peak_of(imports, data.format(chunks), chunks * 500_000) for chunks in (200, 20))
     return f"; peak {large} MB, and {small} MB for 10 million rows"
+
+
+def lazy_row(name, folder):
+    """The time is that of the whole process too."""
+    (module, call), path, peaks = LAZY[name], f"{folder}/rows.parquet", []
+
+    def write():
+        numeric_frame(6_000_000, 10).to_parquet(path, index=False)
+
+    def fit(_):
+        peaks.append(peak_of(f"import {module}", f"{module}.{call}([{path!r}] * 100)", 600_000_000))
+        return peaks
+
+    title = f"600 million lazy rows × 10, {name} (one Parquet file, 100 times)"
+    return Row(title, write, fit, remark=lambda: f"; peak {max(peaks):,} MB")
+
+
+def polars_row():
+    frame = functools.cache(lambda: numeric_frame(2_000_000, 15))
+    converted = functools.cache(lambda: pl.from_pandas(frame()))  # in the first run, which is not the best
+    return Row(
+        "Table of coefficients from polars, 2 million × 15",
+        frame,
+        lambda _: lm(FIFTEEN, converted()).summary().to_frame()[["estimate", "std_error"]],
+        {"polars-ds": ("table", FIFTEEN)},
+        goal=2,
+    )
 
 
 def partition(seed):
@@ -83,6 +123,10 @@ def rows():
         # A cluster sets limits on threads and memory in our environment, which would slow every later peer.
         stack.enter_context(mock.patch.dict(os.environ))
         yield dask_row(stack)
+    if sys.platform == "linux":
+        with tempfile.TemporaryDirectory() as folder:
+            yield from (lazy_row(name, folder) for name in LAZY)
+    yield polars_row()
     for name, convert in {"polars": pl.from_pandas, "Arrow": pa.table}.items():
         yield Row(
             f"{name} input, 2 million × 15",

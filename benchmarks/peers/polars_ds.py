@@ -29,6 +29,12 @@ def summary(frame, formula, slope):
     return work
 
 
+def table(frame, formula):
+    """Estimates and their errors, with the intercept moved to the first row."""
+    frame = pl.from_pandas(frame)
+    return lambda: report(frame, formula)["beta", "std_err"].to_numpy()[range(-1, len(terms(formula)))]
+
+
 def hc3(frame, formula):
     """It has no fitted model to start from, so the fit is timed too."""
     frame = pl.from_pandas(frame)

@@ -18,7 +18,8 @@ def order_by_value(table: Table, keys: Sequence[str]) -> tuple[np.ndarray, bool]
     tied, groups = order.copy(), np.zeros_like(order)
     for column in _sort_columns(table, keys):
         rows = order[tied]
-        ranks = np.lexsort((column[rows], groups))
+        ranks = column[rows].argsort()
+        ranks = ranks[groups[ranks].argsort(kind="stable")]
         order[tied] = rows = rows[ranks]
         starts = np.ones(len(tied) + 1, dtype=bool)
         starts[1:-1] = (column[rows[1:]] != column[rows[:-1]]) | (groups[1:] != groups[:-1])

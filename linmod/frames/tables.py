@@ -13,6 +13,7 @@ from linmod.errors import DataError
 from linmod.frames.arrow import from_dictionary, plain_array, plain_frame, plain_series, plain_table, saved_by_pandas
 
 TOP_ROWS = 20
+DIGITS = 14  # of a decimal, which survive a cast to float64 and a product
 
 
 class Table(Protocol):
@@ -53,13 +54,14 @@ def as_table(data: Any) -> Table:
         return NarwhalsTable(frame.clone())
     way_out = " Read a file with pd.read_csv first." if isinstance(data, str) else ""
     if hasattr(data, "collect") or hasattr(data, "compute"):
-        way_out = " Only lm takes a Dask frame. Bring the rows into memory first, with .compute() or .collect()."
+        way_out = " Only lm, the paths and pca take a Dask frame. Bring the rows into memory first, with .compute()."
     elif (
         hasattr(data, "__next__") or callable(data) or (isinstance(data, list) and data and hasattr(data[0], "columns"))
     ):
-        way_out = " Only lm takes chunks, from a function that returns a fresh iterator of frames at each call."
+        way_out = " Only lm, the paths and pca take chunks, from a function that returns a fresh iterator of frames."
     raise DataError(
-        f"data must be a pandas, polars or Arrow table, or a dict of columns; got {type(data).__name__}.{way_out}"
+        "data must be a pandas, polars or Arrow table, a DuckDB relation, an Arrow dataset or a dict of columns; "
+        f"got {type(data).__name__}.{way_out}"
     )
 
 
@@ -168,6 +170,8 @@ class NarwhalsTable:
 
     def numbers(self, position: int) -> np.ndarray | None:
         column = self.frame.get_column(self.keys[position])
+        if column.dtype == nw.Decimal:
+            return _from_decimals(column)
         return column.to_numpy() if column.dtype in (nw.Float64, nw.Float32) else None
 
     def detach(self) -> bool:
@@ -212,6 +216,12 @@ def _own(values: Any) -> Any:
     return values.copy() if hasattr(values, "copy") else values
 
 
+def _from_decimals(column: Any) -> np.ndarray | None:
+    """The nearest floats, which a cast may miss by a bit, without a Python object for each. None if they are long."""
+    values, scale = column.cast(nw.Float64).to_numpy(), column.dtype.scale
+    return None if scale > DIGITS or (abs(values) >= 10.0 ** (DIGITS - scale)).any() else values.round(scale)
+
+
 def _from_narwhals(column: Any, *, declared: bool = False) -> pd.Series:
     """Through NumPy, so that polars needs no pyarrow, and with text as codes, so that no string is copied."""
     dtype, zone = column.dtype, getattr(column.dtype, "time_zone", None)
@@ -223,6 +233,8 @@ def _from_narwhals(column: Any, *, declared: bool = False) -> pd.Series:
         return pd.Series(pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy()))
     if column.implementation.is_pyarrow():
         array = plain_array(column.to_native())
+        if pa.types.is_union(array.type):  # which has no NumPy form
+            return pd.Series(pd.arrays.ArrowExtensionArray(array))
         return from_dictionary(array, declared=declared) if dtype == nw.Categorical else array.to_pandas()
     if dtype.is_nested() or dtype in (nw.Decimal, nw.Unknown):
         return pd.Series(column.to_list(), dtype=object)
