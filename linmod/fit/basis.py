@@ -12,6 +12,7 @@ from linmod.fit.sample import Sample
 from linmod.frozen import Frozen
 from linmod.solve.design import block_length, slices
 from linmod.solve.products import cross_products
+from linmod.solve.routes import triangulate
 
 IN_SPAN = 1e-7  # the share of a column that rounding may leave outside
 MANY_LEVELS = 48  # columns of factors, beyond which their codes are quicker to use than the basis
@@ -46,9 +47,9 @@ class Basis(Frozen):
 
     @cached_property
     def _from_design(self) -> bool:
-        """Whether to work on X, and rotate the result. Only a fit on the fast route can afford that."""
+        """Whether to work on X, and rotate the result."""
         levels = sum(len(piece.columns) for piece in self.sample.design.coded)
-        return self.fit.triangle.squared and (levels > MANY_LEVELS or self.fit.rank * self.fit.nobs > HELD)
+        return levels > MANY_LEVELS or self.fit.rank * self.fit.nobs > HELD
 
     def _by_row(self, values: np.ndarray) -> np.ndarray:
         """For every row of the data, with zero where it is not used."""
@@ -98,8 +99,14 @@ class Basis(Frozen):
         if self._from_design:
             problem, root, further = self.sample.problem, self.fit.solution.root, self._by_row(weights)
             both = further if problem.row_weights is None else further * problem.row_weights
-            products = cross_products(replace(problem, weights=both))[:-1, :-1]
-            return root.T @ products @ root
+            if self.fit.triangle.squared:
+                return root.T @ cross_products(replace(problem, weights=both))[:-1, :-1] @ root
+            # The cross-products of these columns would cost digits.
+            triangle = triangulate(replace(problem, weights=both, used=both > 0))
+            rows = triangle.r[:, :-1].copy()
+            rows[0] = triangle.first_row(self.fit.triangle.shift)[:-1]
+            rotated = rows @ root
+            return rotated.T @ rotated
         total, roots = np.zeros((self.fit.rank, self.fit.rank)), np.sqrt(weights, dtype=float)
         for part, block in self.blocks():
             weighted = block * roots[part]

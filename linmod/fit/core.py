@@ -17,6 +17,7 @@ from linmod.fit.distributions import divide, t_tails
 from linmod.fit.sample import Sample, learn
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.frame import numeric
+from linmod.formula.limits import MAX_COLUMNS
 from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
 from linmod.frames.source import Source
@@ -287,7 +288,7 @@ class Fit(OnRows):
         """Some of the terms on exactly the same rows, from the triangle unless dropping a term recodes another."""
         old = self.blueprint
         spec = replace(old.spec, terms=old.terms.keep(terms))
-        blueprint = plan(spec, old.learned, old.types, old.shapes, first=False)
+        blueprint = plan(spec, old.learned, old.types, old.shapes, max_columns=max(old.width, MAX_COLUMNS), first=False)
         fit = Fit(blueprint, self.rows.under(blueprint), self.solution, self.dropped, weightless=self.weightless)
         if self.absorbed and fit.rows.in_memory:  # their effects change with the terms
             return fit_sample(fit.rows.sample("A submodel"))

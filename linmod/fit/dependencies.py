@@ -3,6 +3,8 @@
 import numpy as np
 
 from linmod.fit.linear import shifted
+from linmod.solve.design import as_run, slices
+from linmod.solve.panels import PANEL
 from linmod.solve.solution import Solution
 from linmod.solve.triangle import DATA_NOISE, TINY
 
@@ -64,18 +66,47 @@ def independent(solution: Solution, rows: np.ndarray) -> tuple[np.ndarray, np.nd
 def echelon(matrix: np.ndarray, width: int, noise: float = NOISE) -> tuple[np.ndarray, np.ndarray]:
     """Gauss-Jordan in place on the first `width` columns, of entries near 1. Gives the pivot rows and columns."""
     # Of equal pivots the last is taken, which keeps a factor's rows sparse.
-    free, rows, columns = np.linspace(1, 1 + TIE_BREAK, len(matrix)), [], []
-    for j in range(width if len(matrix) else 0):
+    free = np.linspace(1, 1 + TIE_BREAK, len(matrix))
+    if not len(matrix) or width <= PANEL:
+        pivots = _eliminate(matrix, width if len(matrix) else 0, free, noise)
+    else:
+        pivots = {}
+        for part in slices(width, PANEL // 4):
+            pivots |= _eliminate_panel(matrix, part, free, noise)
+    reduced = matrix[list(pivots.values())]
+    reduced[abs(reduced) < noise / 10] = 0.0
+    return reduced, np.array(list(pivots), dtype=np.intp)
+
+
+def _eliminate(
+    matrix: np.ndarray, width: int, free: np.ndarray, noise: float, *, record: bool = False
+) -> dict[int, int]:
+    """The pivot row of each column that has one. The `record` of what was done with it stands `width` further on."""
+    pivots = {}
+    for j in range(width):
         column = matrix[:, j].copy()
-        row = (abs(column) * free).argmax()
+        row = int((abs(column) * free).argmax())
         if abs(column[row]) * free[row] <= noise:
             continue
+        if record:
+            matrix[row, width + j] = 1.0
         matrix[row] /= column[row]
         column[row] = free[row] = 0.0
         if len(others := (abs(column) > DATA_NOISE).nonzero()[0]):
             matrix[others] -= column[others, None] * matrix[row]
-        rows.append(row)
-        columns.append(j)
-    reduced = matrix[rows]
-    reduced[abs(reduced) < noise / 10] = 0.0
-    return reduced, np.array(columns, dtype=np.intp)
+        pivots[j] = row
+    return pivots
+
+
+def _eliminate_panel(matrix: np.ndarray, part: slice, free: np.ndarray, noise: float) -> dict[int, int]:
+    """Some columns on their own. One product then does to the others what was done to these."""
+    size = part.stop - part.start
+    panel = np.hstack([matrix[:, part], np.zeros((len(matrix), size))])
+    pivots = _eliminate(panel, size, free, noise, record=True)
+    rows, record = list(pivots.values()), panel[:, size:][:, list(pivots)]
+    used, touched = matrix[rows], record.any(axis=1).nonzero()[0]
+    matrix[rows] = 0.0
+    for some in slices(len(touched), PANEL):
+        matrix[as_run(touched[some])] += record[touched[some]] @ used
+    matrix[:, part] = panel[:, :size]
+    return {part.start + j: row for j, row in pivots.items()}

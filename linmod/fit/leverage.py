@@ -6,12 +6,11 @@ import operator
 import numpy as np
 
 from linmod.fit.core import Fit
-from linmod.fit.covariance import Covariance
 from linmod.fit.digest import Digest
-from linmod.fit.linear import over_design
 from linmod.fit.refusals import require_least_squares
 from linmod.fit.sample import Sample
-from linmod.solve.design import as_run, subtract
+from linmod.solve.design import as_run
+from linmod.solve.images import images_at, squared_lengths
 
 FULL_LEVERAGE = 1 - 1e-12  # beyond which a leverage is 1 up to rounding
 ONE_ROW_OUT = "a formula for least squares without one row"
@@ -29,7 +28,7 @@ def press_is_quick(fit: Fit) -> bool:
 def leverage(fit: Fit, sample: Sample) -> np.ndarray:
     """The diagonal of the hat matrix, exactly 1 where a row alone determines a coefficient; NaN in unused rows."""
     problem = sample.problem
-    hat = over_design(fit.solution, sample.design, Covariance(fit.solution.root, fit.df_residual))[1]
+    hat = squared_lengths(sample.design, fit.solution.shift, fit.solution.root)
     if problem.weights is not None:
         with np.errstate(invalid="ignore"):
             hat *= problem.weights
@@ -43,8 +42,7 @@ def leverage(fit: Fit, sample: Sample) -> np.ndarray:
 def orthonormal_rows(fit: Fit, sample: Sample, rows: np.ndarray) -> np.ndarray:
     """Some rows, transposed, of an orthonormal basis of the weighted design."""
     run = as_run(rows)
-    block = subtract(sample.design.block(run), fit.solution.shift)
-    return fit.solution.root.T @ sample.problem.weigh(run, block)
+    return sample.problem.weigh(run, images_at(sample.design, fit.solution.shift, fit.solution.root, run))
 
 
 def left_out(residuals: np.ndarray, hat: np.ndarray, rounding: float = 0.0) -> np.ndarray:

@@ -7,11 +7,14 @@ import numpy as np
 from linmod.errors import warn
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
-from linmod.solve.design import Design
+from linmod.solve.design import Design, block_length, slices, subtract
+from linmod.solve.images import row_images, squared_lengths
+from linmod.solve.panels import back_substitute, times
 from linmod.solve.solution import Solution
 from linmod.solve.triangle import FACTORISATION_NOISE, upper
 
 ESTIMABLE = 1e-8  # the cosine, between a row of L and a dependency, up to which they are orthogonal
+SUSPECT = 1e-3  # the share of that cosine, along a mixture of the dependencies, beyond which a row is looked into
 CANCELLED = 1e-14  # what rounding leaves of a sum, as a share of its parts
 FLAT_FIT = 1e-24  # the share of the RSS below which the model's sum of squares is rounding
 PERFECT = 1e-30  # R's share of the fit's sum of squares, below which an RSS is rounding
@@ -55,7 +58,7 @@ def estimable_span(solution: Solution, rows: np.ndarray) -> np.ndarray:
 def _sizes(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
     """The size of each column, and how far a unit row may stray along each dependency."""
     triangle = solution.triangle
-    norms, level = np.linalg.norm(triangle.r[:, :-1], axis=0), abs(solution.shift) * triangle.weight_sum**0.5
+    norms, level = np.sqrt(triangle.squares[:-1]), abs(solution.shift) * triangle.weight_sum**0.5
     norms = np.where(norms > FACTORISATION_NOISE * level, norms, np.where(level > 0, level, triangle.weight_sum**0.5))
     null = solution.null_space
     # A dependency is no more exact than the data: a column constant to 12 digits has lost them, and twins are rounded.
@@ -82,7 +85,7 @@ def estimate(fit: Fit, rows: np.ndarray, *, check: bool = True) -> Estimates:
     moved = shifted(solution, rows)
     possible = estimable(solution, moved) if check else np.ones(len(rows), dtype=bool)
     value = moved @ solution.beta + (rows[:, 0] * fit.triangle.shift[-1] if fit.terms.intercept else 0.0)
-    images = moved @ fit.covariance.root
+    images = times(moved, fit.covariance.root)
     value[~possible], images[~possible] = np.nan, np.nan
     return Estimates(value, images, possible, fit.covariance.std_errors(images), fit.covariance.df_of(images))
 
@@ -90,25 +93,37 @@ def estimate(fit: Fit, rows: np.ndarray, *, check: bool = True) -> Estimates:
 def over_design(
     solution: Solution, design: Design, covariance: Covariance | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row x of a design, block by block: x'β, its variance (or else zero), and whether it is estimable."""
-    value = np.empty(design.n)
-    squares = np.zeros(design.n)
-    possible = np.ones(design.n, dtype=bool)
-    singular = solution.rank < design.width
-    if covariance is None and not singular:
-        value = design.dot(solution.beta, solution.shift)
-    else:
-        both = np.vstack([solution.beta, *([covariance.root.T] if covariance else [])])
-        with np.errstate(invalid="ignore", over="ignore"):
-            for rows, block in design.blocks(solution.shift):
-                images = both @ block
-                value[rows] = images[0]
-                if covariance:
-                    squares[rows] = covariance.variances(images[1:].T)
-                if singular:
-                    possible[rows] = estimable(solution, block.T)
+    """For each row x of a design: x'β, its variance (or else zero), and whether it is estimable."""
+    value = design.dot(solution.beta, solution.shift)
     value += solution.triangle.shift[-1]
-    return value, squares, possible
+    if covariance is None:
+        squares = np.zeros(design.n)
+    elif covariance.negative or covariance.unknown:
+        squares = np.empty(design.n)
+        with np.errstate(invalid="ignore", over="ignore"):
+            for rows, found in row_images(design, solution.shift, covariance.root):
+                squares[rows] = covariance.variances(found)
+    else:
+        squares = squared_lengths(design, solution.shift, covariance.root)
+    return value, squares, _estimable_rows(solution, design)
+
+
+def _estimable_rows(solution: Solution, design: Design) -> np.ndarray:
+    """Two mixtures of the dependencies clear most rows, with no factor expanded. The others are checked in full."""
+    possible = np.ones(design.n, dtype=bool)
+    if solution.rank == design.width:
+        return possible
+    norms, tolerance = _sizes(solution)
+    angles = np.arange(len(tolerance))
+    with np.errstate(invalid="ignore", over="ignore"):
+        allowed = SUSPECT * np.sqrt(design.squares(norms**-2.0, solution.shift))
+        for weights in (np.cos(angles), np.sin(2**0.5 * angles)):
+            possible &= ~(abs(design.dot(solution.null_space @ (weights / tolerance), solution.shift)) > allowed)
+        suspects = (~possible).nonzero()[0]
+        for part in slices(len(suspects), block_length(design.width)):
+            block = subtract(design.block(suspects[part]), solution.shift)
+            possible[suspects[part]] = estimable(solution, block.T)
+    return possible
 
 
 def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
@@ -120,10 +135,10 @@ def whiten(value: np.ndarray, root: np.ndarray) -> np.ndarray:
     scale = np.linalg.norm(root, axis=1)
     if not len(value) or len(value) > root.shape[1] or not (scale > 0).all():
         return np.full(value.shape, np.nan)
-    r = upper(root.T / scale)
+    r = upper(root.T / scale, overwrite=True)
     if abs(r.diagonal()).min() < FACTORISATION_NOISE:
         return np.full(value.shape, np.nan)
-    return np.linalg.solve(r.T, (value.T / scale).T)
+    return back_substitute(r.T[::-1, ::-1], (value.T / scale).T[::-1])[::-1]
 
 
 def is_perfect(fit: Fit) -> bool:

@@ -25,9 +25,11 @@ from linmod.formula.values import Matrix, Value
 from linmod.frames.factor import Factor
 from linmod.frozen import Frozen
 from linmod.solve.design import Origin
+from linmod.solve.panels import times
 from linmod.solve.solution import solve
 
 MAX_PARAMETERS = 25_000
+MAX_ENTRIES = 6000**2  # parameters × columns: some fifteen such arrays are held at once, which makes 4.5 GB
 type Cell = tuple[tuple[str, int], ...]
 
 
@@ -84,13 +86,17 @@ def overparametrise(fit: Fit) -> Overparametrised:
         return replace(full, rows=full.rows[:, 1:])
     twin, mixing = _twin(fit.blueprint)
     relations, norms = dependencies(fit.solution)
-    in_kept = relations @ mixing if twin.codings else relations
+    in_kept = times(relations, mixing) if twin.codings else relations
     units = _common_units(twin, np.linalg.norm(norms[fit.solution.kept, None] * in_kept, axis=0))
     own_units = np.where(mixing != 0, units, 0.0).max(axis=1, initial=0.0)
     own_units = np.where(own_units > 0, own_units, norms)
     kept_units = own_units[fit.solution.kept, None]
-    both = np.hstack([in_kept / units, relations / own_units]) * kept_units
+    both = np.hstack([in_kept, relations])
+    del mixing, in_kept, relations  # each is as large as the triangle
+    both /= np.concatenate([units, own_units])
+    both *= kept_units
     reduced, pivots = echelon(both, twin.width, noise := relation_noise(fit.solution))
+    del both
     rows = np.zeros((twin.width, fit.blueprint.width))
     rows[pivots] = reduced[:, twin.width :] * own_units / units[pivots, None]
     return Overparametrised(twin, rows, pivots, reduced[:, : twin.width], units, noise)
@@ -123,20 +129,17 @@ def _common_units(twin: Blueprint, sizes: np.ndarray) -> np.ndarray:
 def _twin(blueprint: Blueprint) -> tuple[Blueprint, np.ndarray]:
     """Z's blueprint, and A. A term that X does not span in full, such as C(a, poly, 1), keeps its own columns."""
     if not blueprint.codings:
+        _check_size(blueprint.width, blueprint.width)
         return blueprint, np.eye(blueprint.width)
     twin = _with_indicators(blueprint, [frozenset(blueprint.codings) & set(term) for term in blueprint.terms.terms])
-    if twin.width > MAX_PARAMETERS:
-        raise DataError(
-            f"With a parameter for every cell, this model has {twin.width:,}, and the limit for SAS's solution and "
-            f"types II and III is {MAX_PARAMETERS:,}. Drop the highest interactions, or use anova(type=1)."
-        )
+    _check_size(twin.width, blueprint.width)
     values, count = _probe(twin)
     x, z = (one.design(values, count).block().T for one in (blueprint, twin))
     scale = abs(x).max(axis=0)
     reduced, pivots = echelon(np.hstack([x / scale, z]), blueprint.width)
     mixing = np.zeros((blueprint.width, twin.width))
     mixing[pivots] = reduced[:, blueprint.width :] / scale[pivots, None]
-    outside = abs(x @ mixing - z).max(axis=0) > NOISE
+    outside = abs(times(x, mixing) - z).max(axis=0) > NOISE
     if not outside.any():
         return twin, mixing
     indicators, parts = [], [mixing[:, : int(blueprint.terms.intercept)]]
@@ -144,8 +147,17 @@ def _twin(blueprint: Blueprint) -> tuple[Blueprint, np.ndarray]:
         partial, sizes = outside[new.columns].any(), blueprint.sizes(old)
         indicators.append(old.indicators if partial else new.indicators)
         own = np.reshape(old.columns, sizes, order="F").ravel()
-        parts.append(np.eye(blueprint.width)[:, own] if partial else mixing[:, new.columns])
+        parts.append((np.arange(blueprint.width)[:, None] == own) if partial else mixing[:, new.columns])
     return _with_indicators(blueprint, indicators), np.hstack(parts)
+
+
+def _check_size(parameters: int, columns: int) -> None:
+    if parameters > (limit := min(MAX_PARAMETERS, MAX_ENTRIES // max(columns, 1))):
+        raise DataError(
+            f"With a parameter for every cell, this model has {parameters:,}, and the limit for SAS's solution and "
+            f"types II and III is {limit:,} for its {columns:,} columns. Drop the highest interactions, absorb a "
+            "wide factor as in y ~ x | g, or use anova(type=1)."
+        )
 
 
 def _with_indicators(blueprint: Blueprint, indicators: list[frozenset[str]]) -> Blueprint:

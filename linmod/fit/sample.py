@@ -15,7 +15,7 @@ from linmod.formula.frame import ModelFrame, is_missing, model_frame
 from linmod.formula.gaps import warn_of_gaps
 from linmod.formula.groups import check_spelling
 from linmod.formula.learned import Learned, Levels
-from linmod.formula.limits import MAX_COLUMNS, check_formula
+from linmod.formula.limits import MAX_COLUMNS, MAX_TERM_COLUMNS, check_formula
 from linmod.formula.spec import FitOptions, Spec, specify
 from linmod.formula.syntax import Node
 from linmod.formula.terms import refuse_absorbed
@@ -182,12 +182,12 @@ def describe(spec: Spec, source: Source) -> Sample:
     if response := spec.terms.response:  # it need not be numeric, but its missing values still drop rows
         variables = spec.terms.variables | {response.label: response}
         spec = replace(spec, terms=replace(spec.terms, response=None, variables=variables, echoed=False))
-    frame, learned = complete_frame(spec, source)
+    frame, learned = complete_frame(spec, source, MAX_TERM_COLUMNS)
     shapes = frame.shapes(spec.terms.predictors)
     for label, value in frame.values.items():
         if isinstance(value, Factor) and value.kind != "text":
             shapes[label] = Levels.of(value).unreduced()
-    return Sample(plan(spec, learned, frame.types, shapes), frame)
+    return Sample(plan(spec, learned, frame.types, shapes, max_columns=MAX_TERM_COLUMNS), frame)
 
 
 def complete_frame(

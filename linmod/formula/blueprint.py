@@ -15,7 +15,7 @@ from linmod.formula.contrasts import Coding, code, requested
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Shape, complete_rows, total_offset
 from linmod.formula.learned import Learned, Levels
-from linmod.formula.limits import MAX_COLUMNS, check_width, term_widths
+from linmod.formula.limits import MAX_COLUMNS, MAX_TERM_COLUMNS, check_width, term_widths
 from linmod.formula.origins import term_origins
 from linmod.formula.spec import Spec
 from linmod.formula.terms import Term, Terms
@@ -177,13 +177,19 @@ class Blueprint(Frozen):
         shared: dict[frozenset[str], Cells],
     ) -> list[Coded]:
         hosts: dict[frozenset[str], list[tuple[Layout, np.ndarray]]] = {}
+        holding: dict[str, list[frozenset[str]]] = defaultdict(list)
         for layout, columns in reversed(family):
             own = frozenset(layout.term).intersection(self.codings)
-            hosts.setdefault(next((host for host in hosts if own <= host), own), []).insert(0, (layout, columns))
+            host = next(filter(own.issubset, holding[min(own)]), own)
+            if host not in hosts:
+                for label in host:
+                    holding[label].append(host)
+            hosts.setdefault(host, []).insert(0, (layout, columns))
         pieces = []
         for host, members in hosts.items():
             if host not in shared:
-                shared[host] = Cells.of({label: categories(values[label]) for label in sorted(host)})
+                factors = {label: categories(values[label]) for label in sorted(host)}
+                shared[host] = Cells.of(factors, len(shared))
             table = shared[host].table(self.codings, [(layout.term, layout.indicators) for layout, _ in members])
             columns = np.concatenate([own for _, own in members])
             pieces.append(Coded(columns, _vectors(values, key), shared[host].of_rows, table))
@@ -247,7 +253,7 @@ def check_factors(spec: Spec, shapes: dict[str, Shape]) -> None:
         meant_as_text = node.kind == "call" and node.value in ("paste", "as.character")
         if levels.kind == "text" and not meant_as_text and (fault := levels.text.refusal()):
             raise DataError(f"Column {label!r} {fault}. If these are categories, write factor({label}).")
-        if levels.order != "value" and len(levels.names) <= MAX_COLUMNS:
+        if levels.order != "value" and len(levels.names) <= MAX_TERM_COLUMNS:
             warn_of_twins(label, levels.text)
 
 

@@ -19,6 +19,7 @@ type SchemeName = Literal["treatment", "sum", "helmert", "poly", "sas", "diff"]
 
 SCHEMES = choices(SchemeName)
 MAX_POLYNOMIAL_LEVELS = 500
+FEW_LEVELS = 100
 
 
 class Scheme(NamedTuple):
@@ -47,12 +48,15 @@ class Coding(Frozen):
             return self.custom[:, : len(self.suffixes)]
         if self.scheme == "poly":
             return orthonormal(np.arange(k) - (k - 1) / 2, np.ones(k), k)[0][1 : len(self.suffixes) + 1].T
-        return self.at(np.arange(k)).T
+        return self._worked_out(np.arange(k)).T
 
     def at(self, levels: np.ndarray) -> np.ndarray:
         """Contrasts × some levels. The whole matrix of a wide factor is large, and is not made for this."""
-        if self.custom is not None or self.scheme == "poly":
+        if self.custom is not None or self.scheme == "poly" or len(self.levels) <= FEW_LEVELS:
             return self.matrix[levels].T
+        return self._worked_out(levels)
+
+    def _worked_out(self, levels: np.ndarray) -> np.ndarray:
         own = self._own_levels[:, None]
         table = (own == levels).astype(float)
         if self.scheme == "sum":
@@ -73,6 +77,7 @@ class Coding(Frozen):
         """At most this share of the matrix is not zero."""
         return {"treatment": 1, "sas": 1, "sum": 2}.get(self.scheme, len(self.levels)) / len(self.levels)
 
+    @cached_property
     def sparse_matrix(self) -> sparse.csr_array:
         if self.density == 1:
             return sparse.csr_array(self.matrix)

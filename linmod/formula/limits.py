@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from linmod.formula.functions import FUNCTIONS, SIZES
 from linmod.formula.learned import Levels
 from linmod.formula.spec import Spec
 from linmod.formula.syntax import Node
-from linmod.formula.terms import Terms
+from linmod.formula.terms import Term, Terms
 from linmod.formula.values import Misuse
 
 type Indicators = Iterable[frozenset[str]]  # for each term, the factors that have a column for every level
 
-MAX_COLUMNS = 20_000
+MAX_COLUMNS = 10_000  # a fit and its summary hold up to six squares of this side, each of 0.8 GB
+MAX_TERM_COLUMNS = 20_000  # where no such square is made, as in the lasso and `model_matrix`
+LONG_FORMULA = 200  # characters
 
 
 def check_formula(spec: Spec, limit: int = MAX_COLUMNS) -> None:
@@ -67,12 +70,42 @@ def check_width(
     sizes = {label: len(shape) for label, shape in shapes.items() if isinstance(shape, list)}
     sizes |= {label: max(count - 1, 1) for label, count in levels.items()}
     widths = term_widths(terms, sizes, levels, itertools.repeat(frozenset()) if indicators is None else indicators)
-    if widths and (sum(widths) > limit or max(widths) > MAX_COLUMNS):
+    if widths and (sum(widths) > limit or max(widths) > MAX_TERM_COLUMNS):
         widest = terms.terms[widths.index(max(widths))]
         least = "at least " * (indicators is None)
         counts = "".join(f" {label} has {least}{levels[label]:,} levels." for label in widest if label in levels)
         way_out = "If it is an identifier, take it out of the formula." if counts else "Lower a degree or a df."
+        if limit == MAX_COLUMNS and (formula := _absorbing(terms, widths, levels)):
+            way_out = f"An absorbed factor takes no column, so write {formula} instead. {way_out}"
+        passed = limit if sum(widths) > limit else MAX_TERM_COLUMNS
         raise DataError(
-            f"The design would have {least}{sum(widths):,} columns, and the limit is {min(limit, MAX_COLUMNS):,}. "
+            f"The design would have {least}{sum(widths):,} columns, and the limit is {passed:,}. "
             f"The term {':'.join(widest)} alone has {least}{max(widths):,}.{counts} {way_out}"
         )
+
+
+def _absorbing(terms: Terms, widths: list[int], factors: Container[str]) -> str | None:
+    """The formula with its widest terms of factors behind a bar, if that brings it within the limit."""
+    left = dict(zip(terms.terms, widths))
+    absorbed: list[Term] = []
+    for term in sorted(left, key=left.__getitem__, reverse=True):
+        if sum(left.values()) <= MAX_COLUMNS or left.get(term) == 1:
+            break
+        if term in left and all(label in factors for label in term):
+            absorbed = [*(other for other in absorbed if not {*other} <= {*term}), term]
+            left = {other: width for other, width in left.items() if not {*other} <= {*term}}  # margins go with it
+    if sum(left.values()) > MAX_COLUMNS:
+        return None
+    text = replace(terms, intercept=True, absorbed=()).keep(left).text
+    if len(text) > LONG_FORMULA and not terms.absorbed:  # as when a dot stands for many columns
+        removed = [terms.spelled(term) for term in terms.terms if term not in left]
+        text = min(text, " - ".join([terms.written, *removed]), key=len)
+    moved = [":".join(_as_absorbed(terms, label) for label in term) for term in terms.terms if term in absorbed]
+    return f"{text} | {' + '.join([*(node.label for node in terms.absorbed), *moved])}"
+
+
+def _as_absorbed(terms: Terms, label: str) -> str:
+    """Behind the bar, any column is a factor."""
+    node = terms.variables[label]
+    wraps = node.kind == "call" and node.value in ("factor", "as.factor", "C") and len(node.args) == 1
+    return node.args[0].label if wraps and node.args[0].kind == "name" else terms.spelled((label,))

@@ -29,7 +29,7 @@ PROBE = 16  # rows, which tell most columns from whole numbers
 def is_close(triangle: Triangle) -> bool:
     """Whether some column is near enough to the earlier ones for its origin to matter."""
     left = abs(triangle.r.diagonal()[: triangle.width])
-    return bool((left < MARGIN * TOLERANCE * triangle.lengths[: triangle.width]).any())
+    return bool(np.count_nonzero(left < MARGIN * TOLERANCE * triangle.lengths[: len(left)]))
 
 
 def origins_and_storage(problem: Problem) -> tuple[list[Origin], np.ndarray]:

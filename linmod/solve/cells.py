@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 lazy from scipy import sparse
 
-from linmod.solve.design import Coded, Design, Plain, slices
+from linmod.solve.design import Coded, Crossing, Design, Plain, slices
 from linmod.solve.panels import STRIP
 from linmod.solve.problem import Problem
 from linmod.solve.triangle import EPS, TINY
@@ -36,7 +36,7 @@ class CellBasis(NamedTuple):
 class _Layer(NamedTuple):
     """The indicators of the cells times one vector."""
 
-    cells: np.ndarray
+    cells: np.ndarray | Crossing
     vectors: tuple[np.ndarray, ...]
     squares: np.ndarray  # in each cell; zero where the layer has no column
     shares: list[tuple[Coded, np.ndarray]]  # how much of it each piece holds, in each cell
@@ -60,13 +60,14 @@ def in_cells(problem: Problem, weak: np.ndarray) -> CellBasis | None:
 
 def _layers(problem: Problem, family: list[Coded]) -> list[_Layer]:
     """Gram-Schmidt within each cell, from the constant on. It is done twice, which leaves only rounding."""
-    cells, count, rows = family[0].cells, family[0].table.shape[1], slice(None)
+    shared, count, rows = family[0].cells, family[0].table.shape[1], slice(None)
+    cells = shared[rows]
 
     def sums(*vectors: np.ndarray) -> np.ndarray:
         weights = problem.multiplier(vectors, rows, weighted=True)
         return np.bincount(cells, problem.used if weights is None else weights, count)
 
-    layers = [_Layer(cells, (), sums(), [])]
+    layers = [_Layer(shared, (), sums(), [])]
     for piece in family:
         if (vector := problem.multiplier(piece.vectors, rows)) is None:
             layers[0].shares.append((piece, np.ones(count)))
@@ -80,7 +81,7 @@ def _layers(problem: Problem, family: list[Coded]) -> list[_Layer]:
             explained += share**2 * layer.squares
         squares = sums(vector, vector)
         squares[squares <= VANISHED**2 * explained] = 0.0
-        layers.append(_Layer(cells, (vector * (squares > 0).take(cells),), squares, [(piece, np.ones(count))]))
+        layers.append(_Layer(shared, (vector * (squares > 0).take(cells),), squares, [(piece, np.ones(count))]))
     return layers
 
 

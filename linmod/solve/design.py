@@ -22,12 +22,26 @@ class Plain(NamedTuple):
     vectors: tuple[np.ndarray, ...]
 
 
+class Crossing(Frozen):
+    """The cell of each row among some factors, worked out when it is read: a design may have thousands of these."""
+
+    codes: tuple[np.ndarray, ...]  # a negative one counts as the first
+    sizes: tuple[int, ...]
+
+    def __getitem__(self, rows: Rows) -> np.ndarray:
+        cells = np.maximum(self.codes[0][rows], 0, dtype=np.intp)
+        for codes, size in zip(self.codes[1:], self.sizes[1:]):
+            cells *= size
+            cells += np.maximum(codes[rows], 0)
+        return cells
+
+
 class Coded(NamedTuple):
     """Columns that look each row's cell up in a table, times the product of some vectors."""
 
     columns: np.ndarray
     vectors: tuple[np.ndarray, ...]
-    cells: np.ndarray
+    cells: np.ndarray | Crossing
     table: Table  # columns × cells
 
     def only(self, chosen: np.ndarray) -> Coded:
@@ -75,8 +89,8 @@ def product(vectors: tuple[np.ndarray, ...], rows: Rows) -> np.ndarray:
 
 
 def block_length(width: int) -> int:
-    """Rows in a block: about a megabyte, which stays in cache, yet enough to keep BLAS busy."""
-    return min(max(2**17 // max(width, 1), 2048), 32768)
+    """Rows in a block: about two megabytes, which stay in cache, yet enough to keep BLAS busy."""
+    return min(max(2**18 // max(width, 1), 2048), 32768)
 
 
 def slices(n: int, length: int) -> Iterator[slice]:
@@ -126,9 +140,18 @@ class Design(Frozen):
             for rows, block in plain.blocks(None if shift is None else shift[columns]):
                 np.matmul(plain_coef, block, out=result[rows])
             for piece in self.coded:
-                values = (coef[piece.columns] @ piece.table).take(piece.cells)
+                values = (coef[piece.columns] @ piece.table).take(piece.cells[:])
                 result += values * product(piece.vectors, slice(None)) if piece.vectors else values
         return result
+
+    def squares(self, weights: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """(X − shift)² @ weights, in the same way."""
+        plain, columns = self.only([])
+        result = np.empty(self.n)
+        for rows, block in plain.blocks(shift[columns]):
+            result[rows] = weights[columns] @ np.square(block, out=block)
+        coded = [piece._replace(vectors=piece.vectors * 2, table=piece.table**2) for piece in self.coded]
+        return result + Design(self.n, self.width, [], coded).dot(weights) if coded else result
 
     def only(self, coded: list[Coded]) -> tuple[Design, np.ndarray]:
         """The plain columns and the given coded ones as a design, and their positions in this one."""
@@ -169,7 +192,7 @@ class Design(Frozen):
 
 def subtract(block: np.ndarray, shift: np.ndarray | None) -> np.ndarray:
     """Shift a block in place."""
-    if shift is not None and shift.any():
+    if shift is not None and np.count_nonzero(shift):
         if block.shape[1] < 2048:
             block -= shift[:, None]
         else:  # mostly few columns are shifted

@@ -6,6 +6,7 @@ Only NumPy's linear algebra is used: SciPy brings a second BLAS thread pool, and
 import functools
 
 import numpy as np
+lazy from scipy import sparse
 
 from linmod.solve.design import Rows, as_run, slices
 
@@ -16,6 +17,13 @@ PROBES = 24  # they give the length of a row to about 15%
 
 def panels(size: int) -> list[slice]:
     return list(slices(size, min(max(size // 16, PANEL), 4 * PANEL)))
+
+
+def times(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """rows @ matrix, where the rows may be many and mostly zero, as are those that pick the levels of a factor."""
+    if len(rows) > 4 * PANEL and np.count_nonzero(rows) < rows.size // PANEL:
+        return sparse.csr_array(rows) @ matrix
+    return rows @ matrix
 
 
 def back_substitute(r: np.ndarray, values: np.ndarray) -> np.ndarray:

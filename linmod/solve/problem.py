@@ -12,6 +12,14 @@ from linmod.solve.design import Coded, Design, Origin, Rows, block_length, produ
 SAMPLE = 256
 
 
+def _middles(block: np.ndarray) -> np.ndarray:
+    """The middle of each column whose values lie within a factor of three, and zero for the others."""
+    low, high = np.minimum.reduce(block, axis=1) / 2, np.maximum.reduce(block, axis=1) / 2
+    with np.errstate(invalid="ignore"):
+        middle = low + high
+        return np.where(high - low <= abs(middle) / 2, middle, 0.0)
+
+
 class Problem(Frozen):
     design: Design
     y: np.ndarray  # one response, or a row for each of several
@@ -54,22 +62,23 @@ class Problem(Frozen):
         shift = np.zeros(self.design.width + self.response_count)
         if not self.intercept or not self.nobs:
             return shift
-        step = self.design.n // SAMPLE + 1
-        rows = self.used[::step].nonzero()[0] * step
-        if len(rows) < min(self.nobs, SAMPLE // 4):
-            rows = self.used.nonzero()[0][:: self.nobs // SAMPLE + 1]
-        whole = self.augmented if self.y.ndim == 1 else self.design
-        plain, columns = whole.only([])  # the columns of factors are never shifted
-        samples = [plain.block(rows)]
+        rows = self._sample()
+        plain, columns = (self.augmented if self.y.ndim == 1 else self.design).only([])  # factors are never shifted
+        shift[columns] = _middles(plain.block(rows))
         if self.y.ndim > 1:  # of very many responses, a few rows are enough
-            samples.append(self.y[:, rows[:: self.response_count // SAMPLE + 1]])
-            columns = np.append(columns, whole.width + np.arange(self.response_count))
-        low = np.concatenate([sample.min(axis=1) for sample in samples]) / 2
-        high = np.concatenate([sample.max(axis=1) for sample in samples]) / 2
-        with np.errstate(invalid="ignore"):
-            shift[columns] = np.where(high - low <= abs(high + low) / 2, low + high, 0.0)
+            few = np.arange(self.design.n)[rows] if isinstance(rows, slice) else rows
+            shift[self.design.width :] = _middles(self.y[:, few[:: self.response_count // SAMPLE + 1]])
         shift[0] = 0.0
         return shift
+
+    def _sample(self) -> Rows:
+        """Some used rows, spread over all."""
+        if self.nobs == self.design.n < SAMPLE:
+            return slice(None)
+        step = self.design.n // SAMPLE + 1
+        rows = self.used[::step].nonzero()[0] * step
+        enough = len(rows) >= min(self.nobs, SAMPLE // 4)
+        return rows if enough else self.used.nonzero()[0][:: self.nobs // SAMPLE + 1]
 
     def on(self, rows: np.ndarray) -> Problem:
         """The problem on the rows of a mask. It keeps the shift, so that cross-products add up."""

@@ -19,7 +19,7 @@ def cross_products(problem: Problem) -> np.ndarray:
             for piece, by_cell in zip(counted, sums):
                 problem.add_by_cell(by_cell, piece, rows, block)
             problem.weigh(rows, block)
-            inner += block @ block.T
+            _add_products(inner, block)
         if not counted:
             return inner
         gram = np.empty((full.width, full.width))
@@ -29,6 +29,17 @@ def cross_products(problem: Problem) -> np.ndarray:
         for one, other in itertools.combinations_with_replacement(counted, 2):
             _place(gram, one.columns, other.columns, dense(_between(problem, one, other)))
     return gram
+
+
+def _add_products(total: np.ndarray, block: np.ndarray) -> None:
+    """BLAS works on four columns at a time, so that a seventeenth costs as much as a twentieth."""
+    if len(block) % 4 == 1 and len(block) < 64 and block.shape[1] > 2048:
+        first, others = block @ block[0], block[1:]
+        total[0] += first
+        total[1:, 0] += first[1:]
+        total[1:, 1:] += others @ others.T
+    else:
+        total += block @ block.T
 
 
 def _between(problem: Problem, one: Coded, other: Coded) -> Table:

@@ -42,12 +42,12 @@ class Solutions(Frozen):
 
     def of(self, position: int) -> Solution:
         """Without the rows, so with the figures that were found here."""
-        found = solve(self.triangle.response(position))
-        return replace(found, beta=self.beta[:, position], rss=float(self.rss[position]))
+        own = {"effects": self.effects[:, position], "beta": self.beta[:, position], "rss": float(self.rss[position])}
+        return replace(self.shared, triangle=self.triangle.response(position), **own)
 
-
-def refined_response(problem: Problem, triangle: Triangle, position: int) -> Solution:
-    return refine(problem.response(position), solve(triangle.response(position)))
+    def refined(self, problem: Problem, position: int) -> Solution:
+        """As exact as if the response had been fitted alone."""
+        return refine(problem.response(position), self.of(position))
 
 
 def solve_all(problem: Problem) -> Solutions:
@@ -68,8 +68,7 @@ def solve_all(problem: Problem) -> Solutions:
     check_squarable(np.where(total > 0, np.sqrt(total), abs(top).max(axis=0, initial=0)))
     found = Solutions(triangle, shared, effects, beta, rss, leftover)
     for position in np.flatnonzero(_doubtful(found, total)).tolist():
-        own = {"effects": effects[:, position], "beta": beta[:, position], "rss": float(rss[position])}
-        better = refine(problem.response(position), replace(shared, triangle=triangle.response(position), **own))
+        better = found.refined(problem, position)
         effects[:, position], beta[:, position], rss[position] = better.effects, better.beta, better.rss
     rss *= triangle.nobs > shared.rank
     return found

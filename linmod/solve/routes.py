@@ -76,6 +76,9 @@ def careful(problem: Problem) -> np.ndarray:
     # Merging triangles of equal rank, as in a binary counter, keeps the rounding error logarithmic in the rows.
     stack: list[np.ndarray] = []
     with np.errstate(over="ignore", invalid="ignore"):
+        if 0 < problem.nobs == problem.design.n <= block_length(width):
+            block = subtract(problem.augmented.block(), problem.shift)
+            return upper(problem.weigh(slice(None), block).T, least_rows)
         for count, (rows, block) in enumerate(problem.blocks(), 1):
             stack.append(upper(problem.weigh(rows, block).T, least_rows))
             while count % 8 == 0:

@@ -93,7 +93,7 @@ class Solution(Frozen):
 
 
 def check_squarable(sizes: np.ndarray) -> None:
-    if not sizes.max() < 1 / SQUARABLE or ((sizes < SQUARABLE) & (sizes > 0)).any():
+    if not sizes.max() < 1 / SQUARABLE or np.count_nonzero(sizes[sizes < SQUARABLE]):
         raise DataError(
             "Some values are too large or too small to square (over 1e150, or under 1e-150). Change their unit."
         )
@@ -136,14 +136,15 @@ def _reduce(triangle: Triangle) -> Solution:
     for part in slices(p, PANEL):
         # Within a panel, only its own columns are turned. `fits` writes them through the columns kept before it.
         first, size = k, part.stop - part.start
-        fits = back_substitute(square[:k, :k], r[:k, part]).T
+        stop = part.stop + (part.stop == p)  # the last one takes the response along
+        fits = back_substitute(square[:k, :k], r[:k, part]).T if k else np.empty((size, 0))
         kept_fits, inverse = np.empty((size, first)), np.zeros((size, size))
         reflectors = np.zeros((size, part.stop - first))
         for i, j in enumerate(range(part.start, part.stop)):
             below, above, new = r[k : j + 1, j], r[first:k, j], k - first
             left, near = float(below @ below) ** 0.5, inverse[:new, :new] @ above
             near += inverse[:new, :new] @ (above - square[first:k, first:k] @ near)
-            weights = np.concatenate([fits[i] - near @ kept_fits[:new], near])
+            weights = np.concatenate([fits[i] - near @ kept_fits[:new], near]) if first else near
             if k == triangle.nobs or not rule.keeps(j, left, kept[:k], weights):
                 below[:], discarded[j] = 0.0, left
                 continue
@@ -152,13 +153,13 @@ def _reduce(triangle: Triangle) -> Solution:
                 np.divide(below, left, out=reflector)
                 reflector[0] += math.copysign(1.0, reflector[0])
                 reflector /= abs(reflector[0]) ** 0.5
-                turned = r[k : j + 1, j : part.stop]
+                turned = r[k : j + 1, j:stop]
                 turned -= reflector[:, None] * (reflector @ turned)
                 below[1:] = 0.0
             inverse[:new, new], inverse[new, new] = -near / r[k, j], 1 / r[k, j]
             kept[k], kept_fits[new], square[: k + 1, k] = j, fits[i], r[: k + 1, j]
             k += 1
-        if reflectors.any():
+        if part.stop < p and reflectors.any():
             reflect(r[:, part.stop :], slice(first, part.stop), reflectors)
     return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), r[k:, p] @ r[k:, p], discarded)
 

@@ -193,7 +193,7 @@ MANY = " + ".join(f"v{i}" for i in range(30))
         (f"({MANY})^30", "200,000 terms"),
         (MANY.replace("+", "*"), "200,000 terms"),
         (f"({MANY} + x:z)^30", "200,000 terms"),
-        (f"({MANY})^4", "20,000 columns"),
+        (f"({MANY})^4", "10,000 columns"),
         ("x + name", "name has 30,000 levels"),
         ("factor(round(x * 100)):factor(round(z * 100))", r"The term factor\(round"),
     ],
@@ -215,7 +215,7 @@ def test_bases_too_wide_together_are_never_computed(right):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30_000, 3)), columns=["x", "y", "z"])
     tracemalloc.start()
     try:
-        with pytest.raises(LinmodError, match=r"limit is 20,000.*Lower a degree"):
+        with pytest.raises(LinmodError, match=r"limit is 10,000.*Lower a degree"):
             lm(f"y ~ {right}", frame)
         assert tracemalloc.get_traced_memory()[1] < 5e6
     finally:

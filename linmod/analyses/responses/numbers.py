@@ -17,7 +17,7 @@ from linmod.formula.syntax import Node, name_node
 from linmod.formula.terms import Terms
 from linmod.formula.user_functions import column_names
 from linmod.solve.design import Design
-from linmod.solve.responses import Solutions, refined_response, solve_all
+from linmod.solve.responses import Solutions, solve_all
 
 OWN = "(response)"  # the column that stands for one response of a matrix
 
@@ -76,7 +76,7 @@ class Fits(OnRows):
         frame = replace(
             sample.frame, source=source if written else source.with_arguments({OWN: pd.Series(y)}), response=y
         )
-        return fit_solved(Sample(blueprint, frame), refined_response(sample.problem, self.solutions.triangle, position))
+        return fit_solved(Sample(blueprint, frame), self.solutions.refined(sample.problem, position))
 
     def shifted_predictions(self, design: Design) -> np.ndarray:
         """Responses × rows, less each response's shift."""
