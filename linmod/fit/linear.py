@@ -8,7 +8,7 @@ from linmod.errors import warn
 from linmod.fit.core import Fit
 from linmod.fit.covariance import Covariance
 from linmod.solve.design import Design, block_length, slices, subtract
-from linmod.solve.images import row_images, squared_lengths
+from linmod.solve.images import looks_up, row_images, squared_lengths
 from linmod.solve.panels import back_substitute, times
 from linmod.solve.solution import Solution
 from linmod.solve.triangle import FACTORISATION_NOISE, upper
@@ -94,17 +94,18 @@ def over_design(
     solution: Solution, design: Design, covariance: Covariance | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each row x of a design: x'β, its variance (or else zero), and whether it is estimable."""
-    value = design.dot(solution.beta, solution.shift)
-    value += solution.triangle.shift[-1]
+    value, squares = np.empty(design.n), np.zeros(design.n)
     if covariance is None:
-        squares = np.zeros(design.n)
-    elif covariance.negative or covariance.unknown:
-        squares = np.empty(design.n)
-        with np.errstate(invalid="ignore", over="ignore"):
-            for rows, found in row_images(design, solution.shift, covariance.root):
-                squares[rows] = covariance.variances(found)
-    else:
+        value = design.dot(solution.beta, solution.shift)
+    elif looks_up(design) and not covariance.negative and not covariance.unknown:
+        value = design.dot(solution.beta, solution.shift)
         squares = squared_lengths(design, solution.shift, covariance.root)
+    else:  # one pass gives both
+        both = np.column_stack([solution.beta, covariance.root])
+        with np.errstate(invalid="ignore", over="ignore"):
+            for rows, found in row_images(design, solution.shift, both):
+                value[rows], squares[rows] = found[:, 0], covariance.variances(found[:, 1:])
+    value += solution.triangle.shift[-1]
     return value, squares, _estimable_rows(solution, design)
 
 

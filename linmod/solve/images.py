@@ -18,12 +18,18 @@ def row_images(
     design: Design, shift: np.ndarray, matrix: np.ndarray, positions: np.ndarray | None = None
 ) -> Iterator[tuple[Rows, np.ndarray]]:
     """Blocks of (X − shift) @ matrix, for all rows or those at some `positions`. A row with a missing value is junk."""
-    narrow, columns, counted = _split(design, design.n if positions is None else len(positions))
-    own, own_shift = matrix[columns] if counted else matrix, shift[columns]
+    count = design.n if positions is None else len(positions)
+    if not count:
+        return
+    narrow, columns, counted = _split(design, count)
+    if not counted and positions is None:
+        yield from ((rows, (matrix.T @ block).T) for rows, block in design.blocks(shift))
+        return
+    own, own_shift = matrix[columns], shift[columns]
     by_cell = [np.ascontiguousarray(piece.table.T @ matrix[as_run(piece.columns)]) for piece in counted]
     # A block is long enough to be worth reading the matrix for.
     length = max(CACHED // max(matrix.shape[1], narrow.width, 1), min(8 * narrow.width, 2048), 16)
-    for part in slices(design.n if positions is None else len(positions), length):
+    for part in slices(count, length):
         rows = part if positions is None else positions[part]
         with np.errstate(invalid="ignore", over="ignore"):
             found = subtract(narrow.block(rows), own_shift).T @ own
@@ -33,6 +39,11 @@ def row_images(
                     values *= product(piece.vectors, rows)[:, None]
                 found += values
         yield rows, found
+
+
+def looks_up(design: Design) -> bool:
+    """Whether some factor has levels enough, and the design rows enough, for that to pay."""
+    return bool(_split(design, design.n).counted)
 
 
 def images_at(design: Design, shift: np.ndarray, matrix: np.ndarray, rows: Rows) -> np.ndarray:
@@ -54,19 +65,14 @@ def squared_lengths(design: Design, shift: np.ndarray, matrix: np.ndarray) -> np
     """Of each row of (X − shift) @ matrix. With the root of (X'WX)⁻¹, these times the weights are the leverages."""
     split = _split(design, design.n)
     cells = sum(piece.table.shape[1] for piece in split.counted)
+    left = None
     if 0 < len(split.counted) <= MOST_PIECES and design.n > cells and matrix.shape[1] > split.narrow.width + LOOKUP:
-        squares, cancelled = _from_pairs(split, shift, matrix)
-        for rows, found in row_images(design, shift, matrix, cancelled) if len(cancelled) else ():
-            squares[rows] = column_squares(found.T)
-        return squares
-    squares = np.empty(design.n)
+        squares, left = _from_pairs(split, shift, matrix)
+    else:
+        squares = np.empty(design.n)
     with np.errstate(invalid="ignore", over="ignore"):
-        if split.counted:
-            for rows, found in row_images(design, shift, matrix):
-                squares[rows] = column_squares(found.T)
-        else:
-            for rows, block in design.blocks(shift):
-                squares[rows] = column_squares(matrix.T @ block)
+        for rows, found in row_images(design, shift, matrix, left):
+            squares[rows] = column_squares(found.T)
     return squares
 
 

@@ -278,7 +278,7 @@ def test_threads_share_a_model(d):
 
 
 @pytest.mark.parametrize(
-    ("term", "cause"), [("name", "at least 25,000 levels"), ("factor(number)", "identifier"), ("comma", "decimal=")]
+    ("term", "cause"), [("name", "at least 15,000 levels"), ("factor(number)", "identifier"), ("comma", "decimal=")]
 )
 def test_too_many_levels_are_refused_without_reading_on(term, cause):
     read = []
@@ -292,7 +292,7 @@ def test_too_many_levels_are_refused_without_reading_on(term, cause):
 
     with pytest.raises(DataError, match=cause):
         lm(f"y ~ {term}", parts)
-    assert len(read) == 5
+    assert len(read) == 3
 
 
 @pytest.mark.parametrize(
