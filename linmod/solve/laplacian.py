@@ -4,8 +4,8 @@ With C the weights that its levels share with those of the others, D₁ its own 
 others, what is left is S = D₂ − C'D₁⁻¹C. Conjugate gradients solve it, with more help as they prove slow:
 
 1. S is never formed. That is enough when the levels are well mixed.
-2. S is formed, which makes a step cheap when few rows link the levels.
-3. Once the steps have cost as much as a sparse factorisation would, that is made, and a step or two finish. A poorly
+2. Once the steps have cost as much as forming S would, it is formed. A step is then cheap if few rows link the levels.
+3. Once they have cost as much as a sparse factorisation would, that is made, and a step or two finish. A poorly
    connected graph, on which steps are slowest, is the one with the least fill.
 """
 
@@ -30,6 +30,7 @@ type Operator = Callable[[np.ndarray], np.ndarray]
 CONVERGED = 1e-12  # what the factors still explain of a column, as a share of its length
 RIDGE = 1e-11  # lets the singular S be factorised
 LEAST_DIAGONAL = 1e-4  # as a share of the total: a level that nothing links would only magnify rounding
+FORMING = 10  # the cost of a product in forming S, against one in a step
 MOST_STEPS = 10_000
 LAST_STEPS = 100  # with a factorisation
 MOST_FILL = 2**27  # numbers in S, or in its factor
@@ -75,8 +76,9 @@ class Laplacian(Frozen):
         """Some solution of S x = right. `squares` are those of the columns whose sums are on the right."""
         search = _Search(right, self.totals, CONVERGED**2 * squares)
         if "matrix" not in vars(self):
-            for slow in search.steps(self.times, _dividing(self.totals), MOST_STEPS):
-                if slow and self._can_be_formed:
+            work = (right.shape[1] + 1) * sum(table.size for table in self.with_first)
+            for count, slow in enumerate(search.steps(self.times, _dividing(self.totals), MOST_STEPS), 1):
+                if slow and self._can_be_formed and count * work > FORMING * self._pairs:
                     break
         if not search.done and self._can_be_formed:
             diagonal = self.matrix.diagonal() + LEAST_DIAGONAL * self.totals
@@ -99,9 +101,14 @@ class Laplacian(Frozen):
         return tables
 
     @cached_property
-    def _can_be_formed(self) -> bool:
+    def _pairs(self) -> float:
+        """The products that forming S takes."""
         partners = sum(np.diff(table.indptr) for table in self._compressed if not isinstance(table, np.ndarray))
-        return min(np.square(partners, dtype=float).sum(), len(self.totals) ** 2) <= MOST_FILL
+        return float(np.square(partners, dtype=float).sum())
+
+    @property
+    def _can_be_formed(self) -> bool:
+        return min(self._pairs, len(self.totals) ** 2) <= MOST_FILL
 
     @cached_property
     def matrix(self) -> Any:
@@ -125,7 +132,7 @@ class Laplacian(Frozen):
             links = self.matrix[ordinary][:, ordinary] + sparse.eye_array(len(ordinary))
             place = np.argsort(reverse_cuthill_mckee(links, symmetric_mode=True))
             widths[ordinary] += place - np.minimum.reduceat(place[links.indices], links.indptr[:-1])
-        steps = np.square(widths).sum() / (10 * (self.matrix.nnz + size))
+        steps = np.square(widths).sum() / (30 * (self.matrix.nnz + size))
         return MOST_STEPS if widths.sum() > MOST_FILL else min(int(steps), MOST_STEPS - 1)
 
     @cached_property
