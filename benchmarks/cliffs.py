@@ -1,6 +1,6 @@
 """Models whose cross-products would cost digits, each against one of the same size that takes the fast route.
 
-The easy twin spans the same columns where it can. The two must then give the same RSS, and otherwise the same rank.
+The easy twin spans the same columns where it can. The two must then give the same RSS, and otherwise the same counts.
 """
 
 from functools import partial
@@ -19,6 +19,7 @@ def panel(seed, n=200_000):
     rng = np.random.default_rng(seed)
     codes = {name: rng.integers(k, size=n) for name, k in {"g": 500, "h": 300, "k": 100, "a": 10, "b": 20}.items()}
     codes["holed"] = np.where(codes["b"] % 7 == codes["a"], 19, codes["b"])  # leaves some cells of `a` empty
+    codes |= {"neighbour": (codes["g"] + (rng.uniform(size=n) < 0.02)) % 500, "other": rng.integers(500, size=n)}
     x, z, u, noise = rng.normal(size=(4, n))
     size, year = rng.normal(size=500)[codes["g"]], rng.integers(2005, 2025, size=n)
     frame = pd.DataFrame(codes).astype("category").assign(x=x, z=z, u=u, size=size, year=year, age=year - 2015)
@@ -69,6 +70,8 @@ def rows():
     yield cliff("", "y ~ g * year", "y ~ g * age")
     yield cliff("", "y ~ g * stamp + h", "y ~ g * u + h", figure="rank")
     yield cliff("", "y ~ k * (year + I(year^2))", "y ~ k * poly(year, 2)")
+    yield cliff("", "y ~ k * poly(year, 3, raw = TRUE)", "y ~ k * poly(year, 3)")
+    yield cliff("Barely connected, ", "y ~ g + neighbour", "y ~ g + other", figure="nobs")
     yield cliff("", "y ~ g + x + twin", "y ~ g + x + u")
     yield cliff("", "y ~ close + g", "y ~ u + g")
     yield cliff("Aliased, ", "y ~ g + size + year + I(year^2)", easy)

@@ -11,11 +11,10 @@ import numpy as np
 lazy from scipy import sparse
 
 from linmod.solve.design import Coded, Crossing, Design, Plain, slices
+from linmod.solve.layers import Layers
 from linmod.solve.panels import STRIP
 from linmod.solve.problem import Problem
-from linmod.solve.triangle import EPS, TINY
 
-VANISHED = 8 * EPS  # the share of a vector that rounding leaves in a cell where the earlier ones explain it
 MOST_GROWTH = 1.25  # of the number of columns, unless they stay under NARROW
 NARROW = 8192
 
@@ -59,37 +58,20 @@ def in_cells(problem: Problem, weak: np.ndarray) -> CellBasis | None:
 
 
 def _layers(problem: Problem, family: list[Coded]) -> list[_Layer]:
-    """Gram-Schmidt within each cell, from the constant on. It is done twice, which leaves only rounding."""
-    shared, count, rows = family[0].cells, family[0].table.shape[1], slice(None)
-    cells = shared[rows]
-
-    def sums(*vectors: np.ndarray) -> np.ndarray:
-        weights = problem.multiplier(vectors, rows, weighted=True)
-        return np.bincount(cells, problem.used if weights is None else weights, count)
-
-    layers = [_Layer(shared, (), sums(), [])]
-    for piece in family:
-        if (vector := problem.multiplier(piece.vectors, rows)) is None:
-            layers[0].shares.append((piece, np.ones(count)))
-            continue
-        explained = np.zeros(count)
-        for layer in layers * 2:
-            share = sums(vector, *layer.vectors) / np.maximum(layer.squares, TINY) * (layer.squares > 0)
-            part = share.take(cells)
-            vector = vector - (part * layer.vectors[0] if layer.vectors else part)
-            layer.shares.append((piece, share))
-            explained += share**2 * layer.squares
-        squares = sums(vector, vector)
-        squares[squares <= VANISHED**2 * explained] = 0.0
-        layers.append(_Layer(shared, (vector * (squares > 0).take(cells),), squares, [(piece, np.ones(count))]))
-    return layers
+    cells = family[0].cells
+    found = Layers.of(problem, cells[:], family[0].table.shape[1], [piece.vectors for piece in family])
+    return [
+        _Layer(cells, vectors, squares, [(piece, own) for piece, own in zip(family, shares) if own.any()])
+        for vectors, squares, shares in zip(found.vectors, found.squares, found.shares.swapaxes(0, 1))
+    ]
 
 
 def _assemble(problem: Problem, layers: list[_Layer], stays: np.ndarray) -> CellBasis:
     """Each layer stands where the first column that needs it stood, so that the mixing is nearly triangular."""
     full = problem.augmented
     filled = [layer.squares.nonzero()[0] for layer in layers]
-    firsts = [min(piece.columns.min() for piece, _ in layer.shares) for layer in layers]
+    last = problem.design.width - 1
+    firsts = [min((piece.columns.min() for piece, _ in layer.shares), default=last) for layer in layers]
     sizes = [len(stays), *map(len, filled)]
     order = np.concatenate([stays, np.repeat(firsts, sizes[1:])]).argsort(kind="stable")
     own, *others = np.split(order.argsort(), np.cumsum(sizes[:-1]))

@@ -4,6 +4,9 @@ Few columns are at fault: those that the earlier ones nearly explain. In `g + ye
 factorisation says how to take the earlier columns out of it. One more pass does so in each row, where the digits still
 are, and takes the products of what is left. The new columns are far apart, so their Cholesky factor is accurate, and
 adding back what was taken out gives the R of the old ones. Factors stay codes throughout.
+
+Where a whole term is at fault, as in `g * year`, the work is done cell by cell instead: by condensing the rows if the
+factors cross in few ways, and otherwise by rewriting that term.
 """
 
 import functools
@@ -13,6 +16,8 @@ import numpy as np
 
 from linmod.solve.cells import in_cells
 from linmod.solve.cholesky import DEPENDENT, MAX_INFLATION, RELATION_ERROR, Cholesky
+from linmod.solve.householder import careful
+from linmod.solve.layers import condensed
 from linmod.solve.problem import Problem
 from linmod.solve.products import cross_products
 from linmod.solve.triangle import EPS, column_squares, invert, upper
@@ -22,6 +27,7 @@ ROUNDING = 4 * EPS  # of a sum in one row, as a share of its parts
 FEW = 8  # weak columns of factors, beyond which it is quicker to work cell by cell
 MANY = 32  # weak columns, beyond which Householder is the quicker if they are also most of the columns
 MOST_PASSES = 5
+COUNTING = 300  # multiplications within BLAS that cost as much as replacing one column in one row
 
 
 class Mended(NamedTuple):
@@ -72,8 +78,13 @@ class Mender:
             weak = self._weak(self.factor, counted)
             if self.steps and not weak.any():
                 return self._finish(self.factor)
-            if by_cell and np.count_nonzero(weak & counted) > FEW:
-                return self._by_cell(weak)
+            if (many := np.count_nonzero(weak & counted)) > FEW:
+                most_rows = 4 * width if by_cell else COUNTING * many * problem.nobs // width**2
+                if few_rows := condensed(problem, min(most_rows, problem.nobs)):
+                    self._release()
+                    return Mended(careful(few_rows), np.zeros(width))
+                if by_cell:
+                    return self._by_cell(weak)
             if len(self.steps) == MOST_PASSES or weak[: problem.design.width].sum() > max(MANY, width // 2):
                 break
             weak[problem.design.width :] = True  # so that the errors scale with the residuals, as Householder's do
@@ -123,10 +134,14 @@ class Mender:
             step.undo(r, error)
         return Mended(r, error)
 
+    def _release(self) -> None:
+        """These are large, and of no use to another method."""
+        self.gram, self.factor = np.empty((0, 0)), None
+
     def _by_cell(self, weak: np.ndarray) -> Mended | None:
         if (basis := in_cells(self.problem, weak)) is None:
             return self.mended(by_cell=False)
-        self.gram, self.factor = np.empty((0, 0)), None  # they are large
+        self._release()
         found = Mender(basis.problem, cross_products(basis.problem)).mended(by_cell=False)
         if found is None:
             return None

@@ -61,6 +61,8 @@ HARD = [
     "y ~ g + nest + year + I(year^2)",
     "y ~ a * holed + year + I(year^2) + I(year^3)",
     "perfect ~ g + x",
+    "y ~ a + h + a:h:stamp + gaps",
+    "y ~ g * (x + twin) + h * year",
 ]
 
 
@@ -81,6 +83,18 @@ def test_mending_gives_what_householder_gives(formula, seed, contrasts, weights)
     np.testing.assert_allclose((found.beta - expected.beta)[found.kept] / sizes, 0, atol=1e-10)
     np.testing.assert_allclose(np.linalg.norm(found.inverse, axis=1), spread, rtol=1e-7)
     assert found.rss == pytest.approx(expected.rss, rel=1e-10)
+
+
+def test_factors_that_are_barely_connected(monkeypatch):
+    rows = np.arange(60_000)
+    frame = panel(0, len(rows)).assign(g=pd.Categorical(rows % 100), h=pd.Categorical(rows % 100 + (rows < 99)))
+    monkeypatch.setattr(routes, "careful", None)
+    fit = lm("y ~ g + h", frame)
+    assert not fit._fit.triangle.squared
+    # Each link of the chain is one row, against the 599 of the next level.
+    links = np.arange(1, 100)
+    expected = np.sqrt(links * (1 + 1 / 599))
+    np.testing.assert_allclose(fit._fit.std_errors[100:] / fit.sigma, expected, rtol=1e-11)
 
 
 def test_mended_chunks_merge():
