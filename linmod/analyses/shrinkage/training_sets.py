@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from linmod.frozen import Frozen
-from linmod.solve.solution import check_squarable
+from linmod.solve.solution import SQUARABLE, check_squarable
 from linmod.solve.triangle import FACTORISATION_NOISE
 
 ROUNDING = 1e-15  # a few units in the last place of a float64
@@ -111,7 +111,11 @@ def _times(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """A product for each set; a shared right side is read once."""
     if len(right) > 1:
         return left @ right
-    return (left.reshape(-1, left.shape[2]) @ right[0]).reshape(*left.shape[:2], -1)
+    rows = left.reshape(-1, left.shape[2])
+    count = len(rows)
+    if count % 4 == 3:  # BLAS takes four rows in less time than three
+        rows = np.vstack([rows, rows[:1]])
+    return (rows @ right[0])[:count].reshape(*left.shape[:2], -1)
 
 
 def standardise(
@@ -123,10 +127,14 @@ def standardise(
     square unless `about_mean`.
     """
     one, values = blocks[:, 0], blocks[:, 1:]
-    check_squarable(np.maximum(values.max(axis=2), -values.min(axis=2)))
+    with np.errstate(over="ignore"):
+        squared = np.square(values)
+    sizes = squared @ np.ones(squared.shape[2])  # which clear all but extreme columns
+    if len(extreme := values[~((sizes > SQUARABLE) & (sizes < 1 / SQUARABLE))]):
+        check_squarable(np.abs(extreme).max(axis=1))
     share = used / (used * one**2).sum(axis=1, keepdims=True)
     mean = _times((share * one)[:, None], values.swapaxes(1, 2))[:, 0]
-    squares = _times(share[:, None], (values**2).swapaxes(1, 2))[:, 0]
+    squares = _times(share[:, None], squared.swapaxes(1, 2))[:, 0]
     variance = squares
     if intercept or about_mean:
         variance = squares - mean**2

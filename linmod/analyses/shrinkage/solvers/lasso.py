@@ -69,7 +69,8 @@ def _follow(sets: TrainingSets, weights: np.ndarray, grid: np.ndarray | None = N
         live = np.flatnonzero(unfinished & (fragile == careful))
         if not len(live):
             return paths
-        batch, index = sets[live], _working_set(priority[live], signs[live], spare)
+        batch = sets if len(live) == len(sets) else sets[live]
+        index = _working_set(priority[live], signs[live], spare)
         z, screened = batch.columns(index), index.shape[1] < p
         own = live[:, None], index
         start = Start(
@@ -93,6 +94,8 @@ def _follow(sets: TrainingSets, weights: np.ndarray, grid: np.ndarray | None = N
 
 def _working_set(priority: np.ndarray, signs: np.ndarray, spare: int) -> np.ndarray:
     """The active columns, then the likeliest others."""
+    if spare >= signs.shape[1]:
+        return np.argsort(signs == 0, axis=1, kind="stable")
     size = min(np.count_nonzero(signs, axis=1).max() + spare, signs.shape[1])
     rank = np.where(signs != 0, -np.inf, -priority)
     index = np.argpartition(rank, size - 1, axis=1)[:, :size]

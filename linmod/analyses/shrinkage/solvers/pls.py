@@ -37,6 +37,8 @@ def factors(sets: TrainingSets, count: int) -> Factors:
             weight[f] -= weight[f] @ weights[f, :a].T @ weights[f, :a]
         length = _length(weight)
         useful = ((length if alike else _length(weight / spread)) > noise) & (a < sets.max_rank[:, None, None])
+        if not useful.any():
+            break
         weight = np.multiply(weight, divide_where(1.0, length, useful), out=weights[:, this])
         score, mixture = sets.combine(weight), np.eye(1, count, a)
         for _ in range(2):
