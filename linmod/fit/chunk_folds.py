@@ -232,4 +232,4 @@ def _errors(held: Sample, predict: Predictor, wanted: np.ndarray) -> Errors:
     for label in held.blueprint.codings:
         rows &= categories(held.values[label]).codes >= 0
     weights = np.ones(np.count_nonzero(rows)) if problem.weights is None else problem.weights[rows]
-    return Errors(np.array(len(weights)), weights.sum(), np.square(errors[..., rows]) @ weights)
+    return Errors(np.array(len(weights)), np.array(weights.sum()), np.square(errors[..., rows]) @ weights)

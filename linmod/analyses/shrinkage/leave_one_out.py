@@ -57,7 +57,8 @@ def _without_refits(
     errors_of: RowErrors, rows: Standardiser, total: float, unit: float, counted: np.ndarray
 ) -> tuple[np.ndarray | float, np.ndarray]:
     """The totals over the rows that the closed form serves, and a mask of the others. `total` is all the weight."""
-    weights, totals, again = rows.weights, 0.0, np.empty(rows.nobs, dtype=bool)
+    weights, again = rows.weights, np.empty(rows.nobs, dtype=bool)
+    totals: np.ndarray | float = 0.0
     # Leaving a row out also moves the means, which makes it count for more.
     growth = total / np.maximum(total - weights * rows.intercept, total * EPS)
     for part in slices(rows.nobs, 1024):
@@ -100,7 +101,8 @@ def in_chunks(trace: Trace) -> Score:
     def on_chunk(sample: Sample) -> _Chunk:
         rows, lone = whole.over(sample), cells.among(sample)
         counted = ~lone.rows[rows.positions]
-        totals, again = (0.0, counted)
+        totals: np.ndarray | float = 0.0
+        again = counted
         if errors_of:
             totals, again = _without_refits(errors_of, rows, whole.weight_sum, unit, counted)
         check_refits(int(again.sum()))

@@ -9,7 +9,7 @@ Sweeps work on cross-products, which lose the digits of nearly dependent columns
 *fragile*: it stops sweeping, and takes single steps by QR until it is past them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,7 +47,8 @@ class Start(NamedTuple):
         return self.max_rank - np.abs(self.signs).sum(axis=-1)
 
     def alone(self) -> Start:
-        return self._make(part[0] if isinstance(part, np.ndarray) else part for part in self)
+        parts: list[Any] = [part[0] if isinstance(part, np.ndarray) else part for part in self]
+        return Start(*parts)
 
 
 class Segments(NamedTuple):
