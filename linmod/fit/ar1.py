@@ -1,7 +1,8 @@
 """Generalised least squares with AR(1) errors: rows of a group that are s steps apart have the correlation ρ^s.
 
 With φ that of a row and the one before it, (row − φ × before)/√(1 − φ²) has independent errors, and least squares on
-those rows is the fit. `solve/lagged.py` gives their triangle for any ρ from one pass over the data.
+those rows is the fit. `solve/lagged.py` gives their triangle for any ρ from one pass over the data. So does
+`solve/lagged_products.py`, far sooner for many columns, unless ρ is near ±1.
 """
 
 import math
@@ -22,12 +23,17 @@ from linmod.fit.timeline import Step, read_order, timeline
 from linmod.formula.syntax import Node
 from linmod.frames.lazy import require_order
 from linmod.frozen import Frozen
+from linmod.solve.apart import set_apart
+from linmod.solve.cholesky import MAX_INFLATION
 from linmod.solve.design import slices, sort_by_code
-from linmod.solve.lagged import Lagged, correlations
+from linmod.solve.lagged import Gaps, Lagged, correlations
+from linmod.solve.lagged_products import LaggedProducts
 from linmod.solve.solution import solve
 
 NEAREST_ONE = 1e-7  # how close the correlation over a typical gap may come to 1
 GRID_STEP, LARGEST_Z = 0.4, 17.0  # in Fisher's z, whose correlation then still differs from 1
+SAFE_Z = 3.8  # up to which cross-products keep the digits
+NARROW, FEW_GAPS = 32, 32  # cross-products are the quicker with more columns than so many, and no more gaps
 SETTLED = 1e-8  # in Fisher's z
 FADED = 1e-17  # a correlation that changes no digit
 
@@ -65,6 +71,12 @@ class Chain(NamedTuple):
         return result
 
 
+class Whitened(NamedTuple):
+    closest: float
+    r: np.ndarray  # the triangle of the rows freed of that correlation
+    log_weights: float
+
+
 class Ar1(Frozen):
     order: Node
     groups: tuple[Way, ...]
@@ -98,47 +110,74 @@ class Ar1(Frozen):
             raise DataError("Each group has a single row, so no two errors are correlated. Use lm(), or other groups.")
         if plain.df_residual < 2 or plain.rss <= plain.triangle.noise[-1] ** 2:
             raise DataError("gls() needs residuals to estimate ρ from, and this model leaves none or one. Drop terms.")
-        lagged = Lagged.of(sample.problem, line.rows, steps)
-        if lagged.is_sparse and not line.dated:
+        spacing = Gaps(*np.unique(steps, return_counts=True))
+        if spacing.is_sparse and not line.dated:
             warn(
                 f"No two rows are less than {inner.min():.0f} steps of {self.order.label} apart, so ρ, which is for "
                 "one step, is taken as positive. If these are dates stored as numbers, convert them: pd.to_datetime."
             )
-        closest = math.tanh(self._best(plain, lagged))
+        quick = plain.rank > NARROW and len(spacing.gaps) <= FEW_GAPS and spacing.typical_gap == spacing.gaps[0]
+        best = self._from_products(plain, sample, line.rows, steps) if quick else None
+        closest, r, log_weights = best or self._from_rows(plain, sample, line.rows, steps)
         rho = math.copysign(abs(closest) ** (1 / inner.min()), closest)
-        r, log_weights = lagged.triangles(np.array([closest]))
-        log_weight_sum = start.triangle.log_weight_sum + float(log_weights[0])
-        solution = solve(replace(start.triangle, r=r[0], log_weight_sum=log_weight_sum, squared=False))
+        log_weight_sum = start.triangle.log_weight_sum + log_weights
+        solution = solve(replace(start.triangle, r=r, log_weight_sum=log_weight_sum, squared=False))
+        if best:  # its aliased columns had already lost their remainders
+            solution = replace(solution, discarded=np.maximum(solution.discarded, start.discarded))
         sigma = math.sqrt(solution.rss / (plain.df_residual if self.likelihood == "reml" else plain.nobs))
         series, gaps = len(steps) - len(inner), int(np.count_nonzero(inner > 1))
         found = replace(self, rho=rho, closest=closest, sigma=sigma, step=step, series=series, gaps=gaps)
         return replace(plain, solution=solution, start=start, estimator=found)
 
-    def _best(self, plain: Fit, lagged: Lagged) -> float:
-        """Fisher's z of the correlation over the shortest gap: sought on a grid, then about its highest peak."""
-        lagged, restricted = lagged.only([*plain.solution.kept, -1]), self.likelihood == "reml"
-        signed = lagged.shows_sign
+    def _from_rows(self, plain: Fit, sample: Sample, rows: np.ndarray, steps: np.ndarray) -> Whitened:
+        lagged = Lagged.of(sample.problem, rows, steps)
+        reach = min(math.log(2 * lagged.typical_gap / lagged.gaps[0] / NEAREST_ONE) / 2, LARGEST_Z)
+        closest, is_peak, _ = self._best(plain, lagged.only([*plain.solution.kept, -1]), reach)
+        if not is_peak:
+            warn(
+                "The likelihood rises all the way to a correlation of ±1, so the errors drift like a random walk, and "
+                "sigma and the intercept mean little. Add a trend, or fit the changes from one time to the next."
+            )
+        r, log_weights = lagged.triangles(np.array([closest]))
+        return Whitened(closest, r[0], float(log_weights[0]))
+
+    def _from_products(self, plain: Fit, sample: Sample, rows: np.ndarray, steps: np.ndarray) -> Whitened | None:
+        """None where they would cost digits."""
+        apart = set_apart(sample.problem, plain.solution, plain.residuals)
+        if apart.inflation > MAX_INFLATION:
+            return None
+        lagged = LaggedProducts.of(apart, rows, steps)
+        try:
+            closest, _, is_highest = self._best(plain, lagged, SAFE_Z)
+        except np.linalg.LinAlgError:
+            return None
+        r, log_weights = lagged.triangles(np.array([closest]))
+        whole = lagged.restored(r[0], plain.solution) if is_highest else None
+        return None if whole is None else Whitened(closest, whole, float(log_weights[0]))
+
+    def _best(self, plain: Fit, lagged: Lagged | LaggedProducts, reach: float) -> tuple[float, bool, bool]:
+        """The correlation over the shortest gap: sought on a grid of Fisher's z, then about its highest peak.
+
+        With it, whether there is a peak, and whether no end of the grid is higher.
+        """
+        restricted, signed = self.likelihood == "reml", lagged.shows_sign
 
         def loglik(z: np.ndarray) -> np.ndarray:
             r, log_weights = lagged.triangles(np.tanh(z if signed else abs(z)))
             pivots, rows = r.diagonal(axis1=1, axis2=2), plain.df_residual if restricted else plain.nobs
             return normal_loglik(pivots[:, -1] ** 2, rows, log_weights, pivots[:, :-1] if restricted else None)
 
-        count = int(min(math.log(2 * lagged.typical_gap / lagged.gaps[0] / NEAREST_ONE) / 2, LARGEST_Z) / GRID_STEP)
+        count = int(reach / GRID_STEP)
         grid = GRID_STEP * np.arange(-count, count + 1)
         grid = grid if signed else grid[count - 1 :]  # a mirror image of one step lets ρ = 0 be a peak
         values = np.concatenate([loglik(grid[part]) for part in slices(len(grid), lagged.batch)])
         peaks = 1 + np.flatnonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
         if not len(peaks):
-            warn(
-                "The likelihood rises all the way to a correlation of ±1, so the errors drift like a random walk, and "
-                "sigma and the intercept mean little. Add a trend, or fit the changes from one time to the next."
-            )
-            return float(grid[values.argmax()] if signed else grid[-1])
+            return math.tanh(grid[values.argmax()] if signed else grid[-1]), False, False
         peak = peaks[values[peaks].argmax()]
         bounds = grid[peak - 1], grid[peak + 1]
         found = minimize_scalar(lambda z: -loglik(np.array([z]))[0], bounds=bounds, options={"xatol": SETTLED})
-        return float(found.x if signed else abs(found.x))
+        return math.tanh(found.x if signed else abs(found.x)), True, bool(values[peak] == values.max())
 
 
 def chain_of(fit: Fit, sample: Sample) -> Chain | None:

@@ -1,7 +1,6 @@
 """The design in orthonormal coordinates, where a refit with another response or other weights is a few products."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +9,15 @@ from linmod.fit.core import Fit
 from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.sample import Sample
 from linmod.frozen import Frozen
+from linmod.solve.apart import Apart, set_apart
+from linmod.solve.cholesky import MAX_INFLATION
 from linmod.solve.design import block_length, slices
 from linmod.solve.products import cross_products
 from linmod.solve.routes import triangulate
 
 IN_SPAN = 1e-7  # the share of a column that rounding may leave outside
 MANY_LEVELS = 48  # columns of factors, beyond which their codes are quicker to use than the basis
+STEADY = 1e10  # the variance inflation up to which a product with X keeps eleven digits, as rlm() needs to settle
 HELD = 2**25  # numbers, beyond which the basis is not kept
 BATCH = 2**17  # numbers in a batch of responses, which then stays in cache
 
@@ -45,11 +47,18 @@ class Basis(Frozen):
     def blocks(self) -> Iterable[tuple[slice, np.ndarray]]:
         return self._held if self.fit.rank * self.fit.nobs <= HELD else self._read()
 
+    @property
+    def has_many_levels(self) -> bool:
+        return sum(len(piece.columns) for piece in self.sample.design.coded) > MANY_LEVELS
+
     @cached_property
-    def _from_design(self) -> bool:
-        """Whether to work on X, and rotate the result."""
-        levels = sum(len(piece.columns) for piece in self.sample.design.coded)
-        return levels > MANY_LEVELS or self.fit.rank * self.fit.nobs > HELD
+    def on_design(self) -> Apart | None:
+        """Where it is quicker to work on X and rotate the result, and costs no digits."""
+        fit = self.fit
+        if not self.has_many_levels and fit.rank * fit.nobs <= HELD:
+            return None
+        apart = set_apart(self.sample.problem, fit.solution, fit.residuals)
+        return apart if apart.inflation <= STEADY else None
 
     def _by_row(self, values: np.ndarray) -> np.ndarray:
         """For every row of the data, with zero where it is not used."""
@@ -72,10 +81,10 @@ class Basis(Frozen):
 
     def effects(self, values: np.ndarray) -> np.ndarray:
         """The least-squares coefficients of each response."""
-        if self._from_design:
-            problem = self.sample.problem
+        if apart := self.on_design:
+            problem = apart.problem
             totals = [problem.totals(problem.weigh(slice(None), self._by_row(one))) for one in np.atleast_2d(values)]
-            return np.reshape(totals, (*values.shape[:-1], -1)) @ self.fit.solution.root
+            return np.reshape(totals, (*values.shape[:-1], -1)) @ apart.root
         total = np.zeros((*values.shape[:-1], self.fit.rank))
         for part, block in self.blocks():
             total += values[..., part] @ block.T
@@ -83,8 +92,8 @@ class Basis(Frozen):
 
     def combine(self, effects: np.ndarray) -> np.ndarray:
         """The fitted values of some coefficients."""
-        if self._from_design:
-            return self.weighted(self.sample.design.dot(self.fit.solution.root @ effects, self.fit.solution.shift))
+        if apart := self.on_design:
+            return self.weighted(apart.problem.design.dot(apart.root @ effects, apart.problem.shift[:-1]))
         values = np.empty(self.fit.nobs)
         for part, block in self.blocks():
             np.matmul(effects, block, out=values[part])
@@ -96,16 +105,11 @@ class Basis(Frozen):
 
     def products(self, weights: np.ndarray) -> np.ndarray:
         """ZWZ', for a further weight on each row."""
-        if self._from_design:
-            problem, root, further = self.sample.problem, self.fit.solution.root, self._by_row(weights)
-            both = further if problem.row_weights is None else further * problem.row_weights
-            if self.fit.triangle.squared:
-                return root.T @ cross_products(replace(problem, weights=both))[:-1, :-1] @ root
-            # The cross-products of these columns would cost digits.
-            triangle = triangulate(replace(problem, weights=both, used=both > 0))
-            rows = triangle.r[:, :-1].copy()
-            rows[0] = triangle.first_row(self.fit.triangle.shift)[:-1]
-            rotated = rows @ root
+        if apart := self.on_design:
+            problem = apart.problem.reweighted(self._by_row(weights))
+            if apart.inflation <= MAX_INFLATION:
+                return apart.root.T @ cross_products(problem)[:-1, :-1] @ apart.root
+            rotated = triangulate(problem).r[:, :-1] @ apart.root
             return rotated.T @ rotated
         total, roots = np.zeros((self.fit.rank, self.fit.rank)), np.sqrt(weights, dtype=float)
         for part, block in self.blocks():

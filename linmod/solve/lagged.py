@@ -26,19 +26,45 @@ def correlations(closest: np.ndarray | float, gaps: np.ndarray) -> np.ndarray:
     return np.where(odd & np.less(closest, 0), -sizes, sizes)
 
 
-class Lagged(Frozen):
-    """Rows of the weighted, shifted [X y], real or of a triangle. The first row of a series has an infinite gap."""
+def earlier_rows(rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The one before each. The first of a series stands for its own."""
+    return np.where(np.isfinite(steps), np.roll(rows, 1), rows)
+
+
+class Gaps(Frozen):
+    """Between each row and the one before it. The first row of a series has an infinite one."""
+
+    gaps: np.ndarray  # distinct, in increasing order
+    counts: np.ndarray  # of the pairs that have each gap
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether no two rows are near neighbours, in the longest step that divides every gap."""
+        return bool(self.gaps[0] > NEIGHBOURS * np.gcd.reduce(self.gaps[:-1].astype(np.int64)))
+
+    @property
+    def shows_sign(self) -> bool:
+        """A negative ρ acts only on odd gaps, and between distant rows it is chance which are odd."""
+        return bool((self.gaps[:-1] % 2).any()) and not self.is_sparse
+
+    @property
+    def typical_gap(self) -> float:
+        """The median."""
+        reached = self.counts[:-1].cumsum()
+        return float(self.gaps[reached.searchsorted(reached[-1] / 2)])
+
+
+class Lagged(Gaps):
+    """Rows of the weighted, shifted [X y], real or of a triangle."""
 
     change: np.ndarray
     before: np.ndarray
     owner: np.ndarray  # the position of each row's gap
-    gaps: np.ndarray  # distinct, in increasing order
-    counts: np.ndarray  # of the pairs that have each gap
 
     @classmethod
     def of(cls, problem: Problem, rows: np.ndarray, steps: np.ndarray) -> Lagged:
         """`rows` are in the order of time, and each is some `steps` after the one before it."""
-        design, earlier = problem.augmented, np.where(np.isfinite(steps), np.roll(rows, 1), rows)
+        design, earlier = problem.augmented, earlier_rows(rows, steps)
 
         def pairs(places: np.ndarray) -> np.ndarray:
             both = np.empty((2, design.width, len(places)))
@@ -58,26 +84,10 @@ class Lagged(Frozen):
             parts.append(r)
             owners.append(np.full(len(r), code))
         change, before = np.hsplit(np.vstack(parts), 2)
-        return cls(change, before, np.concatenate(owners), gaps, counts)
+        return cls(gaps, counts, change, before, np.concatenate(owners))
 
     def only(self, columns: list[int]) -> Lagged:
         return replace(self, change=self.change[:, columns], before=self.before[:, columns])
-
-    @property
-    def is_sparse(self) -> bool:
-        """Whether no two rows are near neighbours, in the longest step that divides every gap."""
-        return bool(self.gaps[0] > NEIGHBOURS * np.gcd.reduce(self.gaps[:-1].astype(np.int64)))
-
-    @property
-    def shows_sign(self) -> bool:
-        """A negative ρ acts only on odd gaps, and between distant rows it is chance which are odd."""
-        return bool((self.gaps[:-1] % 2).any()) and not self.is_sparse
-
-    @property
-    def typical_gap(self) -> float:
-        """The median."""
-        reached = self.counts[:-1].cumsum()
-        return float(self.gaps[reached.searchsorted(reached[-1] / 2)])
 
     @property
     def batch(self) -> int:

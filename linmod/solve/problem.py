@@ -86,6 +86,13 @@ class Problem(Frozen):
         part._remember("shift", self.shift)
         return part
 
+    def reweighted(self, further: np.ndarray) -> Problem:
+        """With a further weight on each row, and the same shift."""
+        weights = further if self.row_weights is None else further * self.row_weights
+        other = replace(self, weights=weights, used=self.used & (weights > 0))
+        other._remember("shift", self.shift)
+        return other
+
     def response(self, position: int) -> Problem:
         """The problem of one response, with the shift that its part of the triangle has."""
         if self.y.ndim == 1:

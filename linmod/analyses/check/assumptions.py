@@ -9,9 +9,11 @@ from scipy import special
 lazy from scipy.stats import shapiro
 
 from linmod.fit import Fit, Sample, divide, f_tail
+from linmod.fit.basis import Basis
 from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.linear import FLAT_FIT
 from linmod.solve.design import block_length
+from linmod.solve.lagged_products import paired_products
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 
@@ -100,18 +102,29 @@ def durbin_watson(fit: Fit, sample: Sample, residuals: np.ndarray) -> Verdict:
         changes = np.diff(errors, axis=0)
         below = _negative(np.linalg.eigvalsh(changes.T @ changes) - d)
         return Verdict(d, 2 * min(below, 1 - below), below > 0.5)
-    # With A the matrix of d and Q the basis, the moments need Q'AQ and the norm of AQ.
-    inner, length = np.zeros((fit.rank, fit.rank)), block_length(fit.rank)
-    outer = sum(np.square(np.diff(orthonormal_rows(fit, sample, ends))).sum() for ends in (used[:2], used[-2:]))
-    for start in range(0, n - 1, length):
-        first = np.diff(orthonormal_rows(fit, sample, used[start : start + length + 2]))
-        second, first = np.diff(first), first[:, :length]
-        inner += first @ first.T
-        outer += np.vdot(second, second)
+    inner, outer = _moments(Basis(fit, sample))
     total, squares = 2 * (n - 1) - inner.trace(), 2 * (3 * n - 4) - 2 * outer + np.square(inner).sum()
     variance = 2 * (squares - total**2 / df) / (df * (df + 2))
     z = (d - total / df) / variance**0.5
     return Verdict(d, 2 * float(special.ndtr(-abs(z))), bool(z > 0))
+
+
+def _moments(basis: Basis) -> tuple[np.ndarray, float]:
+    """With A the matrix of Durbin and Watson's d, and Q the basis: Q'AQ, and the squared norm of AQ."""
+    fit, sample, used = basis.fit, basis.sample, basis.positions
+    outer = sum(np.square(np.diff(orthonormal_rows(fit, sample, ends))).sum() for ends in (used[:2], used[-2:]))
+    if basis.has_many_levels and (apart := basis.on_design):
+        one, two = (paired_products(apart.problem, used[lag:], used[:-lag])[0, :-1, :-1] for lag in (1, 2))
+        inner = apart.root.T @ one @ apart.root
+        # For neighbouring changes a and b, |a − b|² = 2|a|² + 2|b|² − |a + b|².
+        return inner, float(4 * inner.trace() - outer - np.vdot(two @ apart.root, apart.root))
+    inner, length = np.zeros((fit.rank, fit.rank)), block_length(fit.rank)
+    for start in range(0, len(used) - 1, length):
+        first = np.diff(orthonormal_rows(fit, sample, used[start : start + length + 2]))
+        second, first = np.diff(first), first[:, :length]
+        inner += first @ first.T
+        outer += np.vdot(second, second)
+    return inner, float(outer)
 
 
 def _negative(weights: np.ndarray) -> float:

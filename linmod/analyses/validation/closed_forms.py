@@ -10,21 +10,25 @@ from collections.abc import Iterator
 import numpy as np
 
 from linmod.fit import Fit, Sample, over_design
+from linmod.fit.basis import Basis
 from linmod.fit.leverage import left_out, leverage
 from linmod.solve.design import slices, subtract
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import solve
 
 CHUNK = 2**22  # numbers gathered at once
+PASS = 200  # multiplications that cost as much as one row of a pass over the whole design
 DOUBTFUL = 1e-5  # an eigenvalue below which the formula would lose printed digits
 NO_RESIDUAL = 1e-12  # in units of σ: what rounding leaves in a row that the model fits by force
 
 
 def held_out_errors(fit: Fit, sample: Sample, folds: list[np.ndarray]) -> np.ndarray:
     """y − ŷ for the rows of each fold; NaN elsewhere, and where the other folds do not determine ŷ."""
-    errors = np.full(sample.design.n, np.nan)
+    errors, basis = np.full(sample.design.n, np.nan), Basis(fit, sample)
     for rows in folds:
-        found = _by_downdate(fit, sample, rows)
+        large = len(rows) > fit.rank and len(rows) * fit.rank**2 > PASS * len(errors)
+        by_codes = large and basis.has_many_levels and basis.on_design
+        found = _by_codes(basis, rows) if by_codes else _by_downdate(fit, sample, rows)
         errors[rows] = _by_refit(sample, rows) if found is None else found
     return errors
 
@@ -51,11 +55,30 @@ def _by_downdate(fit: Fit, sample: Sample, rows: np.ndarray) -> np.ndarray | Non
     for part, block in blocks():
         weighted = block if problem.weights is None else block * np.sqrt(problem.weights[part])
         gram += weighted @ weighted.T
-    values, vectors = np.linalg.eigh(np.eye(fit.rank) - gram[:-1, :-1])
-    if (values < DOUBTFUL).any():
+    if (move := _move(gram[:-1, :-1], gram[-1, :-1])) is None:
         return None
-    coef = np.append(vectors @ (gram[-1, :-1] @ vectors / values), 1.0)
+    coef = np.append(move, 1.0)
     return coef @ block if len(part) == len(rows) else np.concatenate([coef @ block for _, block in blocks()])
+
+
+def _by_codes(basis: Basis, rows: np.ndarray) -> np.ndarray | None:
+    """The same, with no factor expanded."""
+    residuals, places = basis.fit.residuals, basis.positions.searchsorted(rows)
+    held = np.zeros(basis.fit.nobs)
+    held[places] = 1.0
+    if (move := _move(basis.products(held), basis.effects(held * basis.weighted(residuals)))) is None:
+        return None
+    return residuals[rows] + basis.combine(move)[places] / basis.sample.problem.weigh(rows, np.ones(len(rows)))
+
+
+def _move(products: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
+    """(I − Z_F'Z_F)⁻¹ Z_F'e_F, unless an eigenvalue is doubtful."""
+    identity = np.eye(len(scores))
+    try:
+        np.linalg.cholesky((1 - DOUBTFUL) * identity - products)
+    except np.linalg.LinAlgError:
+        return None
+    return np.linalg.solve(identity - products, scores)
 
 
 def _by_refit(sample: Sample, rows: np.ndarray) -> np.ndarray:

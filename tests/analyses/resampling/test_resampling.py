@@ -220,7 +220,7 @@ def test_many_levels_stay_codes_and_give_the_same(monkeypatch):
         yield from (fit.bootstrap(9, method=method).draws for method in ("cases", "wild"))
         yield from (fit.permutation_test("g", n=9).draws, fit.boxcox().to_frame(), fit.rlm().coef)
 
-    assert basis.Basis(fit._fit, fit._fit.sample("This test"))._from_design
+    assert basis.Basis(fit._fit, fit._fit.sample("This test")).on_design
     by_codes = list(results())
     monkeypatch.setattr(basis, "MANY_LEVELS", 99)
     for one, other in zip(by_codes, results()):
