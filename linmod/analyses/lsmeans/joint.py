@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,13 +59,19 @@ def effect_tests(fit: Fit, at: Any) -> EffectTests:
     predictors = Predictors(fit)
     grid = make_grid(fit, predictors.on_grid(list(dict.fromkeys(predictors.factors.values())), at))
     read = [grid.with_parents(predictors.read_by(term, grid.variables)) for term in fit.terms.terms]
-    parents = grid.parents | _parents_of_covariates(grid, read)
+    readers: dict[str, set[int]] = defaultdict(set)  # the terms that read each variable
+    for position, names in enumerate(read):
+        for name in names:
+            readers[name].add(position)
+    parents = grid.parents | _parents_of_covariates(grid, readers)
     effects = _effects(read, parents)
     covariates = [name for name in dict.fromkeys(itertools.chain(*effects)) if not grid.variables.is_factor(name)]
     steps = steps_for(fit, covariates)
-    sets = [
-        _contrasts(grid, parents, effect, {name: steps[name] for name in effect if name in steps}) for effect in effects
-    ]
+    sets = []
+    for effect in effects:
+        own = sorted(set.union(*(readers[name] for name in effect)))  # every other term cancels
+        narrowed = replace(grid, layouts=[grid.layouts[position] for position in own])
+        sets.append(_contrasts(narrowed, parents, effect, {name: steps[name] for name in effect if name in steps}))
     tests, labels = f_tests.of_sets(fit, sets), np.array([":".join(effect) for effect in effects], dtype=object)
     whole = [estimable(fit.solution, shifted(fit.solution, rows[:, :-1])).all() for rows in sets]
     partial = [label for label, known in zip(labels, whole) if not known]
@@ -73,12 +80,8 @@ def effect_tests(fit: Fit, at: Any) -> EffectTests:
     return EffectTests.of_parent(tests.only(shown), fit=fit, index=pd.Index(labels[shown]), at=held, partial=partial)
 
 
-def _parents_of_covariates(grid: ReferenceGrid, read: list[list[str]]) -> dict[str, list[str]]:
+def _parents_of_covariates(grid: ReferenceGrid, terms: dict[str, set[int]]) -> dict[str, list[str]]:
     """In a + a:x, x is nested in a: the formula never has it alone."""
-    terms: dict[str, set[int]] = defaultdict(set)
-    for position, names in enumerate(read):
-        for name in names:
-            terms[name].add(position)
     factors = list(filter(grid.variables.is_factor, terms))
     return {name: [one for one in factors if own < terms[one]] for name, own in terms.items() if name not in factors}
 

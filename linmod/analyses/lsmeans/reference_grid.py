@@ -40,6 +40,7 @@ class ReferenceGrid(Frozen):
     parents: dict[str, list[str]]  # of each nested factor
     observed: Frequencies | None  # unless the weights are equal and every cell that matters is filled
     weights: Weights
+    layouts: list[Layout]  # of the terms that are computed: all, unless a caller needs only some
 
     def with_parents(self, names: Iterable[str]) -> list[str]:
         names = list(names)
@@ -77,7 +78,7 @@ class ReferenceGrid(Frozen):
         A caller that takes differences in some variables is `needing` only the terms that depend on them all.
         """
         blueprint, groups = self.fit.blueprint, defaultdict(list)
-        for layout in blueprint.layouts:
+        for layout in self.layouts:
             groups[self._reach(blueprint.terms.variables[label] for label in layout.term)].append(layout)
         rows = np.ones((count, blueprint.width + 1))
         rows[:, -1] = self.variables.offset
@@ -166,4 +167,4 @@ def make_grid(fit: OnRows, variables: GridVariables, weights: Weights = "equal")
             terms[inner] < terms[outer] or (observed and may_nest and observed.refines(inner, outer))
         ):
             parents[inner].append(outer)
-    return ReferenceGrid(fit, variables, dict(parents), observed, weights)
+    return ReferenceGrid(fit, variables, dict(parents), observed, weights, fit.blueprint.layouts)

@@ -18,8 +18,8 @@ STEP = 2**-9  # as a share of the covariate's scale, at which the errors of the 
 
 def steps_for(fit: Fit, names: list[str]) -> dict[str, float | None]:
     """The standard deviation of each covariate, or None where the formula does not transform it."""
-    nodes = fit.terms.variables.values()
-    bent = [name for name in names if any(node.kind != "name" and name in node.names() for node in nodes)]
+    transformed = {name for node in fit.terms.variables.values() if node.kind != "name" for name in node.names()}
+    bent = [name for name in names if name in transformed]
     spreads = [moments.variance**0.5 for moments in summaries_of(fit, bent)] if bent else []
     return dict.fromkeys(names) | dict(zip(bent, spreads))
 
