@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,14 @@ from linmod.analyses.predict import Request, unpredictable
 from linmod.errors import LinmodError, check_choice
 from linmod.fit import Fit, Sample, multiplier, over_design
 from linmod.fit.digest import Digest
+from linmod.fit.linear import row_values
 from linmod.fit.refusals import require_indicators
 from linmod.formula.blueprint import NewRows
+from linmod.solve.design import Design, Plain, as_run
+from linmod.solve.problem import Problem
+from linmod.solve.triangle import upper
+
+WIDE_ROOT = 32  # columns, beyond which it is worth reducing for each term
 
 
 class TermValues(NamedTuple):
@@ -33,22 +40,44 @@ def term_values(
     if fit.terms.intercept:
         means = design_means(fit)
         constant = float(means @ solution.beta + fit.triangle.shift[-1])
-    runs = [slice(layout.columns.start, layout.columns.stop) for layout in fit.blueprint.layouts]
+    runs = [layout.columns for layout in fit.blueprint.layouts]
     runs = runs if terms is None else [runs[position] for position in terms]
     values = np.empty((len(runs), design.n))
     variances = np.empty(values.shape) if with_errors else None
+    narrow, columns, counted = design.split()
+    places, expanded = np.full(design.width, -1), {}
+    places[columns] = np.arange(len(columns))
+    for term, run in enumerate(runs):
+        if not counted or (places[run] >= 0).all():
+            root = covariance.root[run.start : run.stop]
+            if with_errors and root.shape[1] > WIDE_ROOT and not covariance.negative and not covariance.unknown:
+                root = upper(root.T).T  # the same variances from no more columns than the term has
+            expanded[term] = as_run(places[run]), solution.beta[run], root
+            continue
+        own, mixing = _alone(design, run, means)
+        own_covariance = replace(covariance, root=mixing @ covariance.root[run]) if with_errors else None
+        values[term], squares = row_values(own, np.zeros(own.width), mixing @ solution.beta[run], own_covariance)
+        if variances is not None:
+            variances[term] = squares
     with np.errstate(invalid="ignore", over="ignore"):
-        for part, block in design.blocks(solution.shift):
-            block -= means[:, None]
-            for term, run in enumerate(runs):
-                beta, columns = solution.beta[run], block[run]
-                values[term, part] = beta @ columns
+        for part, block in narrow.blocks(solution.shift[columns]):
+            block -= means[columns, None]
+            for term, (where, beta, root) in expanded.items():
+                values[term, part] = beta @ block[where]
                 if variances is not None:
-                    root = covariance.root[run]
-                    variances[term, part] = covariance.variances(columns.T @ root)
+                    variances[term, part] = covariance.variances(block[where].T @ root)
     possible = over_design(solution, design, None)[2] if solution.aliased.any() else rows.complete
     values[:, unpredictable(rows, possible)] = np.nan
     return TermValues(values, variances, constant)
+
+
+def _alone(design: Design, run: range, means: np.ndarray) -> tuple[Design, np.ndarray]:
+    """A constant and the codes that hold a term; and the matrix that takes them to its columns, less their means."""
+    pieces = [piece for piece in design.coded if np.isin(piece.columns, run).any()]
+    own, columns = replace(design, plain=[Plain(-1, ())]).only(pieces)
+    mixing = (columns[:, None] == run).astype(float)
+    mixing[0] = -means[run]
+    return own, mixing
 
 
 def design_means(fit: Fit) -> np.ndarray:
@@ -63,11 +92,9 @@ def design_means(fit: Fit) -> np.ndarray:
 
 
 def _column_sums(shift: np.ndarray, sample: Sample) -> np.ndarray:
-    sums = np.zeros(len(shift))
-    for rows, block in sample.design.blocks(shift):
-        kept = sample.frame.kept[rows]
-        sums += block.sum(axis=1, where=kept)
-    return sums
+    problem = Problem(sample.design, sample.response, None, sample.frame.kept, intercept=False)
+    problem._remember("shift", np.append(shift, 0.0))
+    return problem.totals(np.ones(sample.design.n))
 
 
 def predict_terms(fit: Fit, rows: NewRows, asked: Request) -> pd.DataFrame:

@@ -94,19 +94,24 @@ def over_design(
     solution: Solution, design: Design, covariance: Covariance | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each row x of a design: x'β, its variance (or else zero), and whether it is estimable."""
-    value, squares = np.empty(design.n), np.zeros(design.n)
-    if covariance is None:
-        value = design.dot(solution.beta, solution.shift)
-    elif looks_up(design) and not covariance.negative and not covariance.unknown:
-        value = design.dot(solution.beta, solution.shift)
-        squares = squared_lengths(design, solution.shift, covariance.root)
-    else:  # one pass gives both
-        both = np.column_stack([solution.beta, covariance.root])
-        with np.errstate(invalid="ignore", over="ignore"):
-            for rows, found in row_images(design, solution.shift, both):
-                value[rows], squares[rows] = found[:, 0], covariance.variances(found[:, 1:])
+    value, squares = row_values(design, solution.shift, solution.beta, covariance)
     value += solution.triangle.shift[-1]
     return value, squares, _estimable_rows(solution, design)
+
+
+def row_values(
+    design: Design, shift: np.ndarray, beta: np.ndarray, covariance: Covariance | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """(X − shift)β, and its variances or else zeros."""
+    if covariance is None:
+        return design.dot(beta, shift), np.zeros(design.n)
+    if looks_up(design) and not covariance.negative and not covariance.unknown:
+        return design.dot(beta, shift), squared_lengths(design, shift, covariance.root)
+    value, squares = np.empty(design.n), np.empty(design.n)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for rows, found in row_images(design, shift, np.column_stack([beta, covariance.root])):  # one pass gives both
+            value[rows], squares[rows] = found[:, 0], covariance.variances(found[:, 1:])
+    return value, squares
 
 
 def _estimable_rows(solution: Solution, design: Design) -> np.ndarray:

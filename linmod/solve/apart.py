@@ -1,7 +1,7 @@
 """The span of a solved design in columns that are far apart, so that their cross-products keep every digit.
 
-A column that the earlier ones nearly explain gives way to what they leave of it. Such columns are mostly few, so factors
-stay codes.
+A column that the earlier ones nearly explain gives way to what they leave of it. Such columns are mostly few, so
+factors stay codes.
 """
 
 from dataclasses import replace

@@ -30,7 +30,7 @@ def paired_products(problem: Problem, rows: np.ndarray, earlier: np.ndarray) -> 
         for start, own in (0, as_run(rows[part])), (width, as_run(earlier[part])):
             block = problem.weigh(own, subtract(narrow.block(own), problem.shift[columns]))
             plain += [Plain(start + column, (values,)) for column, values in zip(columns.tolist(), block)]
-            roots = () if problem.weights is None else (np.sqrt(problem.weights[own], dtype=float),)
+            roots = () if problem.weights is None else (problem.weigh(own, np.ones(size)),)
             for piece in full.coded:
                 vectors = (*(vector[own] for vector in piece.vectors), *roots)
                 coded.append(Coded(start + piece.columns, vectors, piece.cells[own], piece.table))

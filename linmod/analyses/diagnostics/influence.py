@@ -14,6 +14,7 @@ from linmod.fit.leverage import ONE_ROW_OUT, leverage
 from linmod.fit.refusals import require_least_squares
 from linmod.output import Column, Document, Phrase, Report, View, kinds, table
 from linmod.solve.design import slices
+from linmod.solve.images import row_images
 
 MOST_OUTLIERS = 10  # in print
 UNMOVED = 1e-8  # standard errors, up to which a coefficient has moved by rounding alone
@@ -82,16 +83,13 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     root /= np.linalg.norm(root, axis=1)[:, None]
     alone = found.hat == 1
     size = np.where(alone, 1.0, divide(found.studentized, np.sqrt(1 - found.hat)))
-    changes = np.empty((fit.solution.rank, len(size)))
+    changes = np.empty((len(size), fit.solution.rank))
     with np.errstate(invalid="ignore", over="ignore"):
-        size, mixing = sample.problem.weigh(slice(None), size), root @ fit.solution.root.T
-        for rows, block in sample.design.blocks(fit.solution.shift):
-            moves = mixing @ block
-            sizes = size[rows]
-            out = changes[:, rows]
-            np.multiply(moves, sizes, out=out)
-    changes[:, alone] = np.where(abs(changes[:, alone]) < UNMOVED, 0.0, np.nan)
-    return pd.DataFrame(changes.T, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)
+        size, mixing = sample.problem.weigh(slice(None), size), fit.solution.root @ root.T
+        for rows, moves in row_images(sample.design, fit.solution.shift, mixing):
+            np.multiply(moves, size[rows, None], out=changes[rows])
+    changes[alone] = np.where(abs(changes[alone]) < UNMOVED, 0.0, np.nan)
+    return pd.DataFrame(changes, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)
 
 
 def _table(result: Outliers, view: View) -> Document:

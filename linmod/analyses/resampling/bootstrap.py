@@ -1,7 +1,7 @@
 """The draws of a bootstrap, and their intervals."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +20,7 @@ from linmod.errors import (
     warn,
 )
 from linmod.fit import Fit, ratio
+from linmod.fit.basis import Basis
 from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.m_estimator import MEstimator
 from linmod.fit.refusals import require_indicators
@@ -27,6 +28,7 @@ from linmod.fit.sandwich import Sandwich, without_variance
 from linmod.frozen import Frozen
 from linmod.output import Floats
 from linmod.output.progress import progress
+from linmod.solve.images import row_images
 from linmod.solve.triangle import EPS, column_squares
 
 type IntervalType = Literal["bca", "percentile"]
@@ -163,17 +165,27 @@ def _skewness_of_sum(scheme: Scheme) -> np.ndarray:
         pulls = chain.weigh(basis.sample.problem.weigh(slice(None), fit.residuals.copy()))[basis.positions]
     root = fit.solution.user_root[fit.solution.kept]
     root /= np.linalg.norm(root, axis=1)[:, None] * (fit.sigma or 1.0)
-    parts: Iterable[tuple[np.ndarray, slice]] = ((root @ block * pulls[part], part) for part, block in basis.blocks())
+    parts: Iterable[tuple[np.ndarray, slice]] = _influences(basis, pulls, fit.solution.root @ root.T)
     if isinstance(codes, np.ndarray):
         sums = np.zeros((count, fit.rank))
         for influences, part in parts:
-            np.add.at(sums, codes[part], influences.T)
-        parts = [(sums.T, slice(None))]
+            np.add.at(sums, codes[part], influences)
+        parts = [(sums, slice(None))]
     squares, cubes = np.zeros((2, fit.rank))
     for influences, _ in parts:
-        squares += np.einsum("ij,ij->i", influences, influences)
-        cubes += np.einsum("ij,ij,ij->i", influences, influences, influences)
+        squares += column_squares(influences)
+        cubes += np.einsum("ij,ij,ij->j", influences, influences, influences)
     return ratio(cubes, squares**1.5)
+
+
+def _influences(basis: Basis, pulls: np.ndarray, mixing: np.ndarray) -> Iterator[tuple[np.ndarray, slice]]:
+    """Blocks of used rows × coefficients, and the place of each among those rows."""
+    sample, start = basis.sample, 0
+    pulls = sample.problem.weigh(basis.positions, pulls.copy())
+    for _, images in row_images(sample.design, basis.fit.solution.shift, mixing, basis.positions):
+        part = slice(start, start := start + len(images))
+        images *= pulls[part, None]
+        yield images, part
 
 
 def _lend_errors(scheme: Scheme, values: np.ndarray, random: np.random.Generator) -> list[str]:
