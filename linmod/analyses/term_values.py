@@ -15,11 +15,12 @@ from linmod.fit.digest import Digest
 from linmod.fit.linear import row_values
 from linmod.fit.refusals import require_indicators
 from linmod.formula.blueprint import NewRows
-from linmod.solve.design import Design, Plain, as_run
+from linmod.solve.design import Design, Plain, Split, as_run
+from linmod.solve.images import looks_up
 from linmod.solve.problem import Problem
 from linmod.solve.triangle import upper
 
-WIDE_ROOT = 32  # columns, beyond which it is worth reducing for each term
+SMALL = 2**17  # numbers in a design, up to which it is quicker to expand
 
 
 class TermValues(NamedTuple):
@@ -40,19 +41,20 @@ def term_values(
     if fit.terms.intercept:
         means = design_means(fit)
         constant = float(means @ solution.beta + fit.triangle.shift[-1])
-    runs = [layout.columns for layout in fit.blueprint.layouts]
+    runs = [slice(layout.columns.start, layout.columns.stop) for layout in fit.blueprint.layouts]
     runs = runs if terms is None else [runs[position] for position in terms]
     values = np.empty((len(runs), design.n))
     variances = np.empty(values.shape) if with_errors else None
-    narrow, columns, counted = design.split()
+    by_codes = design.n * design.width > SMALL and looks_up(design)
+    narrow, columns, counted = design.split() if by_codes else Split(design, np.arange(design.width), [])
     places, expanded = np.full(design.width, -1), {}
     places[columns] = np.arange(len(columns))
     for term, run in enumerate(runs):
         if not counted or (places[run] >= 0).all():
-            root = covariance.root[run.start : run.stop]
-            if with_errors and root.shape[1] > WIDE_ROOT and not covariance.negative and not covariance.unknown:
+            root = covariance.root[run]
+            if with_errors and design.n * root.shape[1] > SMALL and not covariance.negative and not covariance.unknown:
                 root = upper(root.T).T  # the same variances from no more columns than the term has
-            expanded[term] = as_run(places[run]), solution.beta[run], root
+            expanded[term] = as_run(places[run]) if counted else run, solution.beta[run], root
             continue
         own, mixing = _alone(design, run, means)
         own_covariance = replace(covariance, root=mixing @ covariance.root[run]) if with_errors else None
@@ -71,11 +73,12 @@ def term_values(
     return TermValues(values, variances, constant)
 
 
-def _alone(design: Design, run: range, means: np.ndarray) -> tuple[Design, np.ndarray]:
+def _alone(design: Design, run: slice, means: np.ndarray) -> tuple[Design, np.ndarray]:
     """A constant and the codes that hold a term; and the matrix that takes them to its columns, less their means."""
-    pieces = [piece for piece in design.coded if np.isin(piece.columns, run).any()]
+    wanted = np.arange(run.start, run.stop)
+    pieces = [piece for piece in design.coded if np.isin(piece.columns, wanted).any()]
     own, columns = replace(design, plain=[Plain(-1, ())]).only(pieces)
-    mixing = (columns[:, None] == run).astype(float)
+    mixing = (columns[:, None] == wanted).astype(float)
     mixing[0] = -means[run]
     return own, mixing
 

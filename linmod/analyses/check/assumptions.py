@@ -19,6 +19,7 @@ from linmod.solve.solution import solve
 
 MAX_SHAPIRO = 5000  # the range of Royston's approximation
 EXACT_DURBIN_WATSON = 100
+SMALL = 2**17  # numbers in a basis, up to which it is quicker to expand
 # Lilliefors' p-value against D over its 10% point, which hardly depends on n. Simulated; the tests repeat it.
 LILLIEFORS_RATIOS = [0.3, 0.38, 0.44, 0.506, 0.547, 0.602, 0.648, 0.691, 0.734, 0.78, 0.833, 0.9, 0.943, 1.0]
 LILLIEFORS_P = [1.0, 0.999, 0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1]
@@ -113,7 +114,7 @@ def _moments(basis: Basis) -> tuple[np.ndarray, float]:
     """With A the matrix of Durbin and Watson's d, and Q the basis: Q'AQ, and the squared norm of AQ."""
     fit, sample, used = basis.fit, basis.sample, basis.positions
     outer = sum(np.square(np.diff(orthonormal_rows(fit, sample, ends))).sum() for ends in (used[:2], used[-2:]))
-    if basis.has_many_levels and (apart := basis.on_design):
+    if basis.has_many_levels and fit.nobs * fit.rank > SMALL and (apart := basis.on_design):
         one, two = (paired_products(apart.problem, used[lag:], used[:-lag])[0, :-1, :-1] for lag in (1, 2))
         inner = apart.root.T @ one @ apart.root
         # For neighbouring changes a and b, |a − b|² = 2|a|² + 2|b|² − |a + b|².

@@ -14,7 +14,7 @@ from linmod.fit.leverage import ONE_ROW_OUT, leverage
 from linmod.fit.refusals import require_least_squares
 from linmod.output import Column, Document, Phrase, Report, View, kinds, table
 from linmod.solve.design import slices
-from linmod.solve.images import row_images
+from linmod.solve.images import looks_up, row_images
 
 MOST_OUTLIERS = 10  # in print
 UNMOVED = 1e-8  # standard errors, up to which a coefficient has moved by rounding alone
@@ -83,7 +83,7 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     root /= np.linalg.norm(root, axis=1)[:, None]
     alone = found.hat == 1
     size = np.where(alone, 1.0, divide(found.studentized, np.sqrt(1 - found.hat)))
-    changes = np.empty((len(size), fit.solution.rank))
+    changes = np.empty((len(size), fit.solution.rank), order="C" if looks_up(sample.design) else "F")  # as they come
     with np.errstate(invalid="ignore", over="ignore"):
         size, mixing = sample.problem.weigh(slice(None), size), fit.solution.root @ root.T
         for rows, moves in row_images(sample.design, fit.solution.shift, mixing):

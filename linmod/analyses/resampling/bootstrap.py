@@ -28,7 +28,8 @@ from linmod.fit.sandwich import Sandwich, without_variance
 from linmod.frozen import Frozen
 from linmod.output import Floats
 from linmod.output.progress import progress
-from linmod.solve.images import row_images
+from linmod.solve.design import as_run, block_length, slices
+from linmod.solve.images import images_at
 from linmod.solve.triangle import EPS, column_squares
 
 type IntervalType = Literal["bca", "percentile"]
@@ -169,22 +170,21 @@ def _skewness_of_sum(scheme: Scheme) -> np.ndarray:
     if isinstance(codes, np.ndarray):
         sums = np.zeros((count, fit.rank))
         for influences, part in parts:
-            np.add.at(sums, codes[part], influences)
-        parts = [(sums, slice(None))]
+            np.add.at(sums, codes[part], influences.T)
+        parts = [(sums.T, slice(None))]
     squares, cubes = np.zeros((2, fit.rank))
     for influences, _ in parts:
-        squares += column_squares(influences)
-        cubes += np.einsum("ij,ij,ij->j", influences, influences, influences)
+        squares += np.einsum("ij,ij->i", influences, influences)
+        cubes += np.einsum("ij,ij,ij->i", influences, influences, influences)
     return ratio(cubes, squares**1.5)
 
 
 def _influences(basis: Basis, pulls: np.ndarray, mixing: np.ndarray) -> Iterator[tuple[np.ndarray, slice]]:
-    """Blocks of used rows × coefficients, and the place of each among those rows."""
-    sample, start = basis.sample, 0
-    pulls = sample.problem.weigh(basis.positions, pulls.copy())
-    for _, images in row_images(sample.design, basis.fit.solution.shift, mixing, basis.positions):
-        part = slice(start, start := start + len(images))
-        images *= pulls[part, None]
+    """Blocks of coefficients × used rows, and the place of each among those rows."""
+    sample, pulls = basis.sample, basis.sample.problem.weigh(basis.positions, pulls.copy())
+    for part in slices(len(pulls), block_length(basis.fit.rank)):
+        images = images_at(sample.design, basis.fit.solution.shift, mixing, as_run(basis.positions[part]))
+        images *= pulls[part]
         yield images, part
 
 
