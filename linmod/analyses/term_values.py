@@ -15,7 +15,7 @@ from linmod.fit.digest import Digest
 from linmod.fit.linear import row_values
 from linmod.fit.refusals import require_indicators
 from linmod.formula.blueprint import NewRows
-from linmod.solve.design import Design, Plain, Split, as_run
+from linmod.solve.design import Design, Plain, Rows, Split, as_run
 from linmod.solve.images import looks_up
 from linmod.solve.problem import Problem
 from linmod.solve.triangle import upper
@@ -47,7 +47,8 @@ def term_values(
     variances = np.empty(values.shape) if with_errors else None
     by_codes = design.n * design.width > SMALL and looks_up(design)
     narrow, columns, counted = design.split() if by_codes else Split(design, np.arange(design.width), [])
-    places, expanded = np.full(design.width, -1), {}
+    expanded: dict[int, tuple[Rows, np.ndarray, np.ndarray]] = {}
+    places = np.full(design.width, -1)
     places[columns] = np.arange(len(columns))
     for term, run in enumerate(runs):
         if not counted or (places[run] >= 0).all():

@@ -70,7 +70,7 @@ def with_square(fit: Fit, values: np.ndarray, *, in_model: bool = True) -> Fit |
 
 def _by_refit(fit: Fit, values: np.ndarray) -> tuple[float, float] | None:
     wider = with_square(fit, values)
-    return wider and (wider.t_tests[0][-1], wider.t_tests[1][-1])
+    return None if wider is None else (wider.t_tests[0][-1], wider.t_tests[1][-1])
 
 
 def _tests(fit: Fit, sample: Sample, columns: list[np.ndarray]) -> Iterator[tuple[float, float] | None]:
