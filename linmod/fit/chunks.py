@@ -11,8 +11,8 @@ from typing import Any, ClassVar, NamedTuple, Unpack
 import numpy as np
 
 from linmod.errors import DataError, LinmodError, gathered_warnings
-from linmod.fit.core import Fit, OnRows
-from linmod.fit.sample import Sample, numeric_columns, require_response
+from linmod.fit.core import Fit, OnRows, fit_sample
+from linmod.fit.sample import Sample, learn, numeric_columns, require_response
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.frame import model_frame
@@ -21,7 +21,8 @@ from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS, check_formula
 from linmod.formula.passes import Findings, NotMergeable, learn_in_passes
 from linmod.formula.spec import BY_ROW, FitOptions, Spec, specify
-from linmod.frames.gathering import LazyTable
+from linmod.frames.batches import Batches
+from linmod.frames.gathering import or_gathered
 from linmod.frames.partitions import Partitions, check_for_chunks
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
@@ -100,13 +101,13 @@ class Chunks(Frozen):
 
     def sample(self, purpose: str) -> Sample:
         """A lazy table is gathered when a call first needs its rows."""
-        self.partitions.check_gathers(purpose)
-        return self._whole
+        self.partitions.whole(purpose)  # which says why other chunks cannot be
+        return self._gathered
 
     @cached_property
-    def _whole(self) -> Sample:
+    def _gathered(self) -> Sample:
         assert self.blueprint is not None
-        source = Source(LazyTable(self.partitions.data), held=True)
+        source = self.partitions.whole("This result")
         with gathered_warnings():  # the fit gave them
             blueprint = self.checksum.blueprint if self.checksum else self.blueprint
             sample = _on_sample(self.spec, blueprint, lambda sample: sample, source)
@@ -142,7 +143,14 @@ class Chunks(Frozen):
         if self.checksum is not None:
             self.reduce(self.checksum.blueprint, bool, operator.and_)  # a pass, for the sake of its check
         rows = Chunks(self.partitions, spec)
-        return rows.fitted(rows.learn(first=first), first=first)
+
+        def in_chunks() -> Fit:
+            return rows.fitted(rows.learn(first=first), first=first)
+
+        if not isinstance(self.partitions, Batches):
+            return in_chunks()
+        whole = self.partitions.whole("Another formula")
+        return or_gathered(in_chunks, lambda: fit_sample(learn(spec, whole, first=first)))
 
     def learn(self, max_columns: int = MAX_COLUMNS, *, first: bool = True) -> Blueprint:
         """Levels, scales and the like, in as many passes as they need."""

@@ -11,7 +11,7 @@ from linmod.fit.core import Fit, InMemory, OnRows
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.spec import BY_ROW, Spec, specify, with_options
 from linmod.frames.batches import Batches
-from linmod.frames.gathering import LazyTable, TooLarge
+from linmod.frames.gathering import LazyTable, TooLarge, or_gathered
 from linmod.frames.partitions import suits_chunks
 from linmod.frames.queries import Query
 from linmod.frames.source import Source
@@ -30,14 +30,8 @@ def by_size[T](
     specs = [_expected(formula, Source(table), by_row) for formula in formulas]
     if any(spec.terms.absorbed for spec in specs) or table.gather_if_small():
         return fit(table)
-    try:
-        return fit(Batches(query, sum(len(spec.names) for spec in specs) or 1))
-    except LinmodError as refusal:
-        # Quantiles, several responses or a random sample need the rows at once. A real fault comes again.
-        try:
-            return fit(table)
-        except TooLarge:
-            raise refusal from None
+    batches = Batches(query, sum(len(spec.names) for spec in specs) or 1)
+    return or_gathered(lambda: fit(batches), lambda: fit(table))
 
 
 def _expected(formula: Formula | Spec, source: Source, options: Any) -> Spec:

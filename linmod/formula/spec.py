@@ -126,10 +126,9 @@ def with_options(spec: Spec, source: Source, options: UpdateOptions) -> tuple[Sp
 def _columns_used(spec: Spec, source: Source, options: Mapping[str, Any]) -> Iterator[str]:
     """The response comes first, so that its models sort the rows of a query alike."""
     given = {name: as_name(options[name]) for name in BY_ROW if name in options}
-    kept = replace(spec, **dict.fromkeys(given))
-    for node in kept.expressions:
+    without: dict[str, Any] = dict.fromkeys(given)
+    for node in replace(spec, **without).expressions:
         yield from node.names()
-    yield from sorted(kept.names)
     for value in given.values():
         if isinstance(value, str):
             yield from [value] if value in source else parse_expression(value).names()

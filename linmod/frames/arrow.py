@@ -89,7 +89,8 @@ def from_dictionary(array: Any, *, declared: bool = False) -> pd.Series:
     `to_pandas` fails on string views, and on null or repeated entries.
     """
     position: dict[Any, int] = {}
-    parts, fullest = [np.empty(0, np.intp)], np.empty(0, np.intp)
+    parts = [np.empty(0, np.intp)]
+    fullest: np.ndarray = parts[0]  # the codes of the longest dictionary
     for chunk in array.chunks:
         codes = [-1 if pd.isna(entry) else position.setdefault(entry, len(position)) for entry in _entries(chunk)]
         fullest = max(fullest, pd.unique(np.array([code for code in codes if code >= 0], np.intp)), key=len)

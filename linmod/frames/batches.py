@@ -9,7 +9,7 @@ import numpy as np
 
 from linmod.errors import DataError, listing
 from linmod.frames.factor import Factor
-from linmod.frames.gathering import UNSTEADY, Heading
+from linmod.frames.gathering import UNSTEADY, Heading, LazyTable
 from linmod.frames.partitions import Done, Partitions, Pass
 from linmod.frames.queries import Query, batch_rows
 from linmod.frames.source import Source
@@ -40,8 +40,9 @@ class Batches(Partitions):
     def check_fresh(self) -> None:
         """The query is run again."""
 
-    def check_gathers(self, purpose: str) -> None:
+    def whole(self, purpose: str) -> Source:
         self.check_available()
+        return Source(LazyTable(self.data), held=True)
 
     def _run(self, work: Pass, names: set[str]) -> Done:
         head = self.head()

@@ -1,7 +1,7 @@
 """A lazy table in memory: only the columns that a call has asked for, read together."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 lazy import narwhals.stable.v2 as nw
 
-from linmod.errors import DataError, listing
+from linmod.errors import DataError, LinmodError, listing
 from linmod.frames.matching import matched_rows, order_by_value
 from linmod.frames.queries import Query, batch_rows
 from linmod.frames.tables import TOP_ROWS, NarwhalsTable, Table, as_narwhals
@@ -26,6 +26,18 @@ UNSTEADY = (
 
 class TooLarge(DataError):
     """The columns of a lazy table are over the limit."""
+
+
+def or_gathered[T](in_batches: Callable[[], T], in_memory: Callable[[], T]) -> T:
+    """Quantiles, several responses or a random sample need the rows at once. A real fault comes again."""
+    try:
+        return in_batches()
+    except LinmodError as error:
+        refusal = error
+    try:
+        return in_memory()
+    except TooLarge:
+        raise refusal from None
 
 
 class LazyTable:
@@ -92,7 +104,7 @@ class LazyTable:
 
     def _read_within_limit(self, places: list[int]) -> NarwhalsTable:
         table = self._read(places, SMALL)
-        if table is None and self.query.count() * len(places) * VALUE <= LIMIT:
+        if table is None and not self.query.has_more_than(LIMIT // (VALUE * len(places))):
             table = self._read(places, LIMIT)
         if table is None:
             raise TooLarge(

@@ -81,8 +81,8 @@ class Partitions(ABC):
     def check_fresh(self) -> None:
         """Refuse parts that could be read only once, as an earlier call may have read some of them."""
 
-    def check_gathers(self, purpose: str) -> None:
-        """Only a lazy table can give every row at once."""
+    def whole(self, purpose: str) -> Source:
+        """Every row at once, which only a lazy table can give."""
         raise DataError(
             f"{purpose} needs every row in memory, and this model was fitted in chunks. "
             "Gather the rows, fit a sample of them, or use predict() on each chunk."
@@ -145,7 +145,9 @@ class _Iterated(Partitions):
                 raise DataError(f"The data has no rows. {FRESH}")
             source = Source(first[1])
             self._head = Source(source.native_rows(np.arange(min(source.n, HEAD_ROWS))))
-            empty = [(number, {}) for number in range(first[0])]  # so that every part has its size
+            empty: list[tuple[int, Any]] = [
+                (number, {}) for number in range(first[0])
+            ]  # so that every part has its size
             self._begun = itertools.chain(empty, iter([first]), parts)
         return self._head
 

@@ -1,5 +1,6 @@
 """The lazy tables of three libraries, each able to hand over some columns in batches."""
 
+import itertools
 import sys
 import threading
 from abc import ABC, abstractmethod
@@ -41,7 +42,8 @@ class Query(ABC):
         """A table with no rows, for which the query is not run."""
 
     @abstractmethod
-    def count(self) -> int: ...
+    def has_more_than(self, rows: int) -> bool:
+        """Without reading further, nor holding what is read."""
 
     @cached_property
     def sort_keys(self) -> SortKeys:
@@ -55,8 +57,8 @@ class _Polars(Query):
     def empty(self, places: Sequence[int]) -> Any:
         return pl.DataFrame(schema=self.native.select(pl.nth(places)).collect_schema())
 
-    def count(self) -> int:
-        return self.native.select(pl.len()).collect(engine="streaming").item()
+    def has_more_than(self, rows: int) -> bool:
+        return self.native.head(rows + 1).select(pl.len()).collect(engine="streaming").item() > rows
 
     @cached_property
     def sort_keys(self) -> SortKeys:
@@ -82,9 +84,9 @@ class _DuckDB(Query):
         with _CONNECTION:
             return self._labelled(self._select(places).limit(0).to_arrow_table(), places)
 
-    def count(self) -> int:
+    def has_more_than(self, rows: int) -> bool:
         with _CONNECTION:
-            return len(self.native)
+            return len(self.native.limit(rows + 1)) > rows
 
     @cached_property
     def sort_keys(self) -> SortKeys:
@@ -121,8 +123,9 @@ class _Dataset(Query):
         schema = self.native.schema
         return pa.Table.from_batches([], pa.schema([schema.field(place) for place in places], schema.metadata))
 
-    def count(self) -> int:
-        return self.native.count_rows()
+    def has_more_than(self, rows: int) -> bool:
+        sizes = map(len, self._scanner([], BATCH_ROWS).to_batches())
+        return any(count > rows for count in itertools.accumulate(sizes))
 
 
 def _regrouped(batches: Iterable[Any], rows: int) -> Iterator[Any]:

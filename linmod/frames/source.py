@@ -46,7 +46,8 @@ class Source:
         self._unpickled_without: frozenset[str] = frozenset()
         self._watched: dict[str, Watched] = {}
         self._read_again = False
-        self._shared, self._spots = held, None
+        self._shared = held
+        self._spots: Table | None = None
         if self._lazy:
             return
         self.index, self.n, self.ordered = self._table.index, len(self._table.index), True

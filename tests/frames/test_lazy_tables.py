@@ -156,6 +156,7 @@ NEED_THE_ROWS = {
     "residuals": lambda data: lm("y ~ x + a", data).residuals,
     "residuals of a submodel": lambda data: lm("y ~ x + z + m", data).step().residuals,
     "knots": lambda data: lm("y ~ ns(x, df = 3)", data).coef,
+    "update": lambda data: lm("y ~ x", data).update(". ~ . + ns(z, df = 2)").coef,
     "responses": lambda data: lm("cbind(y, z) ~ x", data).coef,
     "weights": lambda data: lm("y ~ x", data, weights=np.arange(40)).coef,
     "clusters": lambda data: lm("y ~ x", data).robust(cluster=np.arange(40) % 7).std_errors,
@@ -179,6 +180,13 @@ def test_what_needs_the_rows_gathers_them_up_to_the_limit(d, call, large, monkey
     monkeypatch.setattr(gathering, "LIMIT", 300)
     with pytest.raises(linmod.LinmodError, match=r"memory|chunks"):
         call(table)
+
+
+def test_the_limit_is_on_the_columns_used(d, lazy, large, monkeypatch):
+    monkeypatch.setattr(gathering, "LIMIT", 40 * 20)
+    assert len(lm("y ~ x", lazy(d)).residuals) == 40
+    with pytest.raises(DataError, match=r"'y', 'x', 'z' of the lazy table take more than"):
+        lm("y ~ x + z", lazy(d)).predict()
 
 
 def test_a_huge_table_is_read_again_for_later_calls(d, lazy, huge):
