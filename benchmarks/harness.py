@@ -58,7 +58,7 @@ def measure(row: Row) -> str:
     draws = [replace(row, data=partial(row.data, seed)) for seed in range(row.draws)] or [row]
     seconds, times = min(map(timings, draws), key=lambda found: min(found[1].values(), default=0) / found[0])
     if not times:
-        return f"| {row.name} | {duration(seconds)} | none | | |"
+        return f"| {row.name} | {duration(seconds)}{row.remark()} | none | | |"
     ratio = min(times.values()) / seconds
     peers = ", ".join(f"{name} {duration(value)}" for name, value in times.items())
     shown = f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:.2g}" if ratio < 1 else f"{ratio:.1f}"
