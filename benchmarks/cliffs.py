@@ -29,14 +29,14 @@ def panel(seed, n=200_000):
 
 
 def crossed(seed, n=300_000):
-    """On about half of the draws, the estimated error of the fit of `y` calls for refinement."""
-    rng = np.random.default_rng(seed)
+    """Small coefficients beside a strong signal call for refinement: on some draws of `y`, and on all of `strong`."""
+    rng = np.random.default_rng([seed, 1])  # apart from the draws of the covariates
     frame = numeric_frame(n, 2, seed=seed).assign(noise=rng.normal(size=n))
     for name, k in {"a": 10, "b": 20, "c": 40}.items():
         codes = rng.integers(k, size=n)
         frame[name] = pd.Categorical(codes)
         frame["y"] += 2 * rng.normal(size=k)[codes]
-    return frame
+    return frame.assign(strong=frame.noise + 30 * frame.x1)
 
 
 def collinear(seed):
@@ -78,6 +78,7 @@ def rows():
     yield cliff("", "perfect ~ g + x", "y ~ g + x", figure="rank")
     yield cliff("", "cbind(y, perfect, z) ~ g + year + I(year^2)", "cbind(y, u, z) ~ g + poly(year, 2)")
     right = "x1 + x2 + a * b + c"
-    yield cliff("Refined, ", f"y ~ {right}", f"noise ~ {right}", crossed, "rank", draws=12)
+    yield cliff("", f"y ~ {right}", f"noise ~ {right}", crossed, "rank", draws=12)
+    yield cliff("Always refined, ", f"strong ~ {right}", f"noise ~ {right}", crossed, "rank")
     hard = "y ~ . - x15"
     yield cliff("1 million × 15 with twins, ", hard, "y ~ . - twin", collinear)

@@ -10,7 +10,7 @@ lazy from scipy import sparse
 from linmod.frozen import Frozen
 
 type Rows = slice | np.ndarray
-type Table = np.ndarray | sparse.csc_array  # sparse where it is large and mostly zero
+type Table = np.ndarray | sparse.csc_array | sparse.csr_array  # sparse where it is large and mostly zero
 
 FEW_ENTRIES = 2**13  # rows × columns up to which a factor is quicker to expand than to count
 

@@ -14,6 +14,7 @@ from linmod.solve.triangle import EPS, TINY, upper
 
 VANISHED = 8 * EPS  # the share of a vector that rounding leaves in a cell where the earlier ones explain it
 MOST_PLAIN = 24  # columns, whose pairs each cost a count
+MOST_SHARES = 2**25  # numbers
 
 type Vectors = tuple[np.ndarray, ...]
 
@@ -34,8 +35,9 @@ class Layers(NamedTuple):
             return np.bincount(cells, problem.used if weights is None else weights, count)
 
         layers: list[Vectors] = [()]
-        squares, shares = np.zeros((len(given) + 1, count)), np.zeros((len(given), len(given) + 1, count))
-        squares[0], seen = sums(), {_identity(()): np.eye(len(given) + 1, 1)}
+        depth = len({_identity(vectors) for vectors in [(), *given]})
+        squares, shares = np.zeros((depth, count)), np.zeros((len(given), depth, count))
+        squares[0], seen = sums(), {_identity(()): np.eye(depth, 1)}
         for own, vectors in zip(shares, given):
             if (key := _identity(vectors)) in seen:
                 own[:] = seen[key]
@@ -55,7 +57,7 @@ class Layers(NamedTuple):
                 vector[vanished.take(cells)] = 0.0
             squares[last], own[last], seen[key] = np.where(vanished, 0.0, left), 1.0, own
             layers.append((vector,))
-        return cls(layers, squares[: len(layers)], shares[:, : len(layers)])
+        return cls(layers, squares, shares)
 
 
 def _identity(vectors: Vectors) -> tuple[object, ...]:
@@ -67,7 +69,9 @@ def condensed(problem: Problem, most_rows: int) -> Problem | None:
     """An unweighted problem with the same shifted cross-products. None if the factors cross in too many ways."""
     full, shift = problem.augmented, problem.shift
     of_factors = {_identity(()), *(_identity(piece.vectors) for piece in full.coded)}
-    if len(full.plain) > MOST_PLAIN or not (crossed := _crossed(full.coded, most_rows // len(of_factors))):
+    each = (len(full.coded) + len(full.plain)) * (len(of_factors) + len(full.plain))  # shares in a cell
+    most_cells = min(most_rows // len(of_factors), MOST_SHARES // each)
+    if len(full.plain) > MOST_PLAIN or not (crossed := _crossed(full.coded, most_cells)):
         return None
     cells, some_row = crossed
     given = [piece.vectors for piece in full.coded]

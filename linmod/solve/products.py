@@ -1,6 +1,7 @@
 """Cross-products [X y]'W[X y] of the shifted columns, with wide factors counted instead of multiplied."""
 
 import itertools
+from typing import cast
 
 import numpy as np
 lazy from scipy import sparse
@@ -27,7 +28,7 @@ def cross_products(problem: Problem) -> np.ndarray:
         for piece, by_cell in zip(counted, sums):
             _place(gram, piece.columns, columns, piece.table @ by_cell.T)
         for one, other in itertools.combinations_with_replacement(counted, 2):
-            _place(gram, one.columns, other.columns, dense(_between(problem, one, other)))
+            _place(gram, one.columns, other.columns, _between(problem, one, other))
     return gram
 
 
@@ -42,12 +43,13 @@ def _add_products(total: np.ndarray, block: np.ndarray) -> None:
         total += block @ block.T
 
 
-def _between(problem: Problem, one: Coded, other: Coded) -> Table:
+def _between(problem: Problem, one: Coded, other: Coded) -> np.ndarray:
     rows = problem.used_rows
     weights = problem.multiplier(one.vectors + other.vectors, rows, weighted=True)
     first, second = shape = one.table.shape[1], other.table.shape[1]
     if one.cells is other.cells:
-        return (one.table * np.bincount(one.cells[rows], weights, first)) @ other.table.T
+        totals = np.bincount(one.cells[rows], weights, first)
+        return dense(cast(Table, one.table * totals @ other.table.T))
     counts: Table
     if first * second <= max(4 * problem.nobs, 2**16):
         pairs = one.cells[rows] * second + other.cells[rows]
@@ -55,7 +57,7 @@ def _between(problem: Problem, one: Coded, other: Coded) -> Table:
     else:  # most pairs of cells have no row
         weights = np.ones(problem.nobs) if weights is None else weights
         counts = sparse.csc_array((weights, (one.cells[rows], other.cells[rows])), shape)
-    return one.table @ counts @ other.table.T
+    return dense(cast(Table, one.table @ counts @ other.table.T))
 
 
 def _place(gram: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
