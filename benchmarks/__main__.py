@@ -6,8 +6,8 @@ import warnings
 from benchmarks.harness import HEADER, measure
 from benchmarks.interpreters import PEER_PYTHON, RSCRIPT
 
-areas = ["core", "scale", "absorbed", "inference", "selection", "shrinkage", "experiments", "remedies"]
-areas += ["workflow", "classroom", "sweep"]
+areas = ["core", "scale", "absorbed", "cliffs", "inference", "selection", "shrinkage", "experiments", "remedies"]
+areas += ["workflow", "classroom", "sweep", "shapes"]
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("areas", nargs="*", help=f"any of {', '.join(areas)}; all by default")
 parser.add_argument("-k", default="", help="only the rows whose name holds this text")

@@ -1,6 +1,7 @@
 """What each term adds to a prediction, about its mean in the fit; and the partial residuals."""
 
 import functools
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -66,7 +67,8 @@ def term_values(
         for part, block in narrow.blocks(solution.shift[columns]):
             block -= means[columns, None]
             for term, (where, beta, root) in expanded.items():
-                values[term, part] = beta @ block[where]
+                own: np.ndarray = block[where]
+                values[term, part] = beta @ own
                 if variances is not None:
                     variances[term, part] = covariance.variances(block[where].T @ root)
     possible = over_design(solution, design, None)[2] if solution.aliased.any() else rows.complete
@@ -91,7 +93,7 @@ def design_means(fit: Fit) -> np.ndarray:
     elif isinstance(fit.rows, Digest) and fit.rows.design_means is not None:
         sums = fit.rows.design_means
     else:
-        sums = fit.merged(functools.partial(_column_sums, fit.solution.shift), np.add)
+        sums = fit.merged(functools.partial(_column_sums, fit.solution.shift), operator.add)
     return sums / sums[0]
 
 

@@ -13,12 +13,12 @@ from linmod.errors import DataError, LinmodError
 from linmod.fit.core import OnRows
 from linmod.fit.dealing import Dealer, Merge, each_of
 from linmod.fit.folds import LoneLevels, Score, cells_by_factors, check_several, in_one_fold, report_unpredicted
-from linmod.fit.relearning import _learners, check_refits
+from linmod.fit.relearning import check_refits, learning_expressions
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint, plan
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS
-from linmod.formula.passes import Findings, _one_pass
+from linmod.formula.passes import Findings, findings_in
 from linmod.formula.values import categories
 from linmod.frames.factor import Factor
 from linmod.frames.source import Source
@@ -160,12 +160,12 @@ def relearned[S: Summary](
 ) -> dict[str, tuple[Blueprint, S]]:
     """For each fold, what the formula learns from the other rows, as in `learn_again`, and their summary under it."""
     old = dealer.model.blueprint
-    spec, learners = replace(old.spec, subset=None), _learners(old)
+    spec, learners = replace(old.spec, subset=None), learning_expressions(old)
     kept = {key: own for key, own in old.learned.summaries.items() if not any(label in key[0] for label in learners)}
     learned, merge = {fold: Learned(dict(kept)) for fold in folds}, functools.partial(_by_fold, Findings.merge)
 
     def learn(fold: str, rows: Source) -> Findings:
-        return _one_pass(spec, learned[fold], rows)
+        return findings_in(spec, learned[fold], rows)
 
     while True:
         found = _on_training_rows(dealer, folds, learn, merge)

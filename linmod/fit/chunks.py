@@ -60,7 +60,7 @@ def _sums(names: Sequence[str], sample: Sample) -> Sums:
     return Sums.of(sample.frame.source, names, sample.problem.used)
 
 
-class _Checksum(NamedTuple):
+class Checksum(NamedTuple):
     """The sum of squares of a mixture of all the columns. The triangle knows it, whatever the order of the rows."""
 
     blueprint: Blueprint
@@ -69,7 +69,7 @@ class _Checksum(NamedTuple):
     expected: float
 
     @classmethod
-    def of(cls, blueprint: Blueprint, triangle: Triangle) -> _Checksum:
+    def of(cls, blueprint: Blueprint, triangle: Triangle) -> Checksum:
         lengths = np.linalg.norm(triangle.r, axis=0)
         mixture = (2 + np.cos(np.arange(len(lengths)))) / np.where(lengths > 0, lengths, 1.0)
         return cls(blueprint, mixture, triangle.shift, float(np.square(triangle.r @ mixture).sum()))
@@ -94,7 +94,7 @@ class _Checksum(NamedTuple):
 class Chunks(Frozen):
     partitions: Partitions
     spec: Spec  # it decides which rows count, also for a submodel that has dropped an incomplete variable
-    checksum: _Checksum | None = None  # once fitted
+    checksum: Checksum | None = None  # once fitted
     blueprint: Blueprint | None = None  # once learned
 
     in_memory: ClassVar[bool] = False
@@ -129,7 +129,7 @@ class Chunks(Frozen):
             return self._run(functools.partial(_on_sample, self.spec, blueprint, function), merge, columns)
         both = functools.partial(self.checksum.beside, blueprint, function)
         on_chunk = functools.partial(_on_sample, self.spec, self.checksum.blueprint, both)
-        total, result = self._run(on_chunk, functools.partial(_Checksum.merge, merge), columns)
+        total, result = self._run(on_chunk, functools.partial(Checksum.merge, merge), columns)
         self.checksum.check(total, self.partitions.advice)
         return result
 
@@ -175,7 +175,7 @@ class Chunks(Frozen):
             check_no_totals(numeric, functools.partial(self._sums, blueprint), whole.sums)
             whole.gaps.warn_if_costly()
         solution = solve(whole.triangle)
-        rows = replace(self, checksum=_Checksum.of(blueprint, whole.triangle), blueprint=blueprint)
+        rows = replace(self, checksum=Checksum.of(blueprint, whole.triangle), blueprint=blueprint)
         return Fit(blueprint, rows, solution, whole.gaps.dropped, weightless=whole.gaps.kept - whole.triangle.nobs)
 
     def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:

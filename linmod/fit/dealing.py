@@ -112,7 +112,8 @@ def _hashes(sample: Sample, key: np.uint64 = SCRAMBLE) -> np.ndarray:
         if isinstance(values, Factor):
             bits = values.look_up(pd.util.hash_array(np.array(values.levels, dtype=object)), np.uint64(0))[rows]
         else:
-            numbers = np.add(values[rows], 0.0, dtype=float)  # a copy, in which −0 is 0
+            own: np.ndarray = values[rows]
+            numbers = np.add(own, 0.0, dtype=float)  # a copy, in which −0 is 0
             numbers[np.isnan(numbers)] = np.inf
             bits = numbers.view(np.uint64) ^ np.float64(np.inf).view(np.uint64)
         hashes ^= bits

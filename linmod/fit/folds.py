@@ -52,6 +52,8 @@ def cells_by_factors(sample: Sample) -> Iterator[tuple[tuple[str, ...], list[Fac
         factors = [categories(sample.values[label]) for label in labels]
         sizes = [len(factor.levels) for factor in factors]
         yield labels, factors, np.ravel_multi_index([factor.codes for factor in factors], sizes, mode="clip")
+    for node, factors, grouping in zip(sample.blueprint.terms.absorbed, sample.frame.absorbed, sample.frame.groupings):
+        yield (node.label,), factors, grouping.codes
 
 
 class Score(NamedTuple):

@@ -14,6 +14,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -107,7 +108,7 @@ def _with_intercept(fit: Fit) -> Fit:
     old, triangle = fit.blueprint, fit.triangle
     spec = replace(old.spec, terms=replace(old.terms, intercept=True, absorbed=()))
     layouts, width = lay_out(spec.terms, old.shapes, old.codings, [layout.indicators for layout in old.layouts])
-    padded = {name: np.pad(getattr(triangle, name), (1, 0)) for name in ("r", "shift", "error")}
+    padded: dict[str, Any] = {name: np.pad(getattr(triangle, name), (1, 0)) for name in ("r", "shift", "error")}
     padded["r"][0, 0] = triangle.weight_sum**0.5
     if triangle.origins:
         padded |= {"origins": [Origin(), *triangle.origins], "storage": np.pad(triangle.storage, (1, 0))}

@@ -91,7 +91,7 @@ def learns_from_rows(blueprint: Blueprint, *, penalised: bool = False, scaled: b
     spec, terms = blueprint.spec, blueprint.terms
     harmless = () if not scaled else SCALINGS if penalised else (*SCALINGS, "poly")
     present = {*map(frozenset, () if penalised else terms.terms), *([frozenset()] if terms.intercept else [])}
-    for label in _learners(blueprint):
+    for label in learning_expressions(blueprint):
         users = [node for node in spec.expressions if label in node.label and node is not spec.subset]
         if not users:  # it belongs to a term that has since been dropped
             continue
@@ -103,14 +103,17 @@ def learns_from_rows(blueprint: Blueprint, *, penalised: bool = False, scaled: b
     return False
 
 
-def _learners(blueprint: Blueprint) -> set[str]:
+def learning_expressions(blueprint: Blueprint) -> set[str]:
     """The expressions that have learned more than which levels there are."""
     return {label for (label, _), summary in blueprint.learned.summaries.items() if not isinstance(summary, Levels)}
 
 
 def learn_again(blueprint: Blueprint, source: Source, terms: Terms | None = None) -> Sample:
     """A model's formula, or other terms under its options, on training rows."""
-    spec, learners = replace(blueprint.spec, subset=None, terms=terms or blueprint.terms), _learners(blueprint)
+    spec, learners = (
+        replace(blueprint.spec, subset=None, terms=terms or blueprint.terms),
+        learning_expressions(blueprint),
+    )
     # relevel and the like keep their lists of levels, or a level of the held-out rows alone would stop them.
     summaries = blueprint.learned.summaries.items()
     learned = Learned({key: summary for key, summary in summaries if not any(label in key[0] for label in learners)})

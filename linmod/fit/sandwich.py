@@ -6,6 +6,7 @@ by construction. Those directions are found among the ones that the meat lacks, 
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -99,7 +100,7 @@ def _explain_losses(fit: Fit, covariance: Covariance, is_blind: bool, unit: str)
 
 
 def _by_row(fit: Fit, kind: str) -> Meat:
-    meat = fit.merged(functools.partial(_row_meat, fit, kind), np.add)
+    meat = fit.merged(functools.partial(_row_meat, fit, kind), operator.add)
     scale = fit.nobs / fit.df_residual if kind == "HC1" and fit.df_residual else 1.0
     return Meat(meat * scale, functools.partial(blind_in_rows, fit), kind, fit.df_residual)
 
@@ -189,7 +190,7 @@ def _within_one_cluster(fit: Fit, way: Way, labels: pd.Index, meat: np.ndarray) 
         return suspects
     marks = pd.Series(np.random.default_rng(0).permutation(len(labels)) / len(labels), labels)
     task = functools.partial(_moments_of_marks, fit, way, marks, fit.solution.root @ suspects)
-    zeroth, first, second = fit.merged(task, np.add, way.node.names())
+    zeroth, first, second = fit.merged(task, operator.add, way.node.names())
     basis = np.linalg.inv(np.linalg.cholesky(zeroth)).T  # rounding has left the suspects not quite orthonormal
     means, directions = np.linalg.eigh(basis.T @ first @ basis)
     directions = basis @ directions

@@ -67,6 +67,7 @@ def scores_by_cell(fit: Fit, ways: Sequence[Way], sample: Sample) -> pd.DataFram
             np.add.at(sums[position], codes[rows], column)
     for piece in counted:
         values = problem.multiplier((*piece.vectors, errors), slice(None))
+        assert values is not None
         by_cell = sparse.csc_array((values, (piece.cells[:], codes)), (piece.table.shape[1], sums.shape[1]))
         sums[piece.columns] = dense(piece.table @ by_cell)
     present = np.zeros(sums.shape[1], dtype=bool)

@@ -56,6 +56,8 @@ def _least_size(call: Node) -> int:
 
 def term_widths(terms: Terms, sizes: Mapping[str, int], levels: Mapping[str, int], indicators: Indicators) -> list[int]:
     """`sizes` counts a basis's columns and a factor's contrasts; with indicators, a factor has its `levels`."""
+    if not levels and all(size == 1 for size in sizes.values()):
+        return [1] * len(terms.terms)
     return [
         math.prod([levels[label] if label in full else sizes.get(label, 1) for label in term])
         for term, full in zip(terms.terms, indicators)

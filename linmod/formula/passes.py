@@ -84,7 +84,7 @@ def _merged(one: dict[Any, Any], other: dict[Any, Any]) -> dict[Any, Any]:
     return other | one | both
 
 
-def _one_pass(spec: Spec, learned: Learned, source: Source) -> Findings:
+def findings_in(spec: Spec, learned: Learned, source: Source) -> Findings:
     partial = _OnePass(learned.summaries)
     evaluator = Evaluator(source, partial, spec.env)
     for node in spec.expressions:
@@ -129,7 +129,7 @@ type Reduce = Callable[[Callable[[Source], Findings], Callable[[Findings, Findin
 def learn_in_passes(spec: Spec, reduce: Reduce, max_columns: int = MAX_COLUMNS) -> tuple[Learned, Findings]:
     learned, merge = Learned(), functools.partial(_merge_checked, spec, max_columns)
     while True:
-        found = _checked(spec, max_columns, reduce(functools.partial(_one_pass, spec, learned), merge))
+        found = _checked(spec, max_columns, reduce(functools.partial(findings_in, spec, learned), merge))
         if not found.summaries:
             return learned, found
         learned = Learned(learned.summaries | found.summaries)

@@ -67,6 +67,8 @@ def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
         codes, values = series.array.codes, _items(series.dtype.categories)
         if "unsorted" not in series.attrs:  # which marks codes whose order means nothing
             return from_labels(codes, _labels(values, name), "ordered" if series.dtype.ordered else "factor", "given")
+    elif isinstance(series.dtype, pd.StringDtype):
+        return read_strings(series.array, kind)
     else:
         try:
             codes, distinct = pd.factorize(series.array if series.dtype.kind == "O" else series)
@@ -78,6 +80,16 @@ def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
     one_of_each_type = dict(zip(map(type, values), values)).values()
     order: Order = "value" if values and all(map(_has_size, one_of_each_type)) else "text"
     return from_labels(codes, _labels(values, name), kind, order)
+
+
+def read_strings(strings: Any, kind: Kind = "text") -> Factor:
+    """From an array of pandas' strings. Those that Arrow holds are coded by it, which saves pandas' steps around it."""
+    if strings.dtype.storage != "pyarrow":
+        codes, distinct = pd.factorize(strings)
+        return from_labels(codes, distinct.tolist(), kind, "text")
+    coded = strings.__arrow_array__().dictionary_encode().combine_chunks()
+    codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+    return from_labels(codes.to_numpy().astype(np.intp), coded.dictionary.to_pylist(), kind, "text")
 
 
 def _items(distinct: Any) -> list[Any]:

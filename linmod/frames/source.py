@@ -1,5 +1,6 @@
 """The user's table, whose columns are converted when a formula first asks for them."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -12,14 +13,14 @@ import pandas as pd
 from pandas.api.typing import Expression
 
 from linmod.errors import DataError
-from linmod.frames.columns import TypedColumn, read_column
+from linmod.frames.columns import TypedColumn, read_column, read_strings
 from linmod.frames.deferred import Computed, compute
 from linmod.frames.gathering import LazyTable
 from linmod.frames.lazy import require_order
 from linmod.frames.misread import check_not_shifted, no_such_column
 from linmod.frames.queries import as_query
 from linmod.frames.tables import PandasTable, Table, as_series, as_table, decoded, is_sequence
-from linmod.frames.watch import RUN, Watched, check_spots, check_unchanged, not_finite
+from linmod.frames.watch import NOWHERE, RUN, Watched, check_spots, check_unchanged, not_finite
 
 COPIED = 2**16  # cells, up to which a model keeps its own copy of the table
 WIDE = 200  # columns, from which they are copied in one block
@@ -44,6 +45,7 @@ class Source:
         self._series: dict[str, pd.Series] = {}  # also holds the arguments that `with_arguments` adds
         self._columns: dict[str, TypedColumn] = {}
         self._unpickled_without: frozenset[str] = frozenset()
+        self._finite: dict[str, np.ndarray] = {}  # preloaded columns that have no gap
         self._watched: dict[str, Watched] = {}
         self._read_again = False
         self._shared = held
@@ -119,6 +121,9 @@ class Source:
         numbers = None if name in self._series else self._table.numbers(self._place(name))
         if numbers is not None:
             return TypedColumn(self._admit(name, numbers), "numbers")
+        table = self._table if isinstance(self._table, PandasTable) and name not in self._series else None
+        if table and (strings := table.strings(self._place(name))) is not None:
+            return TypedColumn(read_strings(strings), "text")
         column = read_column(self.series(name), name)
         is_watched = column.type == "numbers" and name in self._watched
         return TypedColumn(self._watched[name].values, "numbers") if is_watched else column
@@ -147,7 +152,9 @@ class Source:
         floats = (frame.dtypes.to_numpy() == np.dtype(float)).tolist()
         names = [n for n in names if n in self._position and floats[self._position[n]] and n not in self._columns]
         block = np.array(frame.take([self._position[name] for name in names], axis=1).to_numpy().T, order="C")
-        self._columns.update({name: TypedColumn(row, "numbers") for name, row in zip(names, block)})
+        rows = dict(zip(names, block))
+        self._columns.update({name: TypedColumn(row, "numbers") for name, row in rows.items()})
+        self._finite = self._finite | dict(itertools.compress(rows.items(), np.isfinite(block).all(axis=1).tolist()))
 
     def lacks(self, name: str, formula: str = "", used: Collection[str] = ()) -> DataError:
         """Why a name of a formula is not a column. Those that are already `used` cannot be what was meant."""
@@ -157,6 +164,8 @@ class Source:
 
     def not_finite(self, name: str, values: np.ndarray) -> np.ndarray:
         """The positions of missing and infinite values, already known if they are those of a watched column."""
+        if self._finite.get(name) is values:
+            return NOWHERE
         if name in self._watched and self._watched[name].values is values:
             return self._watched[name].not_finite
         return not_finite(values)

@@ -65,7 +65,8 @@ class Text(NamedTuple):
 
     def marks(self) -> str | None:
         """What is wrong, if a level is only a mark for a missing value."""
-        if marks := sorted(spellings.marks_among_words(dict(zip(self.present, self.counts[self.counts > 0].tolist())))):
+        counts: list[int] = self.counts[self.counts > 0].tolist()
+        if marks := sorted(spellings.marks_among_words(dict(zip(self.present, counts)))):
             way_out = making_missing(marks, self.tidied)
             return f"has {listing(marks)} among its levels, a mark for a missing value, which {way_out}"
         return None

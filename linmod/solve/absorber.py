@@ -14,8 +14,8 @@ lazy from scipy import sparse
 from linmod.errors import DataError
 from linmod.frozen import Frozen
 from linmod.solve.connections import Pieces, connect
-from linmod.solve.design import slices, sort_by_code
-from linmod.solve.laplacian import Laplacian, Table
+from linmod.solve.design import Table, slices, sort_by_code
+from linmod.solve.laplacian import Laplacian
 from linmod.solve.triangle import column_squares
 
 TRIAL_ROWS = 60_000
@@ -148,7 +148,8 @@ class Absorber(Frozen):
         rows = np.flatnonzero(chosen if self.weights is None else chosen & (self.weights > 0))
         cells = np.zeros(len(rows), dtype=np.intp)
         for other in filter(factor.__ne__, self._order):
-            cells, distinct = pd.factorize(cells * len(self.totals[other]) + self.codes[other][rows])
+            pairs: np.ndarray = cells * len(self.totals[other]) + self.codes[other].take(rows)
+            cells, distinct = pd.factorize(pairs)
         return connect(cells, self.codes[factor][rows], len(distinct), size).number == 1
 
     @property

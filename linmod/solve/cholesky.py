@@ -35,7 +35,9 @@ class Cholesky(Frozen):
         if not np.isfinite(gram).all() or ((squares < UNDERFLOW) & (squares != 0)).any():
             return None
         norms = np.sqrt(np.where(squares > 0, squares, 1.0))
-        r = cholesky(gram, norms, np.maximum(DEPENDENT, np.square(np.minimum(rounding / norms, 2.0))))
+        share: np.ndarray = np.minimum(rounding / norms, 2.0)
+        least: np.ndarray = np.maximum(DEPENDENT, share**2)
+        r = cholesky(gram, norms, least)
         kept = r.diagonal() > 0
         r[~kept, ~kept] = 1.0
         return cls(r, norms, kept, ~kept & (squares > 0))

@@ -2,10 +2,10 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy import sparse
 
 from linmod.frozen import Frozen
 
@@ -13,6 +13,8 @@ type Rows = slice | np.ndarray
 type Table = np.ndarray | sparse.csc_array | sparse.csr_array  # sparse where it is large and mostly zero
 
 FEW_ENTRIES = 2**13  # rows × columns up to which a factor is quicker to expand than to count
+
+SHORT, MANY = 1024, 200  # rows and columns, within and from which a design is kept in one array
 
 
 class Plain(NamedTuple):
@@ -29,10 +31,12 @@ class Crossing(Frozen):
     sizes: tuple[int, ...]
 
     def __getitem__(self, rows: Rows) -> np.ndarray:
-        cells = np.maximum(self.codes[0][rows], 0, dtype=np.intp)
+        first: np.ndarray = self.codes[0][rows]
+        cells: np.ndarray = np.maximum(first, 0, dtype=np.intp)
         for codes, size in zip(self.codes[1:], self.sizes[1:]):
             cells *= size
-            cells += np.maximum(codes[rows], 0)
+            own: np.ndarray = codes[rows]
+            cells += own.clip(0)
         return cells
 
 
@@ -111,10 +115,25 @@ class Design(Frozen):
     plain: list[Plain]
     coded: list[Coded]
 
+    @cached_property
+    def _short(self) -> np.ndarray | None:
+        """Many plain columns of few rows, in one array: to cut each costs more than its numbers."""
+        if self.coded or self.n > SHORT or self.width < MANY:
+            return None
+        ones = np.ones(self.n)
+        with np.errstate(invalid="ignore", over="ignore"):
+            columns = {
+                j: own[0] if len(own) == 1 else product(own, slice(None)) if own else ones for j, own in self.plain
+            }
+        return np.array([columns[j] for j in range(self.width)], dtype=float)
+
     def block(self, rows: Rows = slice(None), out: np.ndarray | None = None) -> np.ndarray:
         """Some rows as a dense array, transposed (columns × rows) so that each column is contiguous."""
         if out is None:
             out = np.empty((self.width, len(range(self.n)[rows] if isinstance(rows, slice) else rows)))
+        if (short := self._short) is not None:
+            out[:] = short[:, rows] if isinstance(rows, slice) else short.take(rows, axis=1)
+            return out
         with np.errstate(invalid="ignore", over="ignore"):
             for column, vectors in self.plain:
                 out[column] = vectors[0][rows] if len(vectors) == 1 else product(vectors, rows) if vectors else 1.0

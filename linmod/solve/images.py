@@ -26,7 +26,7 @@ def row_images(
         yield from ((rows, (matrix.T @ block).T) for rows, block in design.blocks(shift))
         return
     own, own_shift = matrix[columns], shift[columns]
-    by_cell = [np.ascontiguousarray(piece.table.T @ matrix[as_run(piece.columns)]) for piece in counted]
+    by_cell = [np.ascontiguousarray(_by_cell(piece, matrix)) for piece in counted]
     # A block is long enough to be worth reading the matrix for.
     length = max(CACHED // max(matrix.shape[1], narrow.width, 1), min(8 * narrow.width, 2048), 16)
     for part in slices(count, length):
@@ -52,6 +52,11 @@ def images_at(design: Design, shift: np.ndarray, matrix: np.ndarray, rows: Rows)
     if not _split(design, len(positions)).counted:
         return matrix.T @ subtract(design.block(rows), shift)
     return np.vstack([found for _, found in row_images(design, shift, matrix, positions)]).T
+
+
+def _by_cell(piece: Coded, matrix: np.ndarray) -> np.ndarray:
+    own: np.ndarray = matrix[as_run(piece.columns)]
+    return piece.table.T @ own
 
 
 def _split(design: Design, count: int) -> Split:
@@ -86,7 +91,7 @@ def _from_pairs(split: Split, shift: np.ndarray, matrix: np.ndarray) -> tuple[np
     directions, own = np.linalg.qr(matrix[columns].T)
     along, across = [], []
     for piece in counted:
-        by_cell = piece.table.T @ matrix[as_run(piece.columns)]
+        by_cell = _by_cell(piece, matrix)
         along.append(directions.T @ by_cell.T)
         by_cell -= along[-1].T @ directions.T
         across.append(by_cell)

@@ -22,9 +22,9 @@ lazy from scipy.sparse.linalg import splu
 
 from linmod.errors import DataError
 from linmod.frozen import Frozen
+from linmod.solve.design import Table
 from linmod.solve.triangle import column_squares
 
-type Table = Any  # of the weights that the levels of two factors share: a dense array, or a sparse one
 type Operator = Callable[[np.ndarray], np.ndarray]
 
 CONVERGED = 1e-12  # what the factors still explain of a column, as a share of its length
@@ -42,7 +42,7 @@ class Laplacian(Frozen):
     first_totals: np.ndarray
     totals: np.ndarray
     edges: list[int]  # of each factor's rows
-    with_first: list[Table]
+    with_first: list[Table]  # the weights that its levels share with those of each other factor
     among: dict[tuple[int, int], Table]
 
     @cached_property
@@ -96,8 +96,9 @@ class Laplacian(Frozen):
     def _compressed(self) -> list[Table]:
         """With one entry for each cell."""
         tables = [table if isinstance(table, np.ndarray) else table.copy() for table in self.with_first]
-        for table in filter(sparse.issparse, tables):
-            table.sum_duplicates()
+        for table in tables:
+            if not isinstance(table, np.ndarray):
+                table.sum_duplicates()
         return tables
 
     @cached_property

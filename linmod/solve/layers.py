@@ -45,7 +45,9 @@ class Layers(NamedTuple):
             vector, last = problem.multiplier(vectors, slice(None)), len(layers)
             assert vector is not None
             for k, layer in [*enumerate(layers)] * 2:
-                share = sums(vector, *layer) / np.maximum(squares[k], TINY) * (squares[k] > 0)
+                own: np.ndarray = squares[k]
+                divisor: np.ndarray = np.maximum(own, TINY)
+                share = sums(vector, *layer) / divisor * (own > 0)
                 part = share.take(cells)
                 if layer:
                     part *= layer[0]

@@ -78,7 +78,7 @@ class Mender:
             weak = self._weak(self.factor, counted)
             if self.steps and not weak.any():
                 return self._finish(self.factor)
-            if (many := np.count_nonzero(weak & counted)) > FEW:
+            if (many := int(np.count_nonzero(weak & counted))) > FEW:
                 most_rows = 4 * width if by_cell else COUNTING * many * problem.nobs // width**2
                 if few_rows := condensed(problem, min(most_rows, problem.nobs)):
                     self._release()

@@ -42,8 +42,8 @@ class Solutions(Frozen):
 
     def of(self, position: int) -> Solution:
         """Without the rows, so with the figures that were found here."""
-        own = {"effects": self.effects[:, position], "beta": self.beta[:, position], "rss": float(self.rss[position])}
-        return replace(self.shared, triangle=self.triangle.response(position), **own)
+        effects, beta, rss = self.effects[:, position], self.beta[:, position], float(self.rss[position])
+        return replace(self.shared, triangle=self.triangle.response(position), effects=effects, beta=beta, rss=rss)
 
     def refined(self, problem: Problem, position: int) -> Solution:
         """As exact as if the response had been fitted alone."""
@@ -57,7 +57,9 @@ def solve_all(problem: Problem) -> Solutions:
     effects, leftover = top.copy(), np.zeros(top.shape)
     if shared.rank < p:  # the solution has turned the rows of X, and the other responses must turn with them
         turned = upper(triangle.r[:p].take([*shared.kept, *range(p, len(triangle.shift))], axis=1), p, overwrite=True)
-        signs = np.sign(turned.diagonal()[: shared.rank] * shared.r[np.arange(shared.rank), shared.kept])
+        pivots: np.ndarray = shared.r[np.arange(shared.rank), shared.kept]
+        agreement: np.ndarray = turned.diagonal()[: shared.rank] * pivots
+        signs = np.sign(agreement)
         effects, leftover[shared.rank :] = np.split(turned[:, shared.rank :].copy(), [shared.rank])
         effects *= signs[:, None]
     beta = shared.root @ effects

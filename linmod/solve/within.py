@@ -71,7 +71,8 @@ class Within(Frozen):
     @cached_property
     def least(self) -> np.ndarray:
         """What must be left of a column for it to be sure to stay: R's share, unless it merely lies far from zero."""
-        return np.maximum(np.minimum(TOLERANCE * self.lengths, LEAST_SHARE * self.spreads), self._noise)
+        least: np.ndarray = np.minimum(TOLERANCE * self.lengths, LEAST_SHARE * self.spreads)
+        return np.maximum(least, self._noise)
 
     def _is_rounding(self, left: np.ndarray) -> np.ndarray:
         """Whole numbers and dates are not rounded, so anything real that is left of them counts."""
@@ -117,7 +118,8 @@ def _near_zero(raw: Problem, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     columns = np.empty((raw.augmented.width, raw.design.n))
     with np.errstate(over="ignore", invalid="ignore"):
         for part, block in raw.augmented.blocks():
-            np.subtract(block, shift[:, None], out=columns[:, part])
+            out, each = columns[:, part], shift[:, None]
+            np.subtract(block, each, out=out)
     if not kept.all():
         columns[:, np.flatnonzero(~kept)] = 0.0
     return columns, shift

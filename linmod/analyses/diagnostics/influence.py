@@ -87,7 +87,8 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     with np.errstate(invalid="ignore", over="ignore"):
         size, mixing = sample.problem.weigh(slice(None), size), fit.solution.root @ root.T
         for rows, moves in row_images(sample.design, fit.solution.shift, mixing):
-            np.multiply(moves, size[rows, None], out=changes[rows])
+            sizes, out = size[rows, None], changes[rows]
+            np.multiply(moves, sizes, out=out)
     changes[alone] = np.where(abs(changes[alone]) < UNMOVED, 0.0, np.nan)
     return pd.DataFrame(changes, sample.index, [fit.blueprint.names[j] for j in kept], copy=False)
 

@@ -1,6 +1,7 @@
 """Variance inflation, by term. With an intercept, the triangle tells it all."""
 
 import itertools
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, in
     require_least_squares(
         fit, "Without an intercept, vif()", "the means of the columns", "Give the model an intercept."
     )
-    sums = fit.merged(_column_sums, np.add)
+    sums = fit.merged(_column_sums, operator.add)
     constant = solution.root.T @ sums / fit.triangle.weight_sum**0.5
     if constant @ constant < 1 - NOISE:
         if not always:

@@ -4,6 +4,7 @@ Two models one term apart differ by a few orthonormal directions. Along those, a
 coordinates, and its residual by its coordinates times the response's.
 """
 
+import operator
 from functools import partial
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ def press_around(space: ModelSpace, model: Submodel, moves: Moves) -> np.ndarray
     signs[:, owners == 0] = 1.0
     directions = np.hstack(parts)
     found = Directions((space.largest.solution.root @ directions[:-1]).T, space.table[:, -1] @ directions, signs)
-    sums = space.largest.merged(partial(_sum_over, found, space.largest.triangle.shift), np.add)
+    sums = space.largest.merged(partial(_sum_over, found, space.largest.triangle.shift), operator.add)
     return np.maximum(sums, space.noise)
 
 

@@ -11,7 +11,7 @@ from linmod.analyses.shrinkage.piles import Pile
 from linmod.analyses.shrinkage.standardiser import piles_of
 from linmod.errors import DataError
 from linmod.fit import OnRows, Sample
-from linmod.fit.chunks import Chunks, _Checksum
+from linmod.fit.chunks import Checksum, Chunks
 from linmod.fit.sample import numeric_columns
 from linmod.formula.gaps import Gaps
 from linmod.frames.totals import Sums, check_no_totals
@@ -29,7 +29,8 @@ class Reading(NamedTuple):
         sample, gaps = complete(given), Gaps.of(given.blueprint.spec, given.frame)
         rows, weights = sample.problem.used_rows, sample.problem.weights
         response = sample.response[rows]
-        total = response.sum(dtype=float) if weights is None else np.multiply(response, weights[rows]).sum(dtype=float)
+        weighted: np.ndarray = response if weights is None else response * weights[rows]
+        total = weighted.sum(dtype=float)
         return cls(pile_of(sample), gaps, _sums(summed, sample), float(total))
 
     def merge(self, later: Reading) -> Reading:
@@ -61,4 +62,4 @@ def watched(model: OnRows, pile: Pile) -> OnRows:
     """Later passes then say if the rows have changed."""
     first = 1 - model.terms.intercept
     own = cast(Triangle, pile._replace(r=pile.r[:, first:], shift=pile.shift[first:]))
-    return OnRows(model.blueprint, replace(cast(Chunks, model.rows), checksum=_Checksum.of(model.blueprint, own)))
+    return OnRows(model.blueprint, replace(cast(Chunks, model.rows), checksum=Checksum.of(model.blueprint, own)))

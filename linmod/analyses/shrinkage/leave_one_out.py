@@ -65,7 +65,8 @@ def _without_refits(
         z, y = rows.standardised(part, np.sqrt(growth[part] / total))
         errors, again[part] = errors_of(z, y, weights[part] / total)
         losses, done = errors**2 * (total * growth[part] / weights[part] / unit), counted[part] & ~again[part]
-        totals += _totals(losses, weights[part]) if done.all() else _totals(losses[:, done], weights[part][done])
+        own: np.ndarray = weights[part]
+        totals += _totals(losses, own) if done.all() else _totals(losses[:, done], own[done])
     return totals, again & counted
 
 

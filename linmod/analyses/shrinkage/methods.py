@@ -176,4 +176,6 @@ class Pls(Method):
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
         weights, mixtures, effects = factors(sets, grid.max())
-        return map(np.matmul, np.cumsum(mixtures * effects[..., None], axis=1)[:, grid - 1], weights, strict=True)
+        parts: np.ndarray = mixtures * effects[..., None]
+        totals: np.ndarray = parts.cumsum(axis=1)[:, grid - 1]
+        return map(np.matmul, totals, weights, strict=True)

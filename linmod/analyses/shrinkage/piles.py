@@ -30,7 +30,8 @@ class Pile(NamedTuple):
                 f"With {len(shift) - 2:,} columns, these chunks need {size:,} numbers in memory, and the limit is "
                 f"{MOST_HELD:,}. Use fewer columns."
             )
-        r = np.vstack([pile.r + np.outer(pile.r[:, 0], pile.shift - shift) for pile in piles])
+        moved: list[np.ndarray] = [pile.r + pile.r[:, :1] * (pile.shift - shift) for pile in piles]
+        r = np.vstack(moved)
         error = np.linalg.norm([pile.error for pile in piles], axis=0)
         return cls(r, shift, error, int(counts.sum()), sum(pile.weight_sum for pile in piles))
 

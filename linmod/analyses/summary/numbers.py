@@ -78,7 +78,8 @@ def as_summarised(sample: Sample, residuals: np.ndarray) -> np.ndarray:
     if sample.problem.nobs < len(kept):
         residuals = residuals[kept]
     if weights is not None:
-        residuals *= np.sqrt(weights[kept])
+        own: np.ndarray = weights[kept]
+        residuals *= np.sqrt(own)
         if sample.frame.absorbed:  # a level whose rows all weigh nothing has no residuals
             np.nan_to_num(residuals, copy=False)
     return residuals

@@ -138,7 +138,8 @@ class Together:
         on = np.abs(signs, dtype=float)
         matrices = self.products[live] * on[:, None] * on[..., None]
         diagonals = np.einsum("fkk->fk", matrices)
-        diagonals += np.maximum(l2[live, None] * self.weights[live], LEAST_RIDGE) + (1 - on)
+        ridge: np.ndarray = l2[live, None] * self.weights[live]
+        diagonals += np.maximum(ridge, LEAST_RIDGE) + (1 - on)
         targets = self.targets[live] * on - l1[live] * signs
         coefs = np.linalg.solve(matrices, targets[..., None])[..., 0]
         return coefs, self.y[live] - np.vecmat(coefs, self.z[live])
