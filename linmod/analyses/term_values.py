@@ -67,10 +67,10 @@ def term_values(
         for part, block in narrow.blocks(solution.shift[columns]):
             block -= means[columns, None]
             for term, (where, beta, root) in expanded.items():
-                own: np.ndarray = block[where]
-                values[term, part] = beta @ own
+                of_term: np.ndarray = block[where]
+                values[term, part] = beta @ of_term
                 if variances is not None:
-                    variances[term, part] = covariance.variances(block[where].T @ root)
+                    variances[term, part] = covariance.variances(of_term.T @ root)
     possible = over_design(solution, design, None)[2] if solution.aliased.any() else rows.complete
     values[:, unpredictable(rows, possible)] = np.nan
     return TermValues(values, variances, constant)

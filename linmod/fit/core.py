@@ -237,7 +237,10 @@ class Fit(OnRows):
 
     @cached_property
     def std_errors(self) -> np.ndarray:
-        errors = self.covariance.std_errors(self.solution.to_user(self.covariance.root))
+        root = self.covariance.root
+        errors = self.covariance.std_errors(root)
+        if self.triangle.intercept:  # the one row that the shift changes, so a large root is not copied
+            errors[:1] = self.covariance.std_errors(root[:1] - self.solution.shift @ root)
         return np.where(self.solution.aliased, np.nan, errors)
 
     @cached_property

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from linmod.frozen import Frozen
 

@@ -45,9 +45,9 @@ class Layers(NamedTuple):
             vector, last = problem.multiplier(vectors, slice(None)), len(layers)
             assert vector is not None
             for k, layer in [*enumerate(layers)] * 2:
-                own: np.ndarray = squares[k]
-                divisor: np.ndarray = np.maximum(own, TINY)
-                share = sums(vector, *layer) / divisor * (own > 0)
+                size: np.ndarray = squares[k]
+                divisor: np.ndarray = np.maximum(size, TINY)
+                share = sums(vector, *layer) / divisor * (size > 0)
                 part = share.take(cells)
                 if layer:
                     part *= layer[0]
