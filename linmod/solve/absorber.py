@@ -16,6 +16,7 @@ from linmod.frozen import Frozen
 from linmod.solve.connections import Pieces, connect
 from linmod.solve.design import Table, slices, sort_by_code
 from linmod.solve.laplacian import Laplacian
+from linmod.solve.threads import side_by_side
 from linmod.solve.triangle import column_squares
 
 TRIAL_ROWS = 60_000
@@ -52,13 +53,14 @@ class Absorber(Frozen):
     def _laplacian(self) -> Laplacian:
         first, *others = self._order
         totals = [self.totals[factor] for factor in others]
-        pairs = itertools.combinations(range(len(others)), 2)
+        pairs = list(itertools.combinations(self._order, 2))
+        tables = side_by_side(lambda pair: self._table(*pair), pairs, len(self.codes[0]))
         return Laplacian(
             self.totals[first],
             np.concatenate(totals),
             list(itertools.accumulate(map(len, totals), initial=0)),
-            [self._table(first, other) for other in others],
-            {(i, j): self._table(others[i], others[j]) for i, j in pairs},
+            tables[: len(others)],
+            dict(zip(itertools.combinations(range(len(others)), 2), tables[len(others) :])),
         )
 
     def _table(self, one: int, other: int) -> Table:
@@ -79,13 +81,13 @@ class Absorber(Frozen):
             return np.einsum("ij,ij->i", columns, columns)
         return np.einsum("ij,ij,j->i", columns, columns, self.weights)
 
+    def _sums(self, column: np.ndarray) -> list[np.ndarray]:
+        weighted = column if self.weights is None else column * self.weights
+        return [np.bincount(codes, weighted, len(totals)) for codes, totals in zip(self.codes, self.totals)]
+
     def effects(self, columns: np.ndarray, squares: np.ndarray) -> list[np.ndarray]:
         """For each factor, levels × columns: a least-squares fit of each column (columns × rows) on the indicators."""
-        sums = [np.empty((len(totals), len(columns))) for totals in self.totals]
-        for position, column in enumerate(columns):
-            weighted = column if self.weights is None else column * self.weights
-            for codes, own in zip(self.codes, sums):
-                own[:, position] = np.bincount(codes, weighted, len(own))
+        sums = list(map(np.column_stack, zip(*side_by_side(self._sums, columns, columns.shape[1]))))
         first, *others = self._order
         means = sums[first] / self.totals[first][:, None]
         if not others:

@@ -11,7 +11,7 @@ others, what is left is S = D₂ − C'D₁⁻¹C. Conjugate gradients solve it,
 
 import itertools
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ type Operator = Callable[[np.ndarray], np.ndarray]
 CONVERGED = 1e-12  # what the factors still explain of a column, as a share of its length
 RIDGE = 1e-11  # lets the singular S be factorised
 LEAST_DIAGONAL = 1e-4  # as a share of the total: a level that nothing links would only magnify rounding
+FEW_LEVELS = 150  # up to which S is factorised at once
 FORMING = 10  # the cost of a product in forming S, against one in a step
 MOST_STEPS = 10_000
 LAST_STEPS = 100  # with a factorisation
@@ -75,7 +76,9 @@ class Laplacian(Frozen):
     def solve(self, right: np.ndarray, squares: np.ndarray) -> np.ndarray:
         """Some solution of S x = right. `squares` are those of the columns whose sums are on the right."""
         search = _Search(right, self.totals, CONVERGED**2 * squares)
-        if "matrix" not in vars(self):
+        if len(self.totals) <= FEW_LEVELS and all(isinstance(table, np.ndarray) for table in self.with_first):
+            search.correct(self.times, self._inverted)
+        elif "matrix" not in vars(self):
             work = (right.shape[1] + 1) * sum(table.size for table in self.with_first)
             for count, slow in enumerate(search.steps(self.times, _dividing(self.totals), MOST_STEPS), 1):
                 if slow and self._can_be_formed and count * work > FORMING * self._pairs:
@@ -140,6 +143,12 @@ class Laplacian(Frozen):
     def _factorised(self) -> Operator:
         regular = sparse.csc_array(self.matrix + sparse.diags_array(RIDGE * self.totals))
         return splu(regular, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}).solve
+
+    @cached_property
+    def _inverted(self) -> Operator:
+        """A small S, dense."""
+        regular = self.times(np.eye(len(self.totals))) + np.diag(RIDGE * self.totals)
+        return partial(np.linalg.solve, regular)
 
     def inverse(self, rank: int) -> np.ndarray:
         """A generalised inverse, dense."""

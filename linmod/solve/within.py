@@ -13,6 +13,7 @@ from linmod.solve.problem import SAMPLE, Problem
 from linmod.solve.refine import refine
 from linmod.solve.routes import triangulate
 from linmod.solve.solution import Solution, check_squarable, solve
+from linmod.solve.threads import side_by_side
 from linmod.solve.triangle import DATA_NOISE, Storage
 
 SECOND_ROUND = 1e-2  # a column of which less is left has lost digits, so what is left is fitted again
@@ -127,11 +128,14 @@ def _near_zero(raw: Problem, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def take_out(columns: np.ndarray, effects: list[np.ndarray], codes: list[np.ndarray]) -> np.ndarray:
     """Subtract from each column (columns × rows), in place, the effects of each row's levels."""
-    buffer = np.empty(CACHED)
-    for position, column in enumerate(columns):
-        tables = [np.ascontiguousarray(own[:, position]) for own in effects]
+
+    def from_one(position: int) -> None:
+        column, buffer = columns[position], np.empty(CACHED)
+        tables = [own[:, position].copy() for own in effects]
         for part in slices(len(column), CACHED):
             values = column[part]
             for table, levels in zip(tables, codes):
                 values -= table.take(levels[part], out=buffer[: len(values)], mode="clip")
+
+    side_by_side(from_one, range(len(columns)), columns.shape[1])
     return columns

@@ -10,7 +10,7 @@ from samples import panel, reloaded
 
 import linmod
 from linmod import DataError, FormulaError, LinmodError, LinmodWarning, anova, compare, lm
-from linmod.solve import absorber, laplacian
+from linmod.solve import absorber, laplacian, threads
 
 PANEL = panel()
 BARS = ["worker", "firm + worker", "worker + firm + year", "firm:year + worker", "worker + firm + sector + cohort"]
@@ -284,3 +284,17 @@ def test_reports_name_the_factors():
 def test_alias_names_the_factors():
     found = lm("y ~ x + size + I(x + size) | firm", PANEL).alias().equations
     assert found == ["size = α[firm]", "I(x + size) = x + α[firm]"]
+
+
+@pytest.mark.filterwarnings("ignore:.*not estimable")
+@pytest.mark.parametrize("bar", BARS[1:])
+@pytest.mark.parametrize("moving", [0.03, 1])
+def test_the_ways_of_large_problems_give_the_same(monkeypatch, bar, moving):
+    data = panel(moving=moving)
+    expected = lm(f"y ~ x + m + a | {bar}", data, weights="w")
+    monkeypatch.setattr(threads, "LONG", 0)
+    monkeypatch.setattr(absorber, "STACK", 100)
+    monkeypatch.setattr(laplacian, "FEW_LEVELS", 0)
+    fit = lm(expected.formula, data, weights="w")
+    assert_same(fit, expected)
+    assert_allclose(fit.predict(se_fit=True), expected.predict(se_fit=True), 1e-7)
