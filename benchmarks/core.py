@@ -3,6 +3,7 @@
 import compileall
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -81,8 +82,26 @@ def import_row():
     return Row(name, pd.DataFrame, ours, goal=2, here={"statsmodels": peer} if PEER_PYTHON else {})
 
 
+def anova_row(formula):
+    def data(seed):
+        rng = np.random.default_rng([seed, 1])
+        return numeric_frame(200, 1, seed=seed).assign(a=rng.choice(list("pqrs"), 200), b=rng.choice(list("uvw"), 200))
+
+    def ours(frame):
+        str(table := lm(formula, frame).anova())
+        return table.f[-1]
+
+    r = {"R": f"a <- anova(lm({formula}, d)); print(a); rev(a$F)[2]"}
+    return Row(f"Fit and printed ANOVA, 200 rows, `{formula}`", data, ours, r=r, goal=2, draws=4)
+
+
 def rows():
-    yield summary_row("Fit and printed summary, 25 × 3", sum_formula(3), lambda: numeric_frame(25, 3), 2)
+    small = summary_row("Fit and printed summary, 25 × 3", sum_formula(3), lambda: numeric_frame(25, 3), 2)
+    yield small
+    against_r = {"python": {}, "r": {"R": small.r["R"]}, "data": lambda seed: numeric_frame(25, 3, seed=seed)}
+    yield replace(small, name="The same, against R alone", draws=4, **against_r)
+    yield anova_row("y ~ a + x1")
+    yield anova_row("y ~ a * b + x1")
     large = "The same, 2 million × 15, 1% missing"
     yield summary_row(large, sum_formula(15), lambda: with_gaps(numeric_frame(2_000_000, 15)), 4)
     yield summary_row("The same, 60,000 × 250", sum_formula(250), lambda: numeric_frame(60_000, 250), 3)

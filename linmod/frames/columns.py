@@ -13,6 +13,7 @@ from linmod.frames.factor import Factor, Kind, Order, from_labels, level_text, l
 
 type ColumnType = Literal["numbers", "dates", "durations", "logicals", "text", "categories", "nothing"]
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+FEW_STRINGS = 400
 DATES = {"datetime64", "datetime", "date", "period"}
 
 
@@ -64,11 +65,11 @@ def read_column(series: pd.Series, name: str) -> TypedColumn:
 def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
     """Each distinct value as a level. Large integers stay distinct, which they would not as floats."""
     if isinstance(series.dtype, pd.CategoricalDtype):
-        codes, values = series.array.codes, _items(series.dtype.categories)
         if "unsorted" not in series.attrs:  # which marks codes whose order means nothing
-            return from_labels(codes, _labels(values, name), "ordered" if series.dtype.ordered else "factor", "given")
+            return _declared(series.array, name)
+        codes, values = series.array.codes, _items(series.dtype.categories)
     elif isinstance(series.dtype, pd.StringDtype):
-        return read_strings(series.array, kind)
+        return from_labels(*_coded_strings(series.array), kind, "text")
     else:
         try:
             codes, distinct = pd.factorize(series.array if series.dtype.kind == "O" else series)
@@ -82,14 +83,30 @@ def read_factor(series: pd.Series, name: str, kind: Kind = "factor") -> Factor:
     return from_labels(codes, _labels(values, name), kind, order)
 
 
-def read_strings(strings: Any, kind: Kind = "text") -> Factor:
-    """From an array of pandas' strings. Those that Arrow holds are coded by it, which saves pandas' steps around it."""
+def read_labelled(array: Any, name: str) -> TypedColumn:
+    """A categorical or pandas' strings, from the array alone."""
+    if isinstance(array, pd.Categorical):
+        return TypedColumn(_declared(array, name), "categories")
+    return TypedColumn(from_labels(*_coded_strings(array), "text", "text"), "text")
+
+
+def _declared(array: Any, name: str) -> Factor:
+    labels = _labels(_items(array.categories), name)
+    return from_labels(array.codes, labels, "ordered" if array.ordered else "factor", "given")
+
+
+def _coded_strings(strings: Any) -> tuple[np.ndarray, list[str]]:
+    """Python codes a few sooner than Arrow starts, and Arrow codes many sooner without pandas around it."""
     if strings.dtype.storage != "pyarrow":
         codes, distinct = pd.factorize(strings)
-        return from_labels(codes, distinct.tolist(), kind, "text")
+        return codes, distinct.tolist()
+    if len(strings) < FEW_STRINGS:
+        items = strings.__arrow_array__().to_pylist()
+        labels = [label for label in dict.fromkeys(items) if label is not None]
+        place = {None: -1} | {label: code for code, label in enumerate(labels)}
+        return np.fromiter(map(place.__getitem__, items), np.intp, len(items)), labels
     coded = strings.__arrow_array__().dictionary_encode().combine_chunks()
-    codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-    return from_labels(codes.to_numpy().astype(np.intp), coded.dictionary.to_pylist(), kind, "text")
+    return coded.indices.fill_null(-1).to_numpy().astype(np.intp), coded.dictionary.to_pylist()
 
 
 def _items(distinct: Any) -> list[Any]:

@@ -13,7 +13,7 @@ import pandas as pd
 from pandas.api.typing import Expression
 
 from linmod.errors import DataError
-from linmod.frames.columns import TypedColumn, read_column, read_strings
+from linmod.frames.columns import TypedColumn, read_column, read_labelled
 from linmod.frames.deferred import Computed, compute
 from linmod.frames.gathering import LazyTable
 from linmod.frames.lazy import require_order
@@ -122,8 +122,8 @@ class Source:
         if numbers is not None:
             return TypedColumn(self._admit(name, numbers), "numbers")
         table = self._table if isinstance(self._table, PandasTable) and name not in self._series else None
-        if table and (strings := table.strings(self._place(name))) is not None:
-            return TypedColumn(read_strings(strings), "text")
+        if table and (array := table.labelled(self._place(name))) is not None:
+            return read_labelled(array, name)
         column = read_column(self.series(name), name)
         is_watched = column.type == "numbers" and name in self._watched
         return TypedColumn(self._watched[name].values, "numbers") if is_watched else column

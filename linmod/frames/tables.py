@@ -94,10 +94,10 @@ class PandasTable:
         values.flags.writeable = False
         return values
 
-    def strings(self, position: int) -> Any:
-        """A column of pandas' strings, in the same way; or None."""
+    def labelled(self, position: int) -> Any:
+        """A categorical or a column of pandas' strings, in the same way; or None."""
         values = self.frame._get_column_array(position)  # type: ignore[operator]
-        return values if isinstance(values.dtype, pd.StringDtype) else None
+        return values if isinstance(values.dtype, pd.StringDtype | pd.CategoricalDtype) else None
 
     def detach(self) -> bool:
         """pandas copies on write, so only a frame made with copy=False can be edited from outside."""

@@ -28,7 +28,7 @@ class Text(NamedTuple):
 
     @property
     def present(self) -> list[str]:
-        return list(itertools.compress(self.labels, self.counts))
+        return list(itertools.compress(self.labels, self.counts.tolist()))
 
     def is_mostly_digits(self) -> bool:
         """Whether more than half of the levels are numbers, with or without a unit, or dates or times."""
@@ -65,8 +65,8 @@ class Text(NamedTuple):
 
     def marks(self) -> str | None:
         """What is wrong, if a level is only a mark for a missing value."""
-        counts: list[int] = self.counts[self.counts > 0].tolist()
-        if marks := sorted(spellings.marks_among_words(dict(zip(self.present, counts)))):
+        counts = {label: count for label, count in zip(self.labels, self.counts.tolist()) if count}
+        if marks := sorted(spellings.marks_among_words(counts)):
             way_out = making_missing(marks, self.tidied)
             return f"has {listing(marks)} among its levels, a mark for a missing value, which {way_out}"
         return None
@@ -93,11 +93,12 @@ class Text(NamedTuple):
 
 
 def warn_of_twins(label: str, text: Text) -> None:
-    present = set(text.present)
+    levels = text.present
+    present = set(levels)
     if padded := [entry for entry in text.tidied if entry.strip() in present]:
         warn(f"{label} has entries with spaces around them, and they are read without: {listing(padded, 5)}.")
     groups: dict[str, list[str]] = {}
-    for level in text.present:
+    for level in levels:
         groups.setdefault("".join(plain_letters(level).split()).rstrip(".,;"), []).append(level)
     if twins := [listing(sorted(group)) for group in groups.values() if len(group) > 1]:
         warn(
