@@ -37,7 +37,7 @@ LAZY = {
 def peak_of(imports, data, rows):
     """The megabytes of a whole process that fits some data. Linux only."""
     code = PEAK.format(imports=imports, formula=TEN, data=data, rows=rows)
-    return int(subprocess.check_output([sys.executable, "-c", code]))
+    return int(subprocess.check_output([sys.executable, "-c", code]).split()[-1])  # DuckDB draws its progress first
 
 
 def peak_memory():

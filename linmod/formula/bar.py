@@ -40,6 +40,13 @@ def absorbed_by(after: Node, earlier: tuple[Node, ...] = ()) -> tuple[Node, ...]
     return tuple(found.values())
 
 
+def check_none_subtracted(before: Node, absorbed: list[Node]) -> None:
+    """Before the bar that would change nothing, and the user would think the factor gone."""
+    for sign, part in zip(before.value, before.args[1:]) if before.kind == "chain" else ():
+        if sign == "-" and any(part.label == node.label for node in absorbed):
+            raise part.error(f"{part.label} is absorbed. To take it out, write . ~ . | . - {part.label}.")
+
+
 def crossed(node: Node) -> tuple[Node, ...]:
     """The variables of `a:b`, or the one of `a`."""
     return node.args if node.kind == "chain" else (node,)

@@ -78,7 +78,10 @@ def check_width(
         counts = "".join(f" {label} has {least}{levels[label]:,} levels." for label in widest if label in levels)
         way_out = "If it is an identifier, take it out of the formula." if counts else "Lower a degree or a df."
         if limit == MAX_COLUMNS and (formula := _absorbing(terms, widths, levels)):
-            way_out = f"An absorbed factor takes no column, so write {formula} instead. {way_out}"
+            way_out = (
+                f"An absorbed factor takes no column, so write {formula} instead, which lm() fits for one response, "
+                f"and from a table rather than chunks. {way_out}"
+            )
         passed = limit if sum(widths) > limit else MAX_TERM_COLUMNS
         raise DataError(
             f"The design would have {least}{sum(widths):,} columns, and the limit is {passed:,}. "

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from linmod.errors import FormulaError, LinmodError
-from linmod.formula.bar import absorbed_by, as_term, has_bar, split_at_bar
+from linmod.formula.bar import absorbed_by, as_term, check_none_subtracted, has_bar, split_at_bar
 from linmod.formula.borrowed import Formula, formula_text
 from linmod.formula.syntax import MAX_TERMS, Node, chain, group, name_node, parse_formula, rebuilt, too_many_terms
 from linmod.frozen import Frozen
@@ -104,6 +104,7 @@ class Terms(Frozen):
         left, right = _parse(formula)
         right, after = split_at_bar(right)
         absorbed = absorbed_by(after, self.absorbed) if after else self.absorbed * ("." in right.names())
+        check_none_subtracted(right, [node for node in absorbed if node.label not in self.labels])
         if left is not None and self.response is not None:
             left = _substitute(left, self.response)
         parts = [chain((":",) * (len(term) - 1), tuple(self.variables[v] for v in term)) for term in self.terms]

@@ -298,3 +298,16 @@ def test_the_ways_of_large_problems_give_the_same(monkeypatch, bar, moving):
     fit = lm(expected.formula, data, weights="w")
     assert_same(fit, expected)
     assert_allclose(fit.predict(se_fit=True), expected.predict(se_fit=True), 1e-7)
+
+
+def test_missing_levels_can_be_a_group_of_their_own():
+    data = PANEL.assign(firm=PANEL.firm.where(PANEL.firm != 2))
+    fit, expected = lm("y ~ x | addNA(firm)", data), lm("y ~ x | firm", PANEL)
+    assert_same(fit, expected)
+    assert_allclose(reloaded(fit).predict(data), expected.fitted)
+
+
+def test_a_factor_is_not_taken_out_before_the_bar():
+    with pytest.raises(FormulaError, match=r"write \. ~ \. \| \. - firm"):
+        lm("y ~ x | firm", PANEL).update(". ~ . - firm")
+    assert lm("y ~ x + year | year", PANEL).update(". ~ . - year").formula == "y ~ x | year"

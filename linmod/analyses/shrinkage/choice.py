@@ -17,6 +17,8 @@ type Rule = Literal["cv", "1se", "loo", "gcv", "aic", "bic", "sawa_bic", "cp", "
 
 TAKEN_BY = {"folds": ("cv", "1se"), "groups": ("cv", "1se"), "data": ("validation",)}
 
+TIE = 1e-11  # up to which two scores differ by rounding, as those of components past the rank do
+
 
 class Scores(Frozen):
     """The score of each fit of a path under a rule, and the value chosen."""
@@ -76,7 +78,7 @@ def _pick(trace: Trace, rule: str, score: np.ndarray, std_error: np.ndarray | No
         raise DataError(f"The rule {rule!r} has no value on this path: no residual variance is left. Use 'cv'.")
     best = np.nanargmin(score)
     limit = score[best] + (np.nan_to_num(std_error[best]) if rule == "1se" and std_error is not None else 0)
-    good = trace.grid[score <= limit]
+    good = trace.grid[(score <= limit) | np.isclose(score, limit, rtol=TIE, atol=0)]
     return (good.max() if trace.method.penalised else good.min()).item()
 
 
