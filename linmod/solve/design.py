@@ -119,7 +119,7 @@ class Design(Frozen):
     @cached_property
     def _short(self) -> np.ndarray | None:
         """Many plain columns of few rows, in one array: to cut each costs more than its numbers."""
-        if self.coded or self.n > SHORT or self.width < MANY:
+        if self.width < MANY or self.n > SHORT or len(self.plain) < self.width:
             return None
         ones = np.ones(self.n)
         with np.errstate(invalid="ignore", over="ignore"):

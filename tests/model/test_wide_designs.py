@@ -1,6 +1,7 @@
 """With many levels or columns, factors stay codes and refits have closed forms. The answers are the long way's."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from samples import series
@@ -79,3 +80,14 @@ def test_curvature_in_closed_form_is_that_of_refits(monkeypatch, formula, weight
     slow = fit.curvature()
     assert quick.untested == slow.untested
     assert_close(quick.to_frame()["statistic"], slow.to_frame()["statistic"])
+
+
+@pytest.mark.parametrize("terms", ["x + g", "."])
+def test_means_of_a_short_table_with_hundreds_of_columns(terms):
+    """The reference grid makes only some of the columns at a time."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(630, 210 if terms == "." else 0))).add_prefix("v")
+    data = data.assign(x=rng.normal(size=630), y=rng.normal(size=630), g=[f"g{i % 210}" for i in range(630)])
+    fit = lm(f"y ~ {terms}", data)
+    expected = fit.predict(data.mean(numeric_only=True).to_dict() | {"g": ["g0"]})
+    assert fit.lsmeans("g").to_frame()["mean"].iloc[0] == pytest.approx(expected.item())
