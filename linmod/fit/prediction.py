@@ -11,7 +11,7 @@ from linmod.fit.linear import over_design
 from linmod.formula.bar import crossed
 from linmod.formula.blueprint import NewRows
 from linmod.formula.groups import read_variable, unknown_levels
-from linmod.solve.design import Design, Plain
+from linmod.solve.design import Design
 from linmod.solve.within import take_out
 
 
@@ -74,5 +74,5 @@ def _variances(fit: Fit, design: Design, codes: list[np.ndarray], covariance: Co
     sample = fit.sample("The standard error of a prediction with absorbed factors")
     with np.errstate(invalid="ignore"):
         columns = take_out(design.block(), sample.within.effects, codes)
-    within = Design(design.n, design.width, [Plain(j, (column,)) for j, column in enumerate(columns)], [])
+    within = Design(design.n, 0, [], []).beside(*columns)
     return over_design(fit.solution, within, covariance)[1] + mse * sample.frame.absorber.variances(codes)

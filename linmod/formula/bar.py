@@ -52,6 +52,12 @@ def crossed(node: Node) -> tuple[Node, ...]:
     return node.args if node.kind == "chain" else (node,)
 
 
+def unwrapped(node: Node) -> Node:
+    """After the bar, `factor(g)` is `g`."""
+    wraps = node.kind == "call" and node.value in ("factor", "as.factor", "C") and len(node.args) == 1
+    return node.args[0] if wraps else node
+
+
 def as_term(node: Node) -> str:
     """The same factor, written before the bar."""
     return ":".join(f"factor({own.label})" if own.kind == "name" else own.label for own in crossed(node))

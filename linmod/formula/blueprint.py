@@ -263,7 +263,7 @@ def _indicators(terms: Terms, factors: set[str]) -> list[frozenset[str]]:
         return [frozenset()] * len(terms.terms)
     found, earlier = [], set()
     holding: dict[str, list[frozenset[str]]] = defaultdict(list)
-    no_constant_yet = not terms.intercept and not terms.absorbed
+    no_constant_yet = not terms.has_constant
     for term in terms.terms:
         members, full = frozenset(term), set()
         for label in filter(factors.__contains__, term):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.errors import DataError, listing
+from linmod.formula.bar import unwrapped
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.syntax import Node
 from linmod.formula.values import Matrix, categories
@@ -15,14 +16,12 @@ from linmod.frames.labels import keeping, read_labels
 from linmod.frames.text import Text, warn_of_twins
 from linmod.frozen import Frozen
 
-SAME_GROUPS = {"factor", "as.factor", "C"}  # with one argument, these change nothing here
 MOST_READ = 20_000  # levels, beyond which they are identifiers, which nobody has typed
 
 
 def read_variable(node: Node, evaluator: Evaluator) -> Factor:
     """Whatever its type, each distinct value is a level."""
-    if node.kind == "call" and node.value in SAME_GROUPS and len(node.args) == 1:
-        node = node.args[0]
+    node = unwrapped(node)
     if node.kind == "name" and node.value in evaluator.source:
         return read_labels(evaluator.source.series(node.value), node.value)
     if isinstance(value := evaluator.variable(node), Matrix):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from linmod.errors import DataError, FormulaError
+from linmod.formula.bar import unwrapped
 from linmod.formula.calls import matched
 from linmod.formula.evaluate import MODULE
 from linmod.formula.frame import Shape
@@ -112,5 +113,5 @@ def _absorbing(terms: Terms, widths: list[int], factors: Container[str]) -> str 
 def _as_absorbed(terms: Terms, label: str) -> str:
     """Behind the bar, any column is a factor."""
     node = terms.variables[label]
-    wraps = node.kind == "call" and node.value in ("factor", "as.factor", "C") and len(node.args) == 1
-    return node.args[0].label if wraps and node.args[0].kind == "name" else terms.spelled((label,))
+    inner = unwrapped(node)
+    return inner.label if inner is not node and inner.kind == "name" else terms.spelled((label,))

@@ -8,7 +8,7 @@ import numpy as np
 from linmod.frozen import Frozen
 from linmod.solve.absorber import Absorber
 from linmod.solve.aliasing import LEAST_SHARE, TOLERANCE, origins_and_storage
-from linmod.solve.design import Design, Plain, slices
+from linmod.solve.design import Design, slices
 from linmod.solve.problem import SAMPLE, Problem
 from linmod.solve.refine import refine
 from linmod.solve.routes import triangulate
@@ -87,7 +87,7 @@ class Within(Frozen):
     @cached_property
     def problem(self) -> Problem:
         *vectors, y = self.columns
-        design = Design(len(y), len(vectors), [Plain(j, (vector,)) for j, vector in enumerate(vectors)], [])
+        design = Design(len(y), 0, [], []).beside(*vectors)
         return replace(self.raw, design=design, y=y, error=np.where(self.explained, 0.0, self._noise))
 
     def least_squares(self) -> Solution:

@@ -247,7 +247,7 @@ class Condensed(Standardiser):
     @classmethod
     def of_pile(cls, pile: Pile, intercept: bool, about_mean: bool, scale: bool) -> Condensed:
         *columns, y = np.ascontiguousarray(pile.r.T)
-        design = Design(len(y), len(columns), [Plain(j, (column,)) for j, column in enumerate(columns)], [])
+        design = Design(len(y), 0, [], []).beside(*columns)
         problem = Problem(design, y, None, np.ones(len(y), bool), False)
         return cls(problem, None, about_mean, scale, pile._replace(r=np.empty(0)), intercept)
 
