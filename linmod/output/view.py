@@ -18,7 +18,9 @@ class Phrase(NamedTuple):
 
 @functools.cache
 def french() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("french.toml").read_text(encoding="utf-8"))
+    """The catalogue. A key is the English phrase as the source gives it to a view."""
+    parts = (tomllib.loads(path.read_text("utf-8")) for path in Path(__file__).with_name("french").glob("*.toml"))
+    return {phrase: text for part in parts for phrase, text in part.items()}
 
 
 class View(NamedTuple):
