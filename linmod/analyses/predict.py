@@ -13,7 +13,7 @@ from linmod.fit.refusals import require_normal_errors
 from linmod.formula.blueprint import NewRows
 from linmod.formula.frame import numeric
 from linmod.formula.spec import argument
-from linmod.output import Column, Document, Language, Report, View, kinds, sas, table
+from linmod.output import Column, DecimalMark, Document, Language, Report, View, kinds, sas, table
 
 type Interval = Literal[None, "none", "confidence", "prediction"]
 type PredictionType = Literal["response", "terms"]
@@ -27,6 +27,7 @@ class PredictOptions(TypedDict, total=False):
     adjust: Simultaneous
     type: Literal["response"]
     lang: Language | None
+    decimal: DecimalMark | None
     digits: int | None
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import linmod.output.r as r
 import linmod.output.sas as sas
 from linmod.digits import Cell, format_numbers, with_decimals
-from linmod.output.view import Style, View
+from linmod.output.view import AsIs, Style, View
 
 type RFormat = Callable[[list[Any], int], list[str]]  # of values and significant digits
 
@@ -81,6 +81,7 @@ def _any_df(values: list[float], missing: str) -> list[str]:
 
 LABEL = alike(lambda values: list(map(str, values)), "l")
 TEXT = LABEL._replace(align="r")
+LEVEL = alike(lambda values: list(map(AsIs, values)), "l")  # the user's levels and labels of rows
 
 # Of the tables that R prints with stars.
 DF = Kind(_blanked(r.sums), fixed(0).sas)

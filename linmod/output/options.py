@@ -1,4 +1,4 @@
-"""The one place where `style`, `lang` and `digits` are resolved: from a call, a report, or the defaults."""
+"""The one place where `style`, `lang`, `digits` and `decimal` are resolved: from a call, a report, or the defaults."""
 
 import dis
 import itertools
@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any, Self, TypedDict
 
 from linmod.errors import check_choice, check_count, public
-from linmod.output.view import Language, Style, View
+from linmod.output.view import DecimalMark, Language, Style, View
 
 UNCHANGED = sentinel("UNCHANGED")
 RECENT = 64  # calls that may yet become a block
@@ -29,6 +29,7 @@ class Display(TypedDict, total=False):
     style: Style | None
     lang: Language | None
     digits: int | None
+    decimal: DecimalMark | None
 
 
 def make_view(display: Display | None = None, base: View | None = None) -> View:
@@ -41,6 +42,8 @@ def make_view(display: Display | None = None, base: View | None = None) -> View:
         check_choice("style", asked["style"], Style)
     if "lang" in asked:
         check_choice("lang", asked["lang"], Language)
+    if "decimal" in asked:
+        check_choice("decimal", asked["decimal"], DecimalMark)
     if "digits" in asked:
         check_count("digits", asked["digits"], 1, 15)
     return View(**(_defaults() if base is None else base._asdict()) | asked)
@@ -60,6 +63,7 @@ class Options:
     style: Style
     lang: Language
     digits: int | None
+    decimal: DecimalMark
     _key: object
     _settings: Settings
 
@@ -73,22 +77,29 @@ class Options:
         _in_block.set(tuple(itertools.takewhile(lambda entry: entry[0] is not self._key, _in_block.get())))
 
     def __repr__(self) -> str:
-        return f"options(style={self.style!r}, lang={self.lang!r}, digits={self.digits})"
+        comma = ", decimal=','" * (self.decimal == ",")
+        return f"options(style={self.style!r}, lang={self.lang!r}, digits={self.digits}{comma})"
 
 
 @public
 def options(
-    *, style: Style | None = None, lang: Language | None = None, digits: int | UNCHANGED | None = UNCHANGED
+    *,
+    style: Style | None = None,
+    lang: Language | None = None,
+    decimal: DecimalMark | None = None,
+    digits: int | UNCHANGED | None = UNCHANGED,
 ) -> Options:
     """Set the defaults of the reports and plots made from now on, in every thread; or for a `with` block alone.
 
-    `style` is "r" or "sas", and `lang` "en" or "fr". `digits=None` goes back to R's own digits for each table.
+    `style` is "r" or "sas", `lang` "en" or "fr", and `decimal` "." or ",", in either language.
+    `digits=None` goes back to R's own digits for each table.
     """
-    asked = make_view({"style": style, "lang": lang, "digits": None if digits is UNCHANGED else digits}, View())
-    given = {"style": style is not None, "lang": lang is not None, "digits": digits is not UNCHANGED}
+    named: Display = {"style": style, "lang": lang, "decimal": decimal}
+    asked = make_view(named | {"digits": None if digits is UNCHANGED else digits}, View())
+    given = {name: value is not None for name, value in named.items()} | {"digits": digits is not UNCHANGED}
     key, settings = object(), {name: getattr(asked, name) for name in given if given[name]}
     view = make_view()._replace(**settings)
-    result = Options(view.style, view.lang, view.digits, key, settings)
+    result = Options(view.style, view.lang, view.digits, view.decimal, key, settings)
     if _opens_a_block(sys._getframe(2)):
         return result
     if _in_block.get():

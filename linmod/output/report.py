@@ -15,11 +15,12 @@ from linmod.habits import Habits
 from linmod.output.document import Document
 from linmod.output.html import as_html
 from linmod.output.latex import as_latex
+from linmod.output.localised import localised
 from linmod.output.markdown import as_markdown
 from linmod.output.options import Display, make_view
 from linmod.output.printable import printable
 from linmod.output.text import as_text
-from linmod.output.view import Language, View
+from linmod.output.view import DecimalMark, Language, View
 lazy from linmod.output.plots.canvas import draw
 lazy from linmod.output.quarto import as_notebook_markdown
 lazy from linmod.output.word import write_word
@@ -44,7 +45,8 @@ class Displayable(Habits, ABC):
         return make_view()
 
     def _document(self) -> Document:
-        return self._layout(self._view)
+        view = self._view
+        return localised(self._layout(view), view)
 
     def to_html(self) -> str:
         """A fragment of HTML, which takes its colours from the page."""
@@ -78,9 +80,17 @@ class Plottable(Displayable):
     @abstractmethod
     def _plots(self) -> Plots: ...
 
-    def plot(self, kind: str | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any) -> Any:
+    def plot(
+        self,
+        kind: str | None = None,
+        *,
+        ax: Any = None,
+        lang: Language | None = None,
+        decimal: DecimalMark | None = None,
+        **options: Any,
+    ) -> Any:
         """Draw this result, on `ax` if given. Returns the axes, or the figure if it has several."""
-        return draw(self._plots(), kind, make_view({"lang": lang}, self._view), ax, options)
+        return draw(self._plots(), kind, make_view({"lang": lang, "decimal": decimal}, self._view), ax, options)
 
 
 class Report(Displayable, Frozen):
@@ -107,5 +117,5 @@ class Report(Displayable, Frozen):
 
     @public
     def report(self, **display: Unpack[Display]) -> Self:
-        """The same numbers in another style ("r" or "sas"), language ("en" or "fr") or number of digits."""
+        """The same numbers in another style ("r" or "sas"), language ("en" or "fr"), decimal mark or digits."""
         return replace(self, view=make_view(display, self.view))._completed()

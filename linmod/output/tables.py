@@ -48,7 +48,7 @@ def table(view: View, *columns: Column, digits: int = 5) -> Document:
 
 
 def legend(view: View) -> Document:
-    return ["---", view("Signif. codes:  {legend}", legend=r.LEGEND)]
+    return ["---", view("Signif. codes:  {legend}", legend=view.number(r.LEGEND))]
 
 
 def heading(view: View, title: str) -> Document:
@@ -57,7 +57,7 @@ def heading(view: View, title: str) -> Document:
 
 def subheading(view: View, title: str) -> Document:
     """Of one of several tables in a report."""
-    return heading(view, title) if view.is_sas else [Heading(f"{title}:")]
+    return heading(view, title) if view.is_sas else [Heading(view("{title}:", title=title))]
 
 
 def titled(view: View, title: str, *columns: Column, digits: int = 5) -> Document:

@@ -1,12 +1,20 @@
-"""How a report is to be shown: its style, its language and its digits."""
+"""How a report is to be shown: its style, its language, its digits and its decimal mark."""
 
-import functools
-from pathlib import Path
+import re
+import string
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
-lazy import tomllib
+
+from linmod.output.catalogue import GLUE, french
 
 type Style = Literal["r", "sas"]
 type Language = Literal["en", "fr"]
+type DecimalMark = Literal[".", ","]
+
+# The text of one number or of a few, with their brackets and stars.
+FIGURES = re.compile(r"(?:[-−+<>()\[\],.*%\s]|\d(?:[eE][-−+]?\d)?|NaN|NA|Infty|Inf)++")
+NAME_FIELDS = {"name", "names", "x", "y", "var", "target", "effect", "rows"}  # whose text may only look like figures
+PAIRED = re.compile(r"^,(?=\s+$|\s[^,.]*[=:]\s*$)")  # the comma in `F(2, 15)` and in `F = 2, p = 1`
 
 
 class Phrase(NamedTuple):
@@ -16,26 +24,91 @@ class Phrase(NamedTuple):
     sas: str | None = None
 
 
-@functools.cache
-def french() -> dict[str, str]:
-    """The catalogue. A key is the English phrase as the source gives it to a view."""
-    parts = (tomllib.loads(path.read_text("utf-8")) for path in Path(__file__).with_name("french").glob("*.toml"))
-    return {phrase: text for part in parts for phrase, text in part.items()}
+class AsIs(str):
+    """The user's own text, such as a level, which stays as it is even if it looks like a number."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return self
+
+
+INTERCEPT = Phrase("(Intercept)")
+NOT_NUMBERS = {word.r: word for word in (Phrase("NA"), Phrase("NaN"), Phrase("Inf"), Phrase("Infty"))}
+NOT_NUMBERS |= {"nan": NOT_NUMBERS["NaN"], "inf": NOT_NUMBERS["Inf"]}  # as Python writes them
 
 
 class View(NamedTuple):
-    """Calling it translates a phrase: `view("on {df} degrees", df=3)`."""
+    """Calling it translates a phrase, and fills it: `view("on {df} {df:degree|degrees}", df=3)`."""
 
     style: Style = "r"
     lang: Language = "en"
     digits: int | None = None  # significant digits in R's style; None is R's default for each table
+    decimal: DecimalMark = "."
 
     @property
     def is_sas(self) -> bool:
         return self.style == "sas"
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether words and numbers are shown as the source writes them."""
+        return self.lang == "en" and self.decimal == "."
+
     def __call__(self, phrase: str | Phrase, /, **values: Any) -> str:
         if isinstance(phrase, Phrase):
             phrase = (self.is_sas and phrase.sas) or phrase.r
-        phrase = french().get(phrase, phrase) if self.lang == "fr" else phrase
-        return phrase.format(**values) if values else phrase
+        if self.lang == "fr":
+            phrase = french().get(phrase, phrase)
+        elif self.decimal == "." and "|" not in phrase:
+            return phrase.format(**values) if values else phrase
+        if self.decimal == ",":
+            phrase = re.sub(r"(?<=\d)\.(?=\d)", ",", phrase)
+        return self._filled(phrase, values) if values else phrase
+
+    def number(self, text: str) -> str:
+        """Every number in a text that holds none of the user's names. Those of a list are then set apart by `;`."""
+        if self.decimal == ",":
+            text = re.sub(r"\.(?=\d)", ",", text.replace(", ", f"{GLUE}; "))
+        if self.lang == "fr":
+            text = re.sub(r"\b(?:NA|NaN|nan|Infty|Inf|inf)\b", lambda word: self(NOT_NUMBERS[word[0]]), text)
+        return text
+
+    def name[T](self, name: T) -> T | str:
+        """A coefficient's. All but the intercept's come from the user."""
+        is_intercept = isinstance(name, str) and name == INTERCEPT.r and not isinstance(name, AsIs)
+        return self(INTERCEPT) if is_intercept else name
+
+    def names(self, names: Iterable[str]) -> list[str]:
+        return list(map(self.name, names))
+
+    def _filled(self, phrase: str, values: dict[str, Any]) -> str:
+        pieces, follows_number = [], False
+        for words, field, spec, _ in string.Formatter().parse(phrase):
+            text, is_number = ("", False) if field is None else self._field(field, values[field], spec or "")
+            if follows_number and is_number and self.decimal == ",":
+                words = PAIRED.sub(f"{GLUE};", words)
+            pieces += [words, text]
+            follows_number = is_number
+        return "".join(pieces)
+
+    def _field(self, field: str, value: Any, spec: str) -> tuple[str, bool]:
+        """Its text, and whether that is a number."""
+        if "|" in spec:
+            one, several = spec.split("|")
+            return one if self._is_singular(value) else several, False
+        text = format(value, spec)
+        if isinstance(value, str) and (isinstance(value, AsIs) or field in NAME_FIELDS or not are_figures(text)):
+            return format(self.name(value), spec), False
+        if "," in spec and not self.is_plain:  # thousands
+            text = text.replace(",", GLUE)
+        return self.number(text), True
+
+    def _is_singular(self, count: Any) -> bool:
+        """French has no plural below two."""
+        size = abs(float("nan" if count == "NA" else count))
+        return size < 2 if self.lang == "fr" else size == 1
+
+
+def are_figures(text: str) -> bool:
+    return not isinstance(text, AsIs) and FIGURES.fullmatch(text) is not None

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 
 import linmod
 from linmod import lm
-from linmod.output.view import french
+from linmod.output.catalogue import french
 
 SYMBOLS = {"", "F", "LSMEAN", "Pr(>F)", "Pr > F", "Pr(>|t|)", "Pr > |t|", "Pr(<t)", "Pr < t", "Pr(>t)", "Pr > t"}
 SYMBOLS |= {"AIC", "AIC (extractAIC)", "AICC", "BIC", "SBC", "Cp", "C(p)", "GCV", "PRESS", "R2", "R²", "SSE"}

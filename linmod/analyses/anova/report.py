@@ -9,14 +9,17 @@ from linmod.analyses.anova import explanation, tables
 from linmod.analyses.anova.hypotheses import ModelPairs, between_models, between_terms
 from linmod.analyses.anova.numbers import NestedTests, TermTests
 from linmod.errors import public
-from linmod.output import Language, Report, make_view
+from linmod.output import DecimalMark, Language, Report, make_view
 
 
 class _Explained(Report):
     @public
-    def explain(self, *, lang: Language | None = None, digits: int | None = None) -> Hypotheses:
+    def explain(
+        self, *, lang: Language | None = None, decimal: DecimalMark | None = None, digits: int | None = None
+    ) -> Hypotheses:
         """H0 and H1 for each row, and the error that its F uses."""
-        return Hypotheses.of(make_view({"lang": lang, "digits": digits}, self.view), self._model_pairs())
+        view = make_view({"lang": lang, "decimal": decimal, "digits": digits}, self.view)
+        return Hypotheses.of(view, self._model_pairs())
 
     @abstractmethod
     def _model_pairs(self) -> ModelPairs: ...
