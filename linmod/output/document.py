@@ -1,8 +1,11 @@
 """The one model of a report's layout, from which text, HTML, LaTeX and Markdown are all written."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
+
+from linmod.output.equations import Equation
 
 
 class Heading(NamedTuple):
@@ -35,10 +38,10 @@ class Grid(NamedTuple):
         return self._replace(columns=[column[start:stop] for column in self.columns])
 
 
-type Block = str | Heading | Verbatim | Grid  # a str is a line of prose; an empty one separates paragraphs
+type Block = str | Heading | Verbatim | Grid | Equation  # a str is a line of prose; an empty one separates paragraphs
 type Document = list[Block]
 
-GLUE = "\N{NO-BREAK SPACE}"
+GLUE = "\ue001"  # stands for a plain space at which no line may end
 
 
 def wrapped(text: str, width: int, *, break_words: bool = False) -> list[str]:
@@ -55,3 +58,10 @@ def prose(text: str, indent: str = "") -> str:
 
 def few(names: Any, most: int = 6) -> str:
     return ", ".join(names[:most]) + (f", … ({len(names)})" if len(names) > most else "")
+
+
+def text_width(text: str) -> int:
+    """In the cells of a console."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from html import escape
 
+lazy from latex2mathml.converter import convert
+
 from linmod.output.document import Document, Grid, Heading
-from linmod.output.markup import Paragraph, sections
+from linmod.output.markup import Formulas, Section, sections
+from linmod.output.tex import as_tex
 
 STYLE = (
     "<style>"
@@ -26,9 +29,11 @@ def as_html(document: Document) -> str:
     return "\n".join([f'<div class="{CLASSES}">', STYLE, *map(_section, sections(document)), "</div>"])
 
 
-def _section(section: Heading | Paragraph | Grid) -> str:
+def _section(section: Section) -> str:
     if isinstance(section, Grid):
         return _table(section)
+    if isinstance(section, Formulas):
+        return convert(as_tex(section), display="block")
     if isinstance(section, Heading):
         return f"<p><strong>{escape(section.text)}</strong></p>"
     lines = [f"<code>{escape(line)}</code>" if section.code else escape(line) for line in section.lines]

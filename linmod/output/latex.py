@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from linmod.output.document import Document, Grid, Heading
-from linmod.output.markup import FIGURE_SPACE, Paragraph, column_lengths, panels, sections
+from linmod.output.markup import FIGURE_SPACE, Formulas, Section, column_lengths, panels, sections
+from linmod.output.tex import COMMANDS, as_tex
 
 
 class Font(NamedTuple):
@@ -23,14 +24,9 @@ PAGE_WIDTH, PAGE_ROWS = 345, 40  # in points and rows, for an article's page
 ESCAPES = {sign: "\\" + sign for sign in "&%$#_{}"}
 ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "`": r"\textasciigrave{}"}
 ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}", "ŷ": r"\^y"}
-MATH = {"−": "-", "≠": r"\neq", "≤": r"\leq", "≥": r"\geq", "≈": r"\approx", "∂": r"\partial", "√": r"\surd"}
-MATH |= {"∞": r"\infty", "‖": r"\|", "′": "'", "«": r"\ll", "»": r"\gg", "∈": r"\in", "∑": r"\sum", "ς": r"\varsigma"}
-GREEK = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
-psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
-MATH |= {letter: "\\" + name for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", GREEK.split())}
-ESCAPES |= {sign: f"${command}$" for sign, command in MATH.items()}
+ESCAPES |= {sign: f"${command}$" for sign, command in (COMMANDS | {"«": r"\ll", "»": r"\gg"}).items()}
 ESCAPES |= dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΧ", "oABEZHIKMNOPTX"))
-ESCAPES[FIGURE_SPACE] = r"\enspace{}"
+ESCAPES |= {FIGURE_SPACE: r"\enspace{}", "\N{NO-BREAK SPACE}": "~"}
 IN_PDFLATEX = re.compile("(?![ÐðÞþĄąĘęĮįŲųĐđŊŋĦħĸĿŀŉŦŧ])[ -ž‘’“”–—…€‰]")  # with its default fonts
 SCRIPTS = {"<sub>": r"\textsubscript", "<super>": r"\textsuperscript"}
 
@@ -58,14 +54,25 @@ def _character(character: str) -> str:
     return rf"\ifdefined\Umathcode {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"
 
 
-def _section(section: Heading | Paragraph | Grid) -> str:
+def _section(section: Section) -> str:
     if isinstance(section, Grid):
         return "\n\n".join(_tabular(part) for part in _pages(section))
+    if isinstance(section, Formulas):
+        return _display(section)
     if isinstance(section, Heading):
         return rf"\medskip\noindent\textbf{{{escape(section.text)}}}\par\nopagebreak"
     lines = "\\\\\n".join(escape(line) for line in section.lines if line)
     font = r"\ttfamily" if section.code else ""
     return rf"\smallskip{{\raggedright{font} {lines}\par}}"
+
+
+def _display(formulas: Formulas) -> str:
+    """In the largest of the sizes that fits the page."""
+    sizes = (r"\small", r"\scriptsize", r"\tiny")
+    lines = [r"{\arraycolsep=3pt\def\equations{$" + as_tex(formulas) + "$}"]
+    lines += [r"\setbox0=\hbox{" + sizes[0] + r"\equations}"]
+    lines += [r"\ifdim\wd0>\linewidth\setbox0=\hbox{" + size + r"\equations}\fi" for size in sizes[1:]]
+    return "%\n".join([*lines, r"\smallskip\centerline{\box0}\smallskip}"])
 
 
 def _spare(lengths: Sequence[int], font: Font) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from linmod.output.document import Block, Document, Grid
+from linmod.output.equations import Equation
 from linmod.output.view import View, are_figures
 
 
@@ -11,6 +12,8 @@ def localised(document: Document, view: View) -> Document:
 
 
 def _block(block: Block, view: View) -> Block:
+    if isinstance(block, Equation):
+        return block.with_numbers(view.number)
     if not isinstance(block, Grid):
         return block
     columns = [

@@ -4,7 +4,8 @@ import html
 import re
 
 from linmod.output.document import Document, Grid, Heading
-from linmod.output.markup import Paragraph, one_line, sections
+from linmod.output.markup import Formulas, Section, one_line, sections
+from linmod.output.tex import as_tex
 
 # With those of Pandoc, which makes citations, superscripts, curly quotes and dashes.
 SPECIAL = re.compile(r"""[\\`*_\[\]|~$@^{"]|\B'|'\B|-(?=-)|\.(?=\.\.)""")
@@ -23,9 +24,11 @@ def escape(text: str) -> str:
     return SPECIAL.sub(r"\\\g<0>", text)
 
 
-def _section(section: Heading | Paragraph | Grid) -> str:
+def _section(section: Section) -> str:
     if isinstance(section, Grid):
         return _table(section)
+    if isinstance(section, Formulas):
+        return f"$$\n{as_tex(section)}\n$$"
     if isinstance(section, Heading):
         return f"**{escape(section.text)}**"
     if section.code and not any("{{" in line for line in section.lines):  # Quarto runs its shortcodes even in code

@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from linmod.output.document import Document, Grid, Heading, Verbatim
+from linmod.output.equations import Equation, Expression
+from linmod.output.text_equations import in_lines
 
 WIDEST_VECTOR, FIGURE_SPACE = 7, "\N{FIGURE SPACE}"
 
+BREAKING_SPACES = re.compile(r"[^\S\N{NO-BREAK SPACE}]+")
 NARROWEST = 12  # characters, for a column that is wrapped
 WHOLE_TABLE = 9  # columns, up to which the table of a paper is never cut
 
@@ -18,13 +21,24 @@ class Paragraph(NamedTuple):
     code: bool
 
 
-def sections(document: Document) -> Iterator[Heading | Paragraph | Grid]:
+class Formulas(NamedTuple):
+    """Equations that follow one another. A line has a name, unless it goes on from the last, and what that equals."""
+
+    lines: list[tuple[Expression, list[Expression]]]
+
+
+type Section = Heading | Paragraph | Grid | Formulas
+
+
+def sections(document: Document) -> Iterator[Section]:
     for kind, run in itertools.groupby(document, lambda block: type(block) if block not in ("", "---") else None):
         blocks = list(run)
         if kind in (str, Verbatim):
             lines = [one_line(block.text if isinstance(block, Verbatim) else str(block)) for block in blocks]
             yield Paragraph(lines, kind is Verbatim)
             continue
+        if kind is Equation:
+            yield Formulas([line for block in blocks if isinstance(block, Equation) for line in in_lines(block)])
         for block in blocks:
             if isinstance(block, Heading):
                 yield Heading(one_line(block.text))
@@ -33,7 +47,8 @@ def sections(document: Document) -> Iterator[Heading | Paragraph | Grid]:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    """A space that must not break, as French has before a colon, stays what it is."""
+    return BREAKING_SPACES.sub(" ", text).strip(" ")
 
 
 def _tidy(table: Grid) -> Grid:

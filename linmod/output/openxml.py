@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from html import escape
 
 from linmod.output.document import Document, Grid, Heading
-from linmod.output.markup import Paragraph, column_lengths, panels, sections
+from linmod.output.equations import Expression, Fraction, Matrix, Root
+from linmod.output.markup import Formulas, Paragraph, column_lengths, panels, sections
 
 SIZE, SMALLEST = 10, 7  # points, for tables and notes
 CHARACTER, MARGIN, PAGE_WIDTH = 128, 80, 8640  # in twentieths of a point
 SIDES = {"l": "left", "c": "center", "r": "right"}
 SPACING = '<w:spacing w:before="20" w:after="20" w:line="240" w:lineRule="auto"/>'
+MATH = "http://schemas.openxmlformats.org/officeDocument/2006/math"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 GAP = '<w:p><w:pPr><w:spacing w:before="0" w:after="0"/></w:pPr></w:p>'  # Word would join two tables that touch
@@ -21,6 +23,8 @@ def as_openxml(document: Document) -> str:
     for section in sections(document):
         if isinstance(section, Grid):
             parts += map(_table, panels(section, _fits))
+        elif isinstance(section, Formulas):
+            parts += [_equation(name, sides) for name, sides in section.lines]
         else:
             parts.append(_paragraph(section))
     return "".join(parts).replace("</w:tbl><w:tbl>", f"</w:tbl>{GAP}<w:tbl>") + GAP
@@ -32,6 +36,26 @@ def _paragraph(section: Heading | Paragraph) -> str:
         return f'<w:p><w:pPr><w:keepNext/><w:spacing w:before="200" w:after="80"/></w:pPr>{title}</w:p>'
     text = _run("\n".join(section.lines), '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>' * section.code)
     return f'<w:p><w:pPr><w:spacing w:before="80" w:after="80"/><w:jc w:val="left"/></w:pPr>{text}</w:p>'
+
+
+def _equation(name: Expression, sides: list[Expression]) -> str:
+    content = _math([name, *([" = ", side] for side in sides)])
+    settings = '<m:oMathParaPr><m:jc m:val="left"/></m:oMathParaPr>'
+    return f'<w:p><m:oMathPara xmlns:m="{MATH}">{settings}<m:oMath>{content}</m:oMath></m:oMathPara></w:p>'
+
+
+def _math(expression: Expression) -> str:
+    match expression:
+        case str():
+            return f'<m:r><m:rPr><m:nor/></m:rPr><m:t xml:space="preserve">{escape(expression)}</m:t></m:r>'
+        case Fraction(top, bottom):
+            return f"<m:f><m:num>{_math(top)}</m:num><m:den>{_math(bottom)}</m:den></m:f>"
+        case Root(inside):
+            return f'<m:rad><m:radPr><m:degHide m:val="1"/></m:radPr><m:deg/><m:e>{_math(inside)}</m:e></m:rad>'
+        case Matrix(rows):
+            cells = ("".join(f"<m:e>{_math(cell)}</m:e>" for cell in row) for row in rows)
+            return f"<m:d><m:e><m:m>{''.join(f'<m:mr>{row}</m:mr>' for row in cells)}</m:m></m:e></m:d>"
+    return "".join(map(_math, expression))
 
 
 def _run(text: str, font: str = "", size: int = SIZE) -> str:

@@ -4,9 +4,12 @@ import sys
 import unicodedata
 
 from linmod.output.document import Block, Document, Grid, Heading, Verbatim
+from linmod.output.equations import Equation
 
 SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "«": '"', "»": '"', "−": "-", "–": "-", "—": "-", "×": "*", "·": "*"}
 SIGNS |= {"≠": "!=", "≤": "<=", "≥": ">=", "±": "+/-", "²": "^2", "³": "^3", "√": "sqrt", "œ": "oe", "Σ": "sum"}
+SIGNS |= {"′": "'", "⁻": "^-", "∑": "sum", "∞": "Inf", "⋯": "...", "⋮": ":", "⋱": "..."}
+SIGNS |= {"ŷ": "y_hat", "ȳ": "y_bar", "\N{COMBINING CIRCUMFLEX ACCENT}": "_hat"}
 
 
 def printable(document: Document) -> Document:
@@ -19,6 +22,8 @@ def _block(block: Block, encoding: str) -> Block:
     if isinstance(block, Grid):
         headers, *columns = ([encodable(cell, encoding) for cell in cells] for cells in (block.headers, *block.columns))
         return block._replace(headers=headers, columns=columns)
+    if isinstance(block, Equation):
+        return block.with_numbers(lambda text: encodable(text, encoding))
     if isinstance(block, Heading | Verbatim):
         return block._replace(text=encodable(block.text, encoding))
     return encodable(block, encoding)

@@ -1,11 +1,12 @@
 """Documents as plain text."""
 
-import unicodedata
 from collections.abc import Sequence
 
 lazy from tabulate import DataRow, TableFormat, tabulate
 
-from linmod.output.document import Document, Grid, Heading, Verbatim
+from linmod.output.document import Document, Grid, Heading, Verbatim, text_width
+from linmod.output.equations import Equation
+lazy from linmod.output.text_equations import drawn_equation
 
 WIDTH = 80
 FILLER = "\ue000"  # a space that tabulate does not strip
@@ -19,6 +20,8 @@ def as_text(document: Document) -> str:
             drawn = _DRAW[block.layout](block)
             width = max(map(len, drawn), default=0)
             lines += reversed(drawn)
+        elif isinstance(block, Equation):
+            lines += reversed(drawn_equation(block))
         elif isinstance(block, Heading) and block.centred:
             lines.append(block.text.center(width).rstrip())
         else:
@@ -26,18 +29,12 @@ def as_text(document: Document) -> str:
     return "\n".join(reversed(lines))
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
 def _padded(cells: Sequence[str], align: str) -> tuple[list[str], int]:
     if "".join(cells).isascii():
         width = max(map(len, cells))
         return [cell.ljust(width) for cell in cells] if align == "l" else [cell.rjust(width) for cell in cells], width
-    width = max(map(_width, cells))
-    gaps = [" " * (width - _width(cell)) for cell in cells]
+    width = max(map(text_width, cells))
+    gaps = [" " * (width - text_width(cell)) for cell in cells]
     return [cell + gap if align == "l" else gap + cell for cell, gap in zip(cells, gaps)], width
 
 
