@@ -52,12 +52,13 @@ from linmod.formula.spec import UpdateOptions
 from linmod.model.diagnostics import DiagnosticCalls
 from linmod.model.means import MeansCalls
 from linmod.model.remedies import RemedyCalls
+from linmod.model.teaching import TeachingCalls
 from linmod.output import Display, Document, Floats, View, make_view
 from linmod.output.view import Style
 lazy from linmod.storage.models import save
 
 
-class Model(DiagnosticCalls, RemedyCalls, MeansCalls):
+class Model(DiagnosticCalls, RemedyCalls, TeachingCalls, MeansCalls):
     """A linear model fitted by `lm`, `gls` or `rlm`. It never changes, so threads can share it."""
 
     _fit: Fit

@@ -1,30 +1,37 @@
 """The layout of what an analysis of variance tests."""
 
+import math
+
 from linmod.analyses import notes
 from linmod.analyses.anova.hypotheses import ModelPair, ModelPairs
 from linmod.analyses.explain.symbols import curve_note, equation, mean_sum, signed_sum
+from linmod.analyses.verdicts.tables import conclusion, number
 from linmod.output import Document, Heading, Verbatim, View, prose
 
 MOST_CONSTRAINTS = 12
 
 
-def constraints(row: ModelPair) -> list[str]:
-    sums = [mean_sum(means, slopes) for means, slopes in row.means]
+def constraints(row: ModelPair, view: View) -> list[str]:
+    sums = [mean_sum(means, slopes, view) for means, slopes in row.means]
+    names = view.names(row.error.blueprint.names)
     for weights in [] if row.coefficients is None else row.coefficients.tolist():
-        sums.append(signed_sum((w, f"β[{name}]") for w, name in zip(weights, row.error.blueprint.names) if w))
+        sums.append(signed_sum([(w, f"β[{name}]") for w, name in zip(weights, names) if w], view))
     return [f"{text} = 0" for text in sums]
 
 
 def null(row: ModelPair, view: View) -> str:
-    listed = "; ".join(constraints(row))
+    listed = "; ".join(constraints(row, view))
     return view("{formula} with {constraints}", formula=row.null, constraints=listed) if listed else row.null
 
 
-def hypotheses(result: ModelPairs, view: View) -> Document:
+def hypotheses(result: ModelPairs, alpha: float, view: View) -> Document:
     document: Document = [Heading(view("What each F tests")), prose(_principle(result.type, view))]
-    for row in result.rows:
+    for row, f, p in zip(result.rows, result.f.tolist(), result.p.tolist()):
         label = view("Row {number}", number=row.label) if result.type is None else str(row.label)
         document += ["", Heading(label), *_comparison(row, view)]
+        if row.df and not math.isnan(p):
+            observed = view("Here {value}.", value=f"F = {number(f, view)}")
+            document += [observed, conclusion(p, alpha, view)]
     if any(row.means for row in result.rows):
         document += ["", prose(view("μ is the mean of the response. A dot is the unweighted mean over the levels."))]
     document += map(prose, curve_note((x for row in result.rows for _, slopes in row.means for x in slopes), view))
@@ -50,7 +57,7 @@ def _principle(kind: int | None, view: View) -> str:
 def _comparison(row: ModelPair, view: View) -> Document:
     if not row.df:
         return [view("Nothing is tested: H0 and H1 would be the same model.")]
-    listed = constraints(row)
+    listed = constraints(row, view)
     listed = listed if len(listed) <= MOST_CONSTRAINTS else [*listed[: MOST_CONSTRAINTS - 1], "…"]
     h0 = view("H0: {formula} with", formula=row.null) if listed else view("H0: {formula}", formula=row.null)
     return [

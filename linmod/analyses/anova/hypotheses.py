@@ -49,6 +49,8 @@ class ModelPairs(Frozen):
     type: int | None  # None between models
     rows: list[ModelPair]
     by_sums: bool  # each F is a ratio of mean squares
+    f: np.ndarray  # of each row
+    p: np.ndarray
 
 
 def _written(fit: Fit, text: str | None = None) -> str:
@@ -62,7 +64,7 @@ def between_models(table: NestedTests) -> ModelPairs:
     for number, (pair, error) in enumerate(zip(itertools.pairwise(table.fits), table.errors), 2):
         small, large = sorted(pair, key=lambda fit: fit.rank)
         rows.append(ModelPair(number, large.rank - small.rank, _written(small), _written(large), error))
-    return ModelPairs(None, rows, table.by_sums)
+    return ModelPairs(None, rows, table.by_sums, table.f[1:], table.p[1:])
 
 
 def between_terms(table: TermTests) -> ModelPairs:
@@ -70,7 +72,7 @@ def between_terms(table: TermTests) -> ModelPairs:
         raise LinmodError(f"explain() handles tables of up to {MAX_TERMS:,} terms. Explain a smaller model.")
     rows = list(map(_TermHypotheses(table).comparison, range(len(table.terms))))
     rows = [row._replace(error=table.errors.get(str(row.label), row.error)) for row in rows]
-    return ModelPairs(table.type, rows, table.by_sums)
+    return ModelPairs(table.type, rows, table.by_sums, table.f, table.p)
 
 
 class _TermHypotheses(Frozen):

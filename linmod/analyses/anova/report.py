@@ -1,6 +1,7 @@
 """The reports of `anova`."""
 
 from abc import abstractmethod
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -8,18 +9,16 @@ import pandas as pd
 from linmod.analyses.anova import explanation, tables
 from linmod.analyses.anova.hypotheses import ModelPairs, between_models, between_terms
 from linmod.analyses.anova.numbers import NestedTests, TermTests
-from linmod.errors import public
-from linmod.output import DecimalMark, Language, Report, make_view
+from linmod.errors import check_probability, public
+from linmod.output import Display, Document, Report, View, make_view
 
 
 class _Explained(Report):
     @public
-    def explain(
-        self, *, lang: Language | None = None, decimal: DecimalMark | None = None, digits: int | None = None
-    ) -> Hypotheses:
-        """H0 and H1 for each row, and the error that its F uses."""
-        view = make_view({"lang": lang, "decimal": decimal, "digits": digits}, self.view)
-        return Hypotheses.of(view, self._model_pairs())
+    def explain(self, *, alpha: float = 0.05, **display: Unpack[Display]) -> Hypotheses:
+        """H0 and H1 for each row, the error that its F uses, and the conclusion."""
+        check_probability("alpha", alpha)
+        return Hypotheses.of_parent(self._model_pairs(), view=make_view(display, self.view), alpha=alpha)
 
     @abstractmethod
     def _model_pairs(self) -> ModelPairs: ...
@@ -57,11 +56,15 @@ class NestedAnova(NestedTests, _Explained):
 class Hypotheses(ModelPairs, Report):
     """For each row of a table, H0, H1 and the model whose error its F uses."""
 
-    _layout = explanation.hypotheses
+    alpha: float
+
+    def _layout(self, view: View) -> Document:
+        return explanation.hypotheses(self, self.alpha, view)
 
     def to_frame(self) -> pd.DataFrame:
+        view = self.view._replace(decimal=".")
         rows = [
-            (explanation.null(row, self.view), row.alternative, row.df, row.error_model, row.error.covariance.df)
+            (explanation.null(row, view), row.alternative, row.df, row.error_model, row.error.covariance.df)
             for row in self.rows
         ]
         return pd.DataFrame(rows, [row.label for row in self.rows], ["h0", "h1", "df", "error", "df_error"])

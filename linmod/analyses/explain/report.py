@@ -13,9 +13,10 @@ class Explanation(Meanings, Report):
     _layout = tables.model
 
     def to_frame(self) -> pd.DataFrame:
+        view = self.view._replace(decimal=".")
         columns = {
             "estimate": self.fit.solution.coef,
-            "meaning": [tables.in_words(meaning, self.fit, self.view) for meaning in self.meanings],
-            "formula": [tables.in_symbols(meaning, j) for j, meaning in enumerate(self.meanings)],
+            "meaning": [tables.in_words(meaning, self.fit, view) for meaning in self.meanings],
+            "formula": [tables.in_symbols(meaning, j, view) for j, meaning in enumerate(self.meanings)],
         }
         return pd.DataFrame(columns, index=self.fit.blueprint.names)

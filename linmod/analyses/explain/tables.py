@@ -6,22 +6,22 @@ from linmod.analyses.explain.symbols import beta, curve_note, equation, mean_sum
 from linmod.digits import format_number
 from linmod.fit import Fit
 from linmod.formula.contrasts import Coding
-from linmod.output import Column, Document, Heading, Verbatim, View, grid, kinds, prose, r
+from linmod.output import AsIs, Column, Document, Heading, Verbatim, View, grid, kinds, prose, r
 
 MOST_LEVELS = 12
 
 
-def in_symbols(meaning: Meaning, j: int) -> str:
+def in_symbols(meaning: Meaning, j: int, view: View) -> str:
     if meaning.kind == "confounded":
-        return signed_sum([(1, beta(j)), *((weight, beta(k)) for weight, k in meaning.absorbed)])
-    return "" if meaning.kind == "aliased" else mean_sum(meaning.means, meaning.slopes)
+        return signed_sum([(1, beta(j)), *((weight, beta(k)) for weight, k in meaning.absorbed)], view)
+    return "" if meaning.kind == "aliased" else mean_sum(meaning.means, meaning.slopes, view)
 
 
 def in_words(meaning: Meaning, fit: Fit, view: View) -> str:
     if meaning.kind == "aliased":
         return view("Aliased: its column is a combination of earlier ones, so it is left out.")
     if meaning.kind == "confounded":
-        names = ", ".join(fit.blueprint.names[k] for _, k in meaning.absorbed)
+        names = ", ".join(view.name(fit.blueprint.names[k]) for _, k in meaning.absorbed)
         return view("No meaning of its own: it also carries the effect of the aliased {names}.", names=names)
     text, conditions = _quantity(meaning, fit.response_name, view), []
     if meaning.kind == "cells":
@@ -65,7 +65,8 @@ def _across_cells(meaning: Meaning, what: str, view: View) -> str:
 
 
 def _contrast(part: Part, what: str, coding: Coding, view: View) -> str:
-    values = {"factor": part.factor, "level": part.pieces[0][1], "other": part.pieces[1][1], "what": what}
+    level, other = part.pieces[0][1], part.pieces[1][1]
+    values = {"factor": part.factor, "level": AsIs(level), "other": AsIs(other), "what": what}
     if part.kind == "difference" and coding.scheme in ("treatment", "sas"):
         return view("the difference, between {factor} = {level} and the reference level {other}, in {what}", **values)
     if part.kind == "difference":
@@ -87,20 +88,20 @@ def _contrast(part: Part, what: str, coding: Coding, view: View) -> str:
 
 def model(result: Meanings, view: View) -> Document:
     fit, digits = result.fit, view.digits or 4
-    document: Document = [Heading(view("Equation")), *_equations(result, digits), *_assumptions(result, view)]
+    document: Document = [Heading(view("Equation")), *_equations(result, digits, view), *_assumptions(result, view)]
     for label, coding in fit.blueprint.codings.items():
         contrasted = any(label in term.term and label not in term.indicators for term in fit.blueprint.layouts)
         document += ["", Heading(view("Coding of {factor}", factor=label)), *_coding(label, coding, contrasted, view)]
     document += ["", Heading(view("Meaning of the coefficients"))]
     estimates = r.cells(fit.solution.coef)
     for j, (name, meaning) in enumerate(zip(fit.blueprint.names, result.meanings)):
-        head = f"{beta(j)}, {name}: {format_number(estimates[j], digits)}"
+        head = view("{name}: {value}", name=f"{beta(j)}, {view.name(name)}", value=format_number(estimates[j], digits))
         document += [Heading(head), prose(in_words(meaning, fit, view), "    ")]
-        document += [""] if meaning.kind == "aliased" else [Verbatim(equation(in_symbols(meaning, j))), ""]
+        document += [""] if meaning.kind == "aliased" else [Verbatim(equation(in_symbols(meaning, j, view))), ""]
     return [*document, *map(prose, _notes(result, view))]
 
 
-def _equations(result: Meanings, digits: int) -> Document:
+def _equations(result: Meanings, digits: int, view: View) -> Document:
     fit = result.fit
     names = [
         " × ".join(name if level is None else f"[{name}={level}]" for name, level in column)
@@ -111,8 +112,8 @@ def _equations(result: Meanings, digits: int) -> Document:
     symbols = [(1.0, f"{beta(j)} {name}".rstrip()) for j, name in enumerate(names)]
     numbers = [(value, name) for value, name in zip(r.cells(fit.solution.coef), names) if value is not None]
     lines = [
-        f"{fit.response_name} = {signed_sum([*symbols, *offsets, (1.0, 'ε')])}",
-        f"ŷ = {signed_sum([*numbers, *offsets], digits)}",
+        f"{fit.response_name} = {signed_sum([*symbols, *offsets, (1.0, 'ε')], view)}",
+        f"ŷ = {signed_sum([*numbers, *offsets], view, digits)}",
     ]
     return [Verbatim(equation(line)) for line in lines]
 
@@ -126,7 +127,7 @@ def _assumptions(result: Meanings, view: View) -> Document:
 def _coding(label: str, coding: Coding, contrasted: bool, view: View) -> Document:
     if not contrasted:
         return [view("One indicator for each level, with no reference level.")]
-    reference = view("Indicators, with {level} as the reference level.", level=coding.levels[coding.base])
+    reference = view("Indicators, with {level} as the reference level.", level=AsIs(coding.levels[coding.base]))
     sentence = {
         "sum": view("Sum contrasts: the effects of the levels add up to zero."),
         "helmert": view("Helmert contrasts: each level against those before it."),
@@ -136,7 +137,7 @@ def _coding(label: str, coding: Coding, contrasted: bool, view: View) -> Documen
     if len(coding.levels) > MOST_LEVELS:
         return [sentence]
     columns = [Column(label + name, values, kinds.DF) for name, values in zip(coding.suffixes, coding.matrix.T)]
-    return [sentence, grid(View(), Column("", coding.levels), *columns, digits=4)]
+    return [sentence, grid(view._replace(style="r", digits=None), Column("", coding.levels), *columns, digits=4)]
 
 
 def _notes(result: Meanings, view: View) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.analyses.linear_tests.equations import Equations, read_equations
+from linmod.analyses.verdicts.numbers import JOINT, Tests, f_test, t_tests
 from linmod.errors import LinmodError, as_floats, check_choice, check_count, check_probability, listing, public, warn
 from linmod.fit import (
     Alternative,
@@ -66,6 +67,21 @@ def test(
         f, f_p = of_estimates(fit, gap[distinct], found.images[distinct]) if found.estimable.all() else (np.nan, np.nan)
         overall = f, (len(distinct), df), f_p
     return LinearTest(fit, equations, rows, *overall, alternative, level, adjust or "none")
+
+
+def verdicts(test: LinearTest, alpha: float | None) -> Tests:
+    alpha = round(1 - test.level, 15) if alpha is None else alpha
+    check_probability("alpha", alpha)
+    fit, labels, values = test.fit, list(test.equations.labels), test.equations.values.tolist()
+    count = test.df[0] if isinstance(test.df, tuple) else 1
+    t = test.rows["t"].to_numpy()
+    critical = simultaneous(t, fit.covariance.df, 1 - alpha, test.adjust, count, test.alternative)[1]
+    by_rank = test.adjust in ("holm", "fdr") and len(labels) > 1
+    rows = t_tests(fit, test.rows, values, np.nan if by_rank else float(critical), test.alternative)
+    if len(labels) > 1:
+        rows.append(f_test(fit, labels, values, test.statistic, count, test.p, alpha))
+        labels = [*labels, JOINT]
+    return Tests(fit, rows, labels, alpha, of_coefficients=False, adjust=test.adjust)
 
 
 def checked_estimates(fit: Fit, equations: Equations) -> Estimates:

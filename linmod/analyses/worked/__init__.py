@@ -1,0 +1,1 @@
+"""`fit.worked()`: least squares as a student does it by hand."""
