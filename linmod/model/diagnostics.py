@@ -20,7 +20,7 @@ from linmod.errors import public
 from linmod.fit import Fit, Fitted
 from linmod.fit.lazy_tables import gathered
 from linmod.frozen import Frozen
-from linmod.output import Display, Language, make_view
+from linmod.output import DecimalMark, Display, Language, make_view
 lazy from linmod.analyses.model_plots import plots as model_plots
 lazy from linmod.output.plots.canvas import draw
 
@@ -92,7 +92,13 @@ class DiagnosticCalls(Frozen):
         return effect_sizes(self._fit, type, make_view(display))
 
     def plot(
-        self, kind: ModelPlot | None = None, *, ax: Any = None, lang: Language | None = None, **options: Any
+        self,
+        kind: ModelPlot | None = None,
+        *,
+        ax: Any = None,
+        lang: Language | None = None,
+        decimal: DecimalMark | None = None,
+        **options: Any,
     ) -> Any:
         """The diagnostic panel, or one kind of plot. Returns the axes, or the figure if it has several.
 
@@ -101,6 +107,5 @@ class DiagnosticCalls(Frozen):
         "effect" (x=, by=, at=, level=, type=) and, after `rlm`, "weights".
         `labels=3` is the number of notable rows that carry their index label.
         """
-        return draw(
-            model_plots.offered(Points(gathered(self._fit)), kind), kind, make_view({"lang": lang}), ax, options
-        )
+        view = make_view({"lang": lang, "decimal": decimal})
+        return draw(model_plots.offered(Points(gathered(self._fit)), kind), kind, view, ax, options)

@@ -52,5 +52,5 @@ def terms(
         mark_axis(ax, along)
         marks.describe(ax, label, along.name, view("Partial residual"))
         if not along.levels and not any(other.get_legend() for other in ax.figure.axes):
-            marks.legend_above(ax)
+            marks.legend(ax)
         name_notable(ax, points, place, partial, labels, abs(partial - values))

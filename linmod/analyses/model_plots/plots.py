@@ -129,7 +129,7 @@ def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
         label = view("Cook's distance {distance}", distance=distance)
         ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
     if points.cooks_contour(0.5, hat)[-1] < top:
-        marks.legend_above(ax)
+        marks.legend(ax)
     title, alone = view("Residuals against leverage"), int(np.count_nonzero(points.measures.hat == 1))
     x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")
     marks.describe(ax, title, x, view("Standardised residual"))

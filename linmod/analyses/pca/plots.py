@@ -59,7 +59,7 @@ def circle(
             ax.plot([0, x[i]], [0, y[i]], dashes, color=colour, linewidth=0.9)
     if extra.any():
         ax.plot([], [], "s--", color=RED, markersize=4, label=view("Supplementary"))
-        marks.legend(ax, place="lower left")
+        marks.legend(ax)
     marks.guide(ax, x=0, y=0)
     ax.set(xlim=(-1.55, 1.55), ylim=(-1.25, 1.25), aspect="equal", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
     marks.describe(ax, view("Correlation circle"), *titles)

@@ -34,7 +34,7 @@ def draws(result: Draws, canvas: Canvas, *, x: str | list[str] | None = None) ->
         ax.axvline(upper, color=GREY, linestyle="--")
         marks.describe(ax, name, view("Estimate in each sample"), view("Samples"))
         if name == names[0]:
-            marks.legend_above(ax)
+            marks.legend(ax)
 
 
 def limits(result: Draws, canvas: Canvas) -> None:
@@ -53,7 +53,7 @@ def permutations(result: Permutations, canvas: Canvas) -> None:
         ax.annotate(f"{observed} →", (1, 0.5), xycoords="axes fraction", ha="right", color=RED)
     else:
         ax.axvline(result.statistic, color=RED, label=observed)
-        marks.legend(ax, place="upper right")
+        marks.legend(ax)
     title = view("Permutation test of {term}", term=result.term or view("the model"))
     marks.describe(ax, title, view("F of each permutation"), view("Permutations"))
 

@@ -58,7 +58,7 @@ def members(result: SubsetSearch, canvas: Canvas, *, criterion: str = "bic") -> 
     """Which terms the best models hold, the best on top, as leaps draws it."""
     check_choice("criterion", criterion, PLOTTED)
     view, order, terms = canvas.view, result.models.ranked(criterion)[:MOST_MODELS], result.origin.terms.labels
-    ax = canvas.one((max(6.4, 1.5 + 0.2 * min(len(terms), 60)), max(3, 1.8 + 0.2 * len(order))))
+    ax = canvas.one((max(6.4, 1.5 + 0.2 * min(len(terms), 60)), max(3, 1.8 + 0.2 * len(order))), lines=len(order) + 3)
     rows, columns = result.models.members[order].nonzero()
     ax.barh(rows, 0.9, 0.85, columns - 0.45, color=BLUE)
     ax.set_yticks(range(len(order)), [f"{value:.5g}" for value in result.models.column(criterion)[order]])

@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from linmod.digits import format_numbers
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
+from linmod.output.plots.lettering import width as text_width
 from linmod.output.plots.marks import BLUE
+from linmod.output.plots.room import cell_size
 
 MOST_ROWS = 60
 
@@ -24,7 +27,7 @@ def intervals(canvas: Canvas, table: pd.DataFrame, title: str, level: float, nul
         )
         table = table.iloc[np.sort(marks.largest(strength, MOST_ROWS))]
     names, places = list(map(row_name, table.index)), np.arange(len(table))
-    ax = canvas.one((6.8 + 0.08 * max(map(len, names), default=0), max(2.4, 1.2 + 0.24 * len(table))))
+    ax = canvas.one((6.8 + 0.08 * max(map(len, names), default=0), max(2.4, 1.2 + 0.24 * len(table))), lines=len(table))
     ax.plot(table["estimate"], places, "o", color=BLUE)
     known = np.append(table.to_numpy()[np.isfinite(table.to_numpy())], null)
     margin = 0.05 * (np.ptp(known) or 1)
@@ -34,13 +37,23 @@ def intervals(canvas: Canvas, table: pd.DataFrame, title: str, level: float, nul
         ax.set_xlim(*edges)
     ax.set_yticks(places, names)
     ax.set_ylim(len(table) - 0.5, -0.5)
-    if marks.makes_room(ax):  # slopes in different units can be too small to see, so the figures are written too
-        right = ax.secondary_yaxis("right")
-        right.set_ticks(places, [_figures(*row) for row in table.to_numpy().tolist()])
-        right.tick_params(length=0, labelsize=marks.SMALL)
-        right.spines[:].set_visible(False)
+    if len(table):
+        _write_figures(ax, table)
     marks.guide(ax, x=null)
     marks.describe(ax, title, view("Estimate and {level}% interval", level=f"{100 * level:g}"), "")
+
+
+def _write_figures(ax: Axes, table: pd.DataFrame) -> None:
+    """Slopes in different units can be too small to see, so the figures are written too, if there is room."""
+    texts = [_figures(*row) for row in table.to_numpy().tolist()]
+    font = ax.yaxis.get_major_ticks()[0].label1.get_fontproperties().copy()
+    font.set_size(0.9 * font.get_size_in_points())
+    across, up = cell_size(ax)
+    if max(text_width(text, font) for text in texts) < 0.42 * across and 1.3 * font.get_size() * (len(texts) + 5) < up:
+        right = ax.secondary_yaxis("right")
+        right.set_ticks(range(len(texts)), texts)
+        right.tick_params(length=0, labelsize=font.get_size())
+        right.spines[:].set_visible(False)
 
 
 def row_name(label: Any) -> str:

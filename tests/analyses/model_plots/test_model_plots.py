@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from drawn import faults
 from numpy.testing import assert_allclose
 from pytest import approx
 from scipy import stats
@@ -206,7 +207,7 @@ def test_labels_of_several_levels(d):
 
 def test_a_figure_without_a_layout_engine_stays_legible(fit):
     ax = fit.plot("fit", ax=plt.subplots()[1])
-    assert ax.get_legend().get_window_extent().x1 <= ax.bbox.x1
+    assert not faults(ax.figure)
     boxes = [one.get_tightbbox() for one in fit.plot(ax=plt.subplots()[1])]
     assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
 
@@ -215,7 +216,7 @@ def test_a_figure_without_a_layout_engine_stays_legible(fit):
 def test_the_legend_of_cooks_contours_hides_no_point(d, height):
     ax = lm("y ~ x + a", d.head(12)).plot("leverage", ax=plt.subplots(figsize=(4, height))[1])
     ax.figure.draw_without_rendering()
-    assert ax.get_legend().get_window_extent().y0 > ax.transData.transform(points(ax))[:, 1].max()
+    assert ax.get_legend().get_window_extent().y1 < ax.bbox.y0
 
 
 def test_figures_tell_the_ends_of_an_interval_apart(d):
@@ -226,7 +227,7 @@ def test_figures_tell_the_ends_of_an_interval_apart(d):
 
 def test_a_long_name_leaves_room_for_a_power_of_ten(d):
     name = "a long name " * 6
-    ax = lm("y ~ .", {"y": d.y, name.strip(): d.x * 1e7}).plot("covariate")
+    ax = lm("y ~ .", {"y": d.y, name.strip(): d.x * 1e17}).plot("covariate")
     ax.figure.draw_without_rendering()
-    assert ax.xaxis.offsetText.get_text() == "1e8"
+    assert ax.xaxis.offsetText.get_text() == "1e18"
     assert ax.xaxis.label.get_window_extent().x1 < ax.xaxis.offsetText.get_window_extent().x0

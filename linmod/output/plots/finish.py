@@ -1,0 +1,124 @@
+"""The last touches to every plot, which make it legible at the user's font size and in the room that it has."""
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, PathCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.text import Annotation, Text
+
+from linmod.output.plots.legends import PLACES, Key
+from linmod.output.plots.lettering import enlargement, fitted, points
+from linmod.output.plots.room import Reserved, cell_size, in_points, make_room
+from linmod.output.plots.spacing import Ticks
+
+ROUNDS = 3  # a line more of text leaves less room for the rest, so it is measured again
+
+
+def follow_settings(ax: Axes) -> None:
+    """Ticks take their size when they are drawn, which may be after an `rc_context` has ended."""
+    for axis, setting in ((ax.xaxis, "xtick.labelsize"), (ax.yaxis, "ytick.labelsize")):
+        if "labelsize" not in axis.get_tick_params():
+            axis.set_tick_params(which="both", labelsize=points(setting))
+        axis.label.set_fontsize(points("axes.labelsize"))
+
+
+def thicken(artists: list[Artist]) -> None:
+    """Lines and markers grow with the text, though less. Sizes that the user has set stay."""
+    if (factor := enlargement() ** 0.6) == 1:
+        return
+    pen, marker = (_growth(setting, factor) for setting in ("lines.linewidth", "lines.markersize"))
+    for artist in artists:
+        if isinstance(artist, Line2D):
+            artist.set_markersize(artist.get_markersize() * marker)
+            artist.set_markeredgewidth(artist.get_markeredgewidth() * pen)
+        if isinstance(artist, Line2D | Patch):
+            artist.set_linewidth(artist.get_linewidth() * pen)
+        elif isinstance(artist, Collection):
+            artist.set_linewidth((np.array(artist.get_linewidth()) * pen).tolist())
+        if isinstance(artist, PathCollection):
+            artist.set_sizes(artist.get_sizes() * factor**2)
+
+
+def _growth(setting: str, factor: float) -> float:
+    return factor if mpl.rcParams[setting] == mpl.rcParamsDefault[setting] else 1.0  # type: ignore[index]
+
+
+def finish(ax: Axes) -> None:
+    """Wraps the title, the labels and the footnotes, spaces the ticks, and places the legend."""
+    cell, legend = cell_size(ax), ax.get_legend()
+    key = Key(ax) if legend and legend.get_texts() and legend.get_label() in PLACES else None
+    if key and key.goes_beside(cell):
+        key.beside()
+        key = None
+    ticks = [Ticks(ax.xaxis), Ticks(ax.yaxis)] if ax.name == "rectilinear" and ax.axison else []
+    wording = {text: text.get_text() for text in _wrapped_texts(ax)}
+    margins = _guessed_margins(ax)
+    for _ in range(ROUNDS):
+        across, up = _drawn_size(ax, make_room(ax, margins))
+        for axis, length, depth in zip(ticks, (across, up), (0.25 * cell[1], 0.4 * cell[0])):
+            axis.space(length, depth)
+        for text, words in wording.items():
+            text.set_text(fitted(words, text.get_fontproperties(), *_room_of(text, ax, across, up, margins)))
+        if key and (legend := ax.get_legend()):
+            legend.remove()
+        before, margins = margins, _margins(ax)
+        if key:
+            key.below(across, margins)
+            margins[0, 1] += _legend_height(ax)
+        if (margins.sum(axis=0) - before.sum(axis=0) < 0.04 * cell).all():
+            break
+    make_room(ax, margins)
+    if _keeps_shape(ax):
+        ax.add_artist(Reserved(ax, margins))
+
+
+def _titles(ax: Axes) -> list[Text]:
+    """A style may put the title on the left or the right."""
+    texts = [child for child in ax.get_children() if isinstance(child, Text) and child not in ax.texts]
+    return [text for text in texts if text.get_text()]
+
+
+def _wrapped_texts(ax: Axes) -> list[Text]:
+    footnotes = [text for text in ax.texts if isinstance(text, Annotation) and text.xycoords is ax.xaxis.label]
+    return [*_titles(ax), *([ax.xaxis.label, ax.yaxis.label] if ax.name == "rectilinear" else []), *footnotes]
+
+
+def _room_of(text: Text, ax: Axes, across: float, up: float, margins: np.ndarray) -> tuple[float, int]:
+    """The length of its lines, and their number. Centred text may overhang as far as the narrower margin."""
+    if text is ax.yaxis.label:
+        return up + min(margins[:, 1]), 3
+    if text is ax.xaxis.label and (power := ax.xaxis.get_offset_text()).get_text():
+        return across - 6 * float(power.get_fontsize()), 3
+    overhang = min(margins[:, 0]) if text.get_horizontalalignment() == "center" else 0
+    return 0.97 * across + overhang, 6 if isinstance(text, Annotation) else 3
+
+
+def _keeps_shape(ax: Axes) -> bool:
+    return ax.name == "rectilinear" and ax.get_aspect() != "auto" and ax.get_adjustable() == "box"
+
+
+def _drawn_size(ax: Axes, size: np.ndarray) -> np.ndarray:
+    """Equal scales can leave part of the room unused."""
+    if not _keeps_shape(ax):
+        return size
+    shape = np.array([1, float(ax.get_aspect()) * ax.get_data_ratio()])
+    return shape * min(size / shape)
+
+
+def _guessed_margins(ax: Axes) -> np.ndarray:
+    """Those of a usual plot, which then needs measuring only once."""
+    return np.array([[4.5, 3.5], [0, 2]]) * float(ax.xaxis.label.get_fontsize())
+
+
+def _margins(ax: Axes) -> np.ndarray:
+    extent = ax.get_tightbbox(for_layout_only=True) or ax.bbox
+    return in_points(ax, np.array([ax.bbox.min - extent.min, extent.max - ax.bbox.max]))
+
+
+def _legend_height(ax: Axes) -> float:
+    legend = ax.get_legend()
+    assert legend is not None
+    return float(in_points(ax, legend.get_window_extent().size)[1]) + 0.5 * legend.prop.get_size_in_points()
