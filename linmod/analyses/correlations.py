@@ -13,7 +13,21 @@ from linmod.formula.syntax import name_node
 from linmod.frames.columns import NUMBERS
 from linmod.frames.source import Source
 from linmod.frames.totals import Sums, check_no_totals
-from linmod.output import Column, Display, Document, Heading, Report, View, grid, heading, kinds, make_view, sas, titled
+from linmod.output import (
+    AsIs,
+    Column,
+    Display,
+    Document,
+    Heading,
+    Report,
+    View,
+    grid,
+    heading,
+    kinds,
+    make_view,
+    sas,
+    titled,
+)
 
 CANCELLED = 1e-14  # the share of a raw sum of squares below which what centring leaves is rounding
 
@@ -25,7 +39,7 @@ def _holds_numbers(source: Source, name: str) -> bool:
 
 def _table(result: Correlations, view: View) -> Document:
     view, simple = view._replace(style="sas"), result.statistics
-    names = list(map(str, simple.index))
+    names = list(map(AsIs, simple.index))
     headers = [view("Mean"), view("Std Dev"), view("Sum"), view("Minimum"), view("Maximum")]
     columns = [Column(view("Variable"), names), Column("N", simple["n"], kinds.COUNT)]
     columns += [Column(header, simple[name], kinds.PLAIN) for header, name in zip(headers, simple.columns[1:])]

@@ -16,7 +16,6 @@ SOURCE, DF = Phrase("", "Source"), Phrase("Df", "DF")
 SUM_OF_SQ, F_VALUE = Phrase("Sum of Sq", "Sum of\nSquares"), Phrase("F value", "F Value")
 ESTIMATES = {
     "n": Phrase("n", "N"),
-    "mean": Phrase("emmean", "LSMEAN"),
     "estimate": Phrase("estimate", "Estimate"),
     "bias": Phrase("bias", "Bias"),
     "std_error": Phrase("SE", "Standard\nError"),

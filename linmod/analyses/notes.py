@@ -8,8 +8,12 @@ from linmod.digits import format_number
 from linmod.fit import Fit
 from linmod.fit.ar1 import Ar1
 from linmod.fit.given_covariance import GivenCovariance
+from linmod.fit.newey_west import NeweyWest
 from linmod.fit.sandwich import Sandwich
-from linmod.output import Document, View, few
+from linmod.output import Document, Phrase, View, few
+
+MOST_HELD = 12  # values that are listed
+PARAMETERS = {word.r: word for word in (Phrase("penalty"), Phrase("ncomp"), Phrase("step"))}  # of paths
 
 
 def level(level: float, view: View) -> str:
@@ -26,53 +30,82 @@ def adjustment(adjust: str, view: View) -> Document:
 
 
 def method(adjust: str, view: View) -> str:
-    names = {"tukey": "Tukey-Kramer", "scheffe": "Scheffé", "sidak": "Šidák", "fdr": "Benjamini-Hochberg (FDR)"}
-    return (names | {"mvt": view("multivariate t")}).get(adjust, adjust.capitalize())
+    names = {"tukey": "Tukey-Kramer", "scheffe": "Scheffé", "sidak": "Šidák"}
+    names |= {"fdr": view("Benjamini-Hochberg (FDR)"), "mvt": view("multivariate t")}
+    return names.get(adjust, adjust.capitalize())
 
 
-def held_values(values: dict[str, Any], digits: int = 7) -> str:
-    shown = {name: value if isinstance(value, str) else format_number(value, digits) for name, value in values.items()}
-    return few([f"{name} = {value}" for name, value in shown.items()], 12)
+def held_values(values: dict[str, Any], view: View, digits: int = 7) -> str:
+    shown = [
+        f"{name} = {value if isinstance(value, str) else view.number(format_number(value, digits))}"
+        for name, value in values.items()
+    ]
+    return view.separator.join(shown if len(shown) <= MOST_HELD else [*shown[:MOST_HELD], f"… ({len(shown)})"])
 
 
 def held_at(values: dict[str, Any], view: View) -> Document:
-    return [view("Results are computed at: {values}", values=held_values(values))] if values else []
+    return [view("Results are computed at: {values}", values=held_values(values, view))] if values else []
+
+
+def tuning(parameter: str, value: float, view: View, digits: int = 6) -> str:
+    """The place of a fit along its path, as in `k = 0.25`."""
+    return f"{view(PARAMETERS.get(parameter, parameter))} = {view.number(format_number(value, digits))}"
 
 
 def posterior(count: int, view: View) -> str:
+    if count == 1:
+        return view("A model that stands alone has a posterior probability of 1.")
     return view("Posterior probabilities come from BIC, and sum to 1 over these {count} models.", count=count)
 
 
 def aliased(names: Sequence[str], view: View) -> Document:
-    return [view("Aliased columns are left out: {names}.", names=few(names))] if names else []
+    return [view("Aliased columns are left out: {names}.", names=few(view.names(names)))] if names else []
 
 
 def absorbed(fit: Fit, view: View) -> Document:
     if not fit.absorbed:
         return []
     sizes = zip(fit.terms.absorbed, map(len, fit.absorbed.groups))
-    factors = ", ".join(view("{name} ({count} levels)", name=node.label, count=count) for node, count in sizes)
-    return ["", view("Absorbed, on {df} df: {factors}.", factors=factors, df=fit.absorbed.rank - 1)]
+    factors = [view("{name} ({count} {count:level|levels})", name=node.label, count=count) for node, count in sizes]
+    return ["", view("Absorbed, on {df} df: {factors}.", factors=", ".join(factors), df=fit.absorbed.rank - 1)]
+
+
+def stratum(name: str, view: View) -> str:
+    """The last of a model's strata, which is that of single rows unless a term of the user's has as many units."""
+    return view("Within") if name == "Within" else name
+
+
+def covariance_name(fit: Fit, view: View) -> str:
+    """A saved model holds it in English. In each, the first word of ours comes before any name of the user's."""
+    name, recipe = fit.covariance.name, fit.covariance.recipe
+    if isinstance(recipe, Sandwich):
+        return name.replace(", cluster = ", f", {view('cluster')} = ", 1)
+    if isinstance(recipe, NeweyWest):
+        return name.replace("lags", view("lags"), 1).replace(", order = ", f", {view('order')} = ", 1)
+    if fit.covariance.strata:
+        upper, comma, last = name.rpartition(", ")
+        return upper + comma + stratum(last, view)
+    return name
 
 
 def covariance_used(fit: Fit, view: View) -> Document:
-    covariance = fit.covariance
-    if not covariance.name:
+    covariance, name, df = fit.covariance, covariance_name(fit, view), fit.covariance.df
+    if not name:
         return []
     if isinstance(covariance.recipe, GivenCovariance):
-        df = format_number(covariance.df)
-        return ["", view("Standard errors, tests and intervals use the matrix given as vcov, on {df} df.", df=df)]
+        shown = format_number(df)
+        return ["", view("Standard errors, tests and intervals use the matrix given as vcov, on {df} df.", df=shown)]
     if fit.estimator:
         return ["", estimated_by(fit, view)]
     if covariance.strata:
-        note = view("Errors come from the strata {name}, with Satterthwaite's df.", name=covariance.name)
+        note = view("Errors come from the strata {name}, with Satterthwaite's df.", name=name)
         unknown = view("What depends on a stratum without residuals has no error and no test.")
         return ["", note, unknown] if covariance.unknown else ["", note]
     if covariance.error_ss is not None:
-        return ["", view("The error term is the Type III mean square of {name}.", name=covariance.name)]
-    lines = [view("Standard errors, tests and intervals use a robust covariance: {name}.", name=covariance.name)]
-    if covariance.df != fit.df_residual:
-        lines.append(view("They are on {df} degrees of freedom, one less than the clusters.", df=covariance.df))
+        return ["", view("The error term is the Type III mean square of {name}.", name=name)]
+    lines = [view("Standard errors, tests and intervals use a robust covariance: {name}.", name=name)]
+    if df != fit.df_residual:
+        lines.append(view("They are on {df} {df:degree|degrees} of freedom, one less than the clusters.", df=df))
     if any(map(math.isnan, fit.std_errors[fit.solution.kept])):
         lines.append(view("It gives no error where the residuals show no variance, as with a dummy for each cluster."))
     return ["", *lines]
@@ -118,7 +151,7 @@ def kind_of_errors(fit: Fit, view: View) -> str:
     recipe = fit.covariance.recipe
     if isinstance(recipe, GivenCovariance):
         return view("Given")
-    return recipe.kind if isinstance(recipe, Sandwich) else fit.covariance.name or view("Classical")
+    return recipe.kind if isinstance(recipe, Sandwich) else covariance_name(fit, view) or view("Classical")
 
 
 def clusters(fit: Fit, rename: Mapping[str, str]) -> str:
@@ -137,7 +170,7 @@ def errors_assumed(fit: Fit, view: View) -> str:
         return view("The errors ε have mean 0. Within a series, those s steps apart have the correlation ρ^s.")
     if fit.estimator:
         return view("The errors ε are independent and may have heavy tails. A mean is here a centre that resists them.")
-    if name := fit.covariance.name:
+    if name := covariance_name(fit, view):
         return view("The errors ε have mean 0. Tests use the {name} covariance.", name=name)
     if weights := fit.blueprint.spec.weights:
         return view("The errors ε are independent, with mean 0 and variance σ²/w, where w is {w}.", w=weights.label)
@@ -147,7 +180,7 @@ def errors_assumed(fit: Fit, view: View) -> str:
 def f_error(fit: Fit, df: int, formula: str, view: View) -> str:
     """What an F test on the error of this fit divides by."""
     values = {"top": df, "bottom": fit.covariance.df, "formula": formula}
-    name, mse = fit.covariance.name, format_number(fit.covariance.error_term[1], view.digits or 5)
+    name, mse = covariance_name(fit, view), format_number(fit.covariance.error_term[1], view.digits or 5)
     if fit.covariance.error_ss is None:
         return view("Wald's F({top}, {bottom}) uses the {name} covariance of {formula}.", name=name, **values)
     if name:
@@ -161,6 +194,6 @@ def on_search(fit: Fit, view: View) -> Document:
 
 
 def nested_title(fit: Fit, view: View) -> str:
-    if name := fit.covariance.name:
+    if name := covariance_name(fit, view):
         return view("Wald tests, robust covariance: {name}", name=name)
     return view("Analysis of Variance Table")

@@ -120,8 +120,9 @@ def _table(result: Listing, view: View) -> Document:
     # Every column has the same decimals, and the two limits stand under one header.
     shown = sas.significant(rows.to_numpy().T.ravel().tolist(), error=result.fit.sigma / result.fit.nobs**0.5)
     cells = {name: shown[i * len(rows) : (i + 1) * len(rows)] for i, name in enumerate(rows)}
+    labels = rows.index + 1 if result.numbered else rows.index  # SAS counts from 1
     columns = [
-        Column(view("Observation"), rows.index + 1 if result.numbered else rows.index, kinds.TEXT),  # SAS counts from 1
+        Column(view("Observation"), labels, kinds.LEVEL._replace(align="r")),
         Column("", ["*" if flag else "" for flag in result.unused]),
         *(Column(headers[name], cells[name], kinds.TEXT) for name in rows.columns if name in headers),
     ]
@@ -129,8 +130,9 @@ def _table(result: Listing, view: View) -> Document:
         header = view("{level}% Confidence Limits for\nMean Predicted Value", level=percent)
         if result.asked.interval == "prediction":
             header = view("{level}% Confidence Limits for\nIndividual Predicted Value", level=percent)
-        width = max(map(len, cells["upr"]), default=0)
-        limits = [f"{low}   {high:>{width}}" for low, high in zip(cells["lwr"], cells["upr"])]
+        lower, upper = (list(map(view.number, cells[name])) for name in ("lwr", "upr"))  # before they are padded
+        width = max(map(len, upper), default=0)
+        limits = [f"{low}   {high:>{width}}" for low, high in zip(lower, upper)]
         columns.append(Column(header, limits, kinds.TEXT))
     document = table(view._replace(style="sas"), *columns)
     document += ["", view("* Observation was not used in this analysis")] if result.unused.any() else []

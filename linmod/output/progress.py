@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 lazy from tqdm import tqdm
 
+from linmod.output.options import make_view
+
 DELAY = 2.0  # seconds
 SHORT_OF_DONE = 1e-9  # tqdm complains if rounding takes it past its total
 
@@ -19,8 +21,9 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
         nonlocal done, bar
         done = min(done + share, 1.0)
         if bar is None and time.monotonic() - start >= DELAY:
-            shape = "{l_bar}{bar}| {elapsed}"
-            bar = tqdm(desc=title, total=1.0, leave=False, mininterval=0.5, miniters=0, bar_format=shape)
+            view = make_view()
+            name, shape = view(title), view("{desc}: {percentage:3.0f}%|{bar}| {elapsed}")
+            bar = tqdm(desc=name, total=1.0, leave=False, mininterval=0.5, miniters=0, bar_format=shape)
         if bar is not None:
             bar.update(max(done - SHORT_OF_DONE - bar.n, 0))
 

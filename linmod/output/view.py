@@ -55,6 +55,11 @@ class View(NamedTuple):
         """Whether words and numbers are shown as the source writes them."""
         return self.lang == "en" and self.decimal == "."
 
+    @property
+    def separator(self) -> str:
+        """Between the numbers of a list."""
+        return f"{GLUE}; " if self.decimal == "," else ", "
+
     def __call__(self, phrase: str | Phrase, /, **values: Any) -> str:
         if isinstance(phrase, Phrase):
             phrase = (self.is_sas and phrase.sas) or phrase.r
@@ -69,7 +74,7 @@ class View(NamedTuple):
     def number(self, text: str) -> str:
         """Every number in a text that holds none of the user's names. Those of a list are then set apart by `;`."""
         if self.decimal == ",":
-            text = re.sub(r"\.(?=\d)", ",", text.replace(", ", f"{GLUE}; "))
+            text = re.sub(r"\.(?=\d)", ",", text.replace(", ", self.separator))
         if self.lang == "fr":
             text = re.sub(r"\b(?:NA|NaN|nan|Infty|Inf|inf)\b", lambda word: self(NOT_NUMBERS[word[0]]), text)
         return text

@@ -10,8 +10,8 @@ import linmod
 from linmod import lm
 from linmod.output.catalogue import french
 
-SYMBOLS = {"", "F", "LSMEAN", "Pr(>F)", "Pr > F", "Pr(>|t|)", "Pr > |t|", "Pr(<t)", "Pr < t", "Pr(>t)", "Pr > t"}
-SYMBOLS |= {"AIC", "AIC (extractAIC)", "AICC", "BIC", "SBC", "Cp", "C(p)", "GCV", "PRESS", "R2", "R²", "SSE"}
+SYMBOLS = {"", "F", "Pr(>F)", "Pr > F", "Pr(>|t|)", "Pr > |t|", "Pr(<t)", "Pr < t", "Pr(>t)", "Pr > t"}
+SYMBOLS |= {"AIC", "AIC (extractAIC)", "AICC", "BIC", "SBC", "Cp", "C(p)", "GCV", "PRESS", "R2", "R²"}
 
 
 def is_view(function):
@@ -26,12 +26,13 @@ def phrases():
             if isinstance(node, ast.Call) and is_view(node.func):
                 assert not isinstance(node.args[0], ast.JoinedStr), f"{path.name}:{node.lineno} builds its phrase"
                 yield from (arg.value for arg in node.args if isinstance(arg, ast.Constant))
-            elif isinstance(node, ast.Call) and getattr(node.func, "id", None) == "Phrase":
+            elif isinstance(node, ast.Call) and getattr(node.func, "id", None) in ("Phrase", "progress"):
                 yield from (arg.value for arg in node.args if arg.value not in SYMBOLS)
 
 
 def fields(phrase):
-    return {(name, spec) for _, name, spec, _ in string.Formatter().parse(phrase) if name is not None}
+    """Those that show a value. Either language may need a plural where the other does not."""
+    return {(name, spec) for _, name, spec, _ in string.Formatter().parse(phrase) if name and "|" not in spec}
 
 
 def test_no_phrase_is_missing_or_unused():

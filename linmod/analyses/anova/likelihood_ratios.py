@@ -16,19 +16,19 @@ from linmod.fit.comparable import have_same_mean
 from linmod.fit.likelihood import by_reml, information
 from linmod.output import Column, Document, Phrase, Report, View, kinds, r, table
 
-CRITERIA_SHOWN = {"aic": "AIC", "bic": "BIC", "loglik": "logLik"}
+CRITERIA_SHOWN = {"aic": Phrase("AIC"), "bic": Phrase("BIC"), "loglik": Phrase("logLik")}
 
 
 def _table(result: LikelihoodRatios, view: View) -> Document:
     rows, fits = result.rows, result.fits
-    title = view("Likelihood ratio tests ({method})", method="REML" if result.restricted else "ML")
+    title = view("Likelihood ratio tests ({method})", method=view("REML") if result.restricted else view("ML"))
     columns = [
         Column(Phrase("", "Model"), rows.index),
         Column("", [fit.estimator.name if fit.estimator else "lm" for fit in fits]),
         Column(layouts.DF, rows["df"], kinds.DF),
         *(Column(header, rows[name], kinds.CRITERION) for name, header in CRITERIA_SHOWN.items()),
         Column(Phrase("L.Ratio", "Chi-Square"), r.cells(rows["statistic"]), kinds.F),
-        Column("Pr > ChiSq" if view.is_sas else "Pr(>Chisq)", r.cells(rows["p"]), kinds.P_OF_F),
+        Column(Phrase("Pr(>Chisq)", "Pr > ChiSq"), r.cells(rows["p"]), kinds.P_OF_F),
     ]
     return [*layouts.models(title, [fit.terms for fit in fits], view), *[""] * view.is_sas, *table(view, *columns)]
 

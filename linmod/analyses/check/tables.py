@@ -89,9 +89,13 @@ def _collinearity(result: Checks, view: View) -> str:
 
 
 def _influence(result: Checks, view: View) -> list[str]:
-    cook, rows, lines = f"{result.largest_cook:.3g}", few(result.influential), []
+    cook, lines = f"{result.largest_cook:.3g}", []
     if result.influential:
-        lines.append(view("Influence: the fit leans on rows {rows} (Cook's distance up to {d}).", rows=rows, d=cook))
+        values = {"rows": few(result.influential), "count": len(result.influential), "d": cook}
+        lines.append(view("Influence: the fit leans on {count:row|rows} {rows} (Cook's distance up to {d}).", **values))
     if result.essential:
-        lines.append(view("Influence: rows {rows} have leverage 1, and fit by force.", rows=few(result.essential)))
+        values = {"rows": few(result.essential), "n": len(result.essential)}
+        lines.append(
+            view("Influence: {n:row|rows} {rows} {n:has|have} leverage 1, and {n:fits|fit} by force.", **values)
+        )
     return lines or [view("Influence: no row dominates the fit (the largest Cook's distance is {d}).", d=cook)]

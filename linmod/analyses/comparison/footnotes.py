@@ -5,7 +5,6 @@ import numpy as np
 from linmod.analyses import notes
 from linmod.analyses.comparison.figures import RANKING
 from linmod.analyses.comparison.numbers import SideBySide
-from linmod.digits import format_number
 from linmod.fit import Fit
 from linmod.output import Document, View, few, legend
 
@@ -15,7 +14,7 @@ def footnotes(result: SideBySide, view: View) -> Document:
     if result.stars is True:
         lines = legend(view)[1:]
     elif result.stars:
-        lines = [", ".join(f"{'*' * count} p < {level:g}" for count, level in enumerate(result.stars, 1))]
+        lines = [view.number(", ".join(f"{'*' * count} p < {level:g}" for count, level in enumerate(result.stars, 1)))]
     in_brackets = {
         "std_error": view("Standard errors in brackets."),
         "t": view("t statistics in brackets."),
@@ -28,7 +27,7 @@ def footnotes(result: SideBySide, view: View) -> Document:
         lines.append(view("The reference level or the coding of {names} differs between the models.", names=few(names)))
     for name, entry in result.entries.items():
         if not isinstance(fit := entry.model, Fit):
-            value = f"{fit.method.parameter} = {format_number(fit.grid[entry.position].item(), 4)}"
+            value = notes.tuning(fit.method.parameter, fit.grid[entry.position].item(), view, 4)
             lines.append(view("{name} is shrunk, at {value}, so it has no tests.", name=name, value=value))
             continue
         lines += notes.on_estimator(name, fit, view)

@@ -18,7 +18,7 @@ from linmod.analyses.shrinkage.trace import Trace
 from linmod.digits import with_decimals
 from linmod.fit import Fit
 from linmod.formula.syntax import Node
-from linmod.output import Document, Grid, Phrase, Verbatim, View, heading, kinds, r
+from linmod.output import AsIs, Document, Grid, Phrase, Verbatim, View, heading, kinds, r
 
 type Line = list[str]  # a label, then a cell for each model
 
@@ -51,7 +51,7 @@ def comparison(result: SideBySide, view: View) -> Document:
     named = result.for_paper or len(set(responses)) > 1
     answers = {True: view("Yes"), False: view("No")}
     parts = [
-        [_line(view("Response"), responses)] * named,
+        [_names(view("Response"), responses)] * named,
         list(_coefficients(result, responses, in_r)),
         [_line(label, map(answers.__getitem__, users)) for label, users in result.chosen.factors.items()],
         [*_methods(result, view), *(_figure(result, name, responses, in_r) for name in result.stats)],
@@ -63,12 +63,23 @@ def comparison(result: SideBySide, view: View) -> Document:
     title = view("Comparison of models") if result.title is None else result.title
     document = heading(view, title) if title else []
     if not result.for_paper:
-        document += [*(Verbatim(f"{name}: {r.wrapped(model.terms.text)}") for name, model in models.items()), ""]
+        document += [
+            *(
+                Verbatim(view("{name}: {value}", name=name, value=r.wrapped(model.terms.text)))
+                for name, model in models.items()
+            ),
+            "",
+        ]
     return [*document, table, "---", *footnotes(result, view), *result.notes]
 
 
 def _line(label: str, cells: Iterable[str]) -> Line:
     return [label, *(cell and cell + NO_STARS for cell in cells)]
+
+
+def _names(label: str, cells: Iterable[str]) -> Line:
+    """A line whose cells are not numbers, even if they look it."""
+    return list(map(AsIs, _line(label, cells)))
 
 
 def _by_response(responses: list[str], values: np.ndarray, write: Callable[[list[Any]], list[str]]) -> list[list[str]]:
@@ -140,7 +151,7 @@ def _methods(result: SideBySide, view: View) -> list[Line]:
         view("Standard errors"): errors,
         view("Clustered by"): clusters,
     }
-    return [_line(label, cells) for label, cells in lines.items() if any(cells)]
+    return [_names(label, cells) for label, cells in lines.items() if any(cells)]
 
 
 def _call(model: Fit | Trace) -> str:

@@ -97,8 +97,8 @@ def _table(result: Outliers, view: View) -> Document:
     rows = result.to_frame()[:MOST_OUTLIERS]
     document = table(
         view,
-        Column(Phrase("", "Observation"), list(rows.index)),
-        Column("rstudent", rows["studentized"], kinds.STATISTIC),
+        Column(Phrase("", "Observation"), list(rows.index), kinds.LEVEL),
+        Column(view("rstudent"), rows["studentized"], kinds.STATISTIC),
         Column(view("unadjusted p-value"), rows["p"], kinds.P),
         Column(view("Bonferroni p"), rows["bonferroni"], kinds.P),
     )

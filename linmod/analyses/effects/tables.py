@@ -15,7 +15,7 @@ SHOWN = 5  # values along each curve
 
 
 def conditions(result: Curves, view: View) -> list[str]:
-    lines = [view("Held at: {values}.", values=held_values(result.held, 4))] if result.held else []
+    lines = [view("Held at: {values}.", values=held_values(result.held, view, 4))] if result.held else []
     return lines + ([view("Averaged over: {names}.", names=few(result.averaged))] if result.averaged else [])
 
 
@@ -58,4 +58,4 @@ def told_apart(values: list[float], digits: int) -> list[str]:
 def _variable(values: pd.Index, view: View) -> Column:
     if values.dtype.kind == "f":
         return Column(str(values.name), told_apart(values.tolist(), view.digits or 5), kinds.TEXT)
-    return Column(str(values.name), list(map(level_text, values)))
+    return Column(str(values.name), list(map(level_text, values)), kinds.LEVEL)

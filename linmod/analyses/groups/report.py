@@ -11,10 +11,13 @@ from linmod.analyses.groups.numbers import Groups
 from linmod.errors import LinmodError, listing
 from linmod.fit import Fit
 from linmod.output import Column, Displayable, Document, View, grid, kinds
+from linmod.output.html import as_html
+from linmod.output.localised import localised
 from linmod.output.printable import printable
 from linmod.output.text import as_text
 
 SAME_FIT = 1e-9  # the batched solver keeps ten digits, so a fit of the same rows agrees this closely
+FIRST_ROWS = 20  # that a screen shows of a long table
 
 
 class GroupedModels[M](Mapping[Any, M], Displayable):
@@ -55,18 +58,37 @@ class GroupedModels[M](Mapping[Any, M], Displayable):
         return len(self._groups.keys)
 
     def _layout(self, view: View) -> Document:
-        levels = self._table.index.to_frame(name=range(self._table.index.nlevels))
-        columns = [Column(str(name), levels[i]) for i, name in enumerate(self._table.index.names)]
-        shown = {"estimate": kinds.VALUE, "std_error": kinds.VALUE, "t": kinds.STATISTIC, "p": kinds.P}
-        columns += [Column(name, self._table[name], kind) for name, kind in shown.items()]
-        return [grid(view, *columns)._replace(layout="r")]
+        return _layout(self._table, view)
+
+    def _excerpt(self, view: View) -> Document:
+        """As many rows as pandas would show."""
+        table, most = self._table, pd.get_option("display.max_rows")
+        if most is None or len(table) <= most:
+            return localised(_layout(table, view), view)
+        note = view("These are {count} of {total:,} rows: to_frame() has all.", count=FIRST_ROWS, total=len(table))
+        return localised([*_layout(table[:FIRST_ROWS], view), "", note], view)
 
     def __repr__(self) -> str:
         """On screen pandas cuts thousands of groups short; an export has them all."""
-        return as_text(printable([repr(self._table)]))
+        view = self._view
+        return as_text(printable([repr(self._table)] if view.is_plain else self._excerpt(view)))
 
     def _repr_html_(self) -> Any:
-        return self._table._repr_html_()  # type: ignore[operator]
+        view = self._view
+        return self._table._repr_html_() if view.is_plain else as_html(self._excerpt(view))  # type: ignore[operator]
+
+
+def _layout(table: pd.DataFrame, view: View) -> Document:
+    *groups, terms = (table.index.get_level_values(i) for i in range(table.index.nlevels))
+    columns = [Column(str(levels.name), levels, kinds.LEVEL) for levels in groups]
+    columns += [
+        Column(view("coefficient"), terms),
+        Column(view("estimate"), table["estimate"], kinds.VALUE),
+        Column(view("std_error"), table["std_error"], kinds.VALUE),
+        Column("t", table["t"], kinds.STATISTIC),
+        Column("p", table["p"], kinds.P),
+    ]
+    return [grid(view, *columns)._replace(layout="r")]
 
 
 def _comparable(key: Any) -> Any:

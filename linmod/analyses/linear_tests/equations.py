@@ -17,8 +17,10 @@ from linmod.digits import format_number
 from linmod.errors import FormulaError, LinmodError, as_floats, as_list, listing, suggestion
 from linmod.formula.blueprint import INTERCEPT
 from linmod.formula.syntax import pointing
+from linmod.output import View
 
 MAX_DEPTH = 50
+PLAIN = View()
 OTHER = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)|==|\*\*|[-+*/()=<>^,]|`(?P<quoted>[^`]+)`"
 )
@@ -61,12 +63,12 @@ def read_equations(hypothesis: Any, values: Any, names: list[str]) -> Equations:
     return Equations(rows, np.zeros(len(rows)) + right + given, labels)
 
 
-def combination(weights: np.ndarray, names: list[str]) -> str:
-    """A linear combination as one would type it."""
+def combination(weights: np.ndarray, names: list[str], view: View = PLAIN) -> str:
+    """A linear combination as one would type it, or else as a view shows it."""
     parts = []
     for j in weights.nonzero()[0]:
-        size = format_number(float(abs(weights[j])), 7)
-        parts.append(("+ " if weights[j] > 0 else "- ") + (names[j] if size == "1" else f"{size}*{names[j]}"))
+        size, name = view.number(format_number(float(abs(weights[j])), 7)), view.name(names[j])
+        parts.append(("+ " if weights[j] > 0 else "- ") + (name if size == "1" else f"{size}*{name}"))
     return re.sub(r"^\+ |(?<=^-) ", "", " ".join(parts)) or "0"
 
 

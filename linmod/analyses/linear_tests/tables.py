@@ -2,15 +2,22 @@
 
 from linmod.analyses import layouts, notes
 from linmod.analyses.linear_tests.delta import Tangents
+from linmod.analyses.linear_tests.equations import combination
 from linmod.analyses.linear_tests.numbers import Ellipsoid, LinearTest
 from linmod.digits import format_number
 from linmod.output import Column, Document, Phrase, View, grid, heading, kinds
 
 
+def left_sides(result: LinearTest, view: View) -> list[str]:
+    if view.is_plain:
+        return result.equations.labels
+    return [combination(row, result.fit.blueprint.names, view) for row in result.equations.rows]
+
+
 def hypothesis(result: LinearTest, view: View) -> Document:
-    equations = result.equations
-    values = [format_number(value, 7) for value in equations.values.tolist()]
-    labels = [f"{left} = {right}" for left, right in zip(equations.labels, values)]
+    lefts = left_sides(result, view)
+    values = [view.number(format_number(value, 7)) for value in result.equations.values.tolist()]
+    labels = [f"{left} = {right}" for left, right in zip(lefts, values)]
     sides = {"less": Phrase("Pr(<t)", "Pr < t"), "greater": Phrase("Pr(>t)", "Pr > t")}
     header = sides.get(result.alternative, Phrase("Pr(>|t|)", "Pr > |t|"))
     columns = layouts.estimates(result.rows, view, p=header, t=Phrase("t value", "t Value"))
@@ -24,8 +31,10 @@ def hypothesis(result: LinearTest, view: View) -> Document:
         )
     else:
         sign = {"less": "<", "greater": ">"}.get(result.alternative, "≠")
-        other = f"{equations.labels[0]} {sign} {values[0]}"
-        document.append(view("Student's test on {df} degrees of freedom, against {other}", df=result.df, other=other))
+        other = f"{lefts[0]} {sign} {values[0]}"
+        document.append(
+            view("Student's test on {df} {df:degree|degrees} of freedom, against {other}", df=result.df, other=other)
+        )
     document += [notes.level(result.level, view), *notes.adjustment(result.adjust, view)]
     if result.rows["estimate"].isna().any():
         document.append(view("A missing value is not estimable: it depends on how aliased columns are resolved."))

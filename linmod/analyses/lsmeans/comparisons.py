@@ -51,6 +51,7 @@ class Differences(Frozen):
     adjust: str
     level: float
     alternative: str
+    family: str | None = None  # that was asked for by name, and so gave the rows their labels
 
     def p_matrix(self) -> np.ndarray:
         """Of all the pairs: means × means, NaN for those that were not compared."""

@@ -90,7 +90,8 @@ class Comparable(Report):
         """
         means = self._means()
         asked = Asked.of(means, adjust, "mvt", level, alternative)
-        return self._shown(weighted(means, weights.of_spec(means, spec), asked), display)
+        found = weighted(means, weights.of_spec(means, spec), asked)
+        return self._shown(replace(found, family=spec) if isinstance(spec, str) else found, display)
 
     @public
     def letters(

@@ -43,7 +43,7 @@ def _listing(result: Means, compared: Differences | None, view: View) -> Documen
     mean, error = estimates(result, order, view)[:2]
     shared = mean.kind._replace(shared_in="sas")
     numbers = Column(view("LSMEAN\nNumber"), range(1, len(order) + 1), kinds.TEXT)
-    columns = [*levels(result, names, order), mean._replace(kind=shared), error._replace(kind=shared), numbers]
+    columns = [*levels(result, names, order, view), mean._replace(kind=shared), error._replace(kind=shared), numbers]
     document = titled(view, view("Least Squares Slopes") if result.slope else view("Least Squares Means"), *columns)
     return document + (_p_matrix(compared, order, view) if compared and compared.second is not None else [])
 
@@ -63,12 +63,12 @@ def _p_matrix(result: Differences, order: np.ndarray, view: View) -> Document:
 
 def letters(result: LetterGroups, view: View) -> Document:
     source, order, adjust = result.pairs.means, result.order, result.pairs.adjust
-    method = "LSD" if adjust == "none" else notes.method(adjust, view)
+    method = view("LSD") if adjust == "none" else notes.method(adjust, view)
     mean, *others = estimates(source, order, view)
     columns = [Column(view("Grouping"), result.letters), mean, *(others[-1:] if "n" in source.rows else [])]
     title = view("{method} Grouping for {name}", method=method, name=source.response_name)
     document = [*heading(view, title), grid(view, *_thresholds(result, view)), ""]
-    document += by_group(source, order, [*columns, *levels(source, source.effect, order)], view)
+    document += by_group(source, order, [*columns, *levels(source, source.effect, order, view)], view)
     return [*document, *on_means(source, view), *on_letters(result, view)]
 
 

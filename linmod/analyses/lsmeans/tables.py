@@ -8,14 +8,16 @@ from linmod.analyses import layouts, notes
 from linmod.analyses.lsmeans.comparisons import Differences
 from linmod.analyses.lsmeans.joint import EffectTests, Slices
 from linmod.analyses.lsmeans.letters import LetterGroups
-from linmod.analyses.lsmeans.means import OVERALL, Averaging, Means
+from linmod.analyses.lsmeans.means import Averaging, Means
 from linmod.analyses.lsmeans.weights import DEGREES
-from linmod.output import Column, Document, Heading, Phrase, View, few, grid, kinds, titled
+from linmod.output import AsIs, Column, Document, Heading, Phrase, View, few, grid, kinds, titled
+
+TRENDS = dict(zip(DEGREES, [Phrase("linear"), Phrase("quadratic"), Phrase("cubic"), Phrase("quartic")]))
 
 
 def means(result: Means, view: View) -> Document:
     rows = np.arange(len(result.rows))
-    tables = by_group(result, rows, [*levels(result, result.effect, rows), *estimates(result, rows, view)], view)
+    tables = by_group(result, rows, [*levels(result, result.effect, rows, view), *estimates(result, rows, view)], view)
     return [*tables, *on_means(result, view), notes.level(result.level, view)]
 
 
@@ -25,13 +27,25 @@ def comparisons(result: Differences, view: View) -> Document:
 
 def differences(result: Differences, view: View) -> Document:
     headers = {"estimate": Phrase("ratio", "Ratio")} if result.ratios else {}
-    labels = Column(Phrase("contrast", "Comparison"), result.rows.index.get_level_values(0))
+    labels = Column(Phrase("contrast", "Comparison"), contrast_labels(result, view))
     return by_group(result.means, result.first, [labels, *layouts.estimates(result.rows, view, **headers)], view)
+
+
+def contrast_labels(result: Differences, view: View) -> list[str]:
+    labels = result.rows.index.get_level_values(0).tolist()
+    if result.family == "eff":
+        return [view("{name} effect", name=AsIs(label.removesuffix(" effect"))) for label in labels]
+    if result.family == "poly":
+        return [
+            view(TRENDS[label]) if label in TRENDS else view("degree {degree}", degree=DEGREES.index(label) + 1)
+            for label in labels
+        ]
+    return labels
 
 
 def letters(result: LetterGroups, view: View) -> Document:
     source, order = result.pairs.means, result.order
-    columns = [*levels(source, source.effect, order), *estimates(source, order, view)]
+    columns = [*levels(source, source.effect, order, view), *estimates(source, order, view)]
     document = by_group(source, order, [*columns, Column(view("group"), result.letters, kinds.TEXT)], view)
     return [*document, *on_means(source, view), notes.level(source.level, view), *on_letters(result, view)]
 
@@ -39,7 +53,7 @@ def letters(result: LetterGroups, view: View) -> Document:
 def slices(result: Slices, view: View) -> Document:
     source, effect = result.means, "*".join([*result.means.effect, *result.means.by])
     firsts = [group[0] for group in source.groups]
-    labels = levels(source, source.by, np.array(firsts))
+    labels = levels(source, source.by, np.array(firsts), view)
     labels = labels if source.by else [Column(Phrase("term", "Effect"), result.index)]
     title = view("Tests that the slopes are equal") if source.slope else view("Tests that the means are equal")
     if view.is_sas and source.by:
@@ -61,14 +75,22 @@ def effect_tests(result: EffectTests, view: View) -> Document:
     return document + notes.covariance_used(result.fit, view)[1:]
 
 
-def levels(result: Means, names: list[str], rows: np.ndarray) -> list[Column]:
-    columns = [Column(name, [result.labels[name][i] for i in rows]) for name in names]
-    return columns or [Column("", [OVERALL] * len(rows))]
+def level_labels(result: Means, name: str, view: View) -> list[str]:
+    """For each mean. The values of a covariate are numbers, and the levels of a factor are the user's text."""
+    if view.decimal == "," and result.rows.index.get_level_values(name).dtype.kind == "f":
+        return list(map(view.number, result.labels[name]))
+    return result.labels[name]
+
+
+def levels(result: Means, names: list[str], rows: np.ndarray, view: View) -> list[Column]:
+    labels = {name: level_labels(result, name, view) for name in names}
+    columns = [Column(name, [own[i] for i in rows], kinds.LEVEL) for name, own in labels.items()]
+    return columns or [Column("", [view("overall")] * len(rows))]
 
 
 def estimates(result: Means, rows: np.ndarray, view: View) -> list[Column]:
     """The first is that of the means themselves, and the last that of their sizes, if they are raw."""
-    header = f"{result.response_name} LSMEAN" if view.is_sas else view("emmean")
+    header = view(Phrase("emmean", "{name} LSMEAN"), name=result.response_name)
     if result.slope:
         header = view(Phrase("{name}.trend", "Slope in {name}"), name=result.slope)
     elif result.averaging is None:
@@ -81,11 +103,12 @@ def estimates(result: Means, rows: np.ndarray, view: View) -> list[Column]:
 def by_group(result: Means, owners: np.ndarray, columns: list[Column], view: View) -> Document:
     """A table for each group. `owners` has, for each line, a mean of its group."""
     document: Document = []
-    whole = grid(view, *columns)
+    whole, labels = grid(view, *columns), {by: level_labels(result, by, view) for by in result.by}
     for group in result.groups:
         if len(lines := ((owners >= group[0]) & (owners <= group[-1])).nonzero()[0]):
             if result.by:
-                document.append(Heading(", ".join(f"{by} = {result.labels[by][group[0]]}" for by in result.by) + ":"))
+                title = view.separator.join(f"{by} = {own[group[0]]}" for by, own in labels.items())
+                document.append(Heading(view("{title}:", title=title)))
             document += [whole.rows(lines[0], lines[-1] + 1), ""]
     return document
 
@@ -124,7 +147,7 @@ def on_comparisons(result: Differences, view: View) -> Document:
     lines = on_means(result.means if result.ratios else replace(result.means, scale=None), view)
     if result.ratios:
         lines.append(view("Each test is that the ratio is 1, and is made on the scale of the logarithm."))
-    if list(result.rows.index.get_level_values(0)[:2]) == DEGREES[:2]:
+    if result.family == "poly" and DEGREES[1] in result.rows.index.get_level_values(0)[:2]:
         lines.append(view("The polynomials take the levels as equally spaced."))
     if result.alternative != "two-sided":
         sign, null = "<" if result.alternative == "less" else ">", int(result.ratios)

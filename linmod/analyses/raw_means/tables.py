@@ -8,7 +8,8 @@ from linmod.output import Column, Document, Phrase, View, kinds, sas, titled
 def groups(result: Groups, view: View) -> Document:
     rows = result.rows
     levels = [
-        Column(view("Level of\n{name}", name=name) if view.is_sas else name, own) for name, own in result.labels.items()
+        Column(view("Level of\n{name}", name=name) if view.is_sas else name, own, kinds.LEVEL)
+        for name, own in result.labels.items()
     ]
     columns = [
         Column(Phrase("n", "N"), rows["n"], kinds.COUNT),

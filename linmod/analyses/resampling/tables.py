@@ -34,12 +34,15 @@ def _cautions(result: Draws, view: View) -> Document:
     if result.fit.search is not None:
         lines.append(view("The search is repeated in each sample. A coefficient that it leaves out counts as 0."))
     if failed := sum(result.failures.values()):
-        lines.append(view("{count} samples could not be fitted, and are left out.", count=failed))
+        lines.append(view("{n} {n:sample|samples} could not be fitted, and {n:is|are} left out.", n=failed))
     if result.incomplete:
-        lost = view("{count} samples lost a coefficient, as with a rare level.", count=result.incomplete)
+        lost = view("{n} {n:sample|samples} lost a coefficient, as with a rare level.", n=result.incomplete)
         lines.append(f"{lost} {view('Each row rests on the samples that could estimate it.')}")
     if result.alone:
-        lines.append(view("Rows {rows} have leverage 1, so they borrow the errors of others.", rows=few(result.alone)))
+        alone = Phrase(
+            "{n:Row|Rows} {rows} {n:has|have} leverage 1, so {n:it borrows|they borrow} the errors of others."
+        )
+        lines.append(view(alone, rows=few(result.alone), n=len(result.alone)))
     if result.unknown:
         lines.append(view("It gives no error where the residuals show no variance, as with a dummy for each cluster."))
     return lines

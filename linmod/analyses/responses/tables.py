@@ -44,8 +44,8 @@ def summaries(fits: Fits, each: Sequence[Document], view: View) -> Document:
 def _others(fits: Fits, view: View) -> Document:
     if len(fits.names) <= MOST_RESPONSES:
         return []
-    counts = {"shown": MOST_RESPONSES, "count": f"{len(fits.names):,}"}
-    return [view("These are the first {shown} of {count} responses: .coef and .p_values have them all.", **counts)]
+    counts = {"shown": MOST_RESPONSES, "count": len(fits.names)}
+    return [view("These are the first {shown} of {count:,} responses: .coef and .p_values have them all.", **counts)]
 
 
 def manova(result: MultivariateTests, view: View) -> Document:

@@ -1,6 +1,6 @@
 """The layouts of a model with strata: R's `print` and `summary` of an `aov`, and the tests of sphericity."""
 
-from linmod.analyses import layouts
+from linmod.analyses import layouts, notes
 from linmod.analyses.anova.numbers import TermTests
 from linmod.analyses.strata.numbers import Stratified, StratumTests
 from linmod.analyses.strata.sphericity import Corrections
@@ -13,7 +13,7 @@ def model(source: Stratified, view: View) -> Document:
     """What each stratum holds."""
     terms, strata = source.blueprint.terms, source.strata
     columns = [
-        Column(Phrase("", "Stratum"), [stratum.name for stratum in strata]),
+        Column(Phrase("", "Stratum"), _names(source, view)),
         Column(view("Units"), [stratum.count for stratum in strata], kinds.COUNT),
         Column(Phrase("Res.Df", "Error DF"), [stratum.fit.df_residual for stratum in strata], kinds.COUNT),
         Column(view("Root MSE"), [stratum.fit.sigma for stratum in strata], kinds.VALUE),
@@ -27,12 +27,17 @@ def summary(result: StratumTests, view: View) -> Document:
     document: Document = []
     if view.is_sas:
         document = layouts.procedure(view("The GLM Procedure"), result.source.blueprint.spec, view)[:-1]
-    for stratum, tests in zip(result.source.strata, result.tables):
-        title = view("Error: {name}", name=stratum.name.replace(":", "*") if view.is_sas else stratum.name)
+    for name, tests in zip(_names(result.source, view), result.tables):
+        title = view("Error: {name}", name=name.replace(":", "*") if view.is_sas else name)
         document += ["", Heading(title, centred=view.is_sas), *[""] * view.is_sas, *_stratum(tests, view)]
     if result.type > 1:
         document += ["", view("The sums of squares are of type {type}.", type="I" * result.type)]
     return document + (_dropped(result.source, view) if view.is_sas else [])  # R's summary is silent on them
+
+
+def _names(source: Stratified, view: View) -> list[str]:
+    *upper, last = (stratum.name for stratum in source.strata)
+    return [*upper, notes.stratum(last, view)]
 
 
 def _dropped(source: Stratified, view: View) -> Document:
