@@ -127,7 +127,7 @@ def test_what_rests_on_one_row_or_one_cluster_does_not_seem_exact():
     fit = lm("y ~ x + z + a + I(t == 1)", DATA)
     found = fit.bootstrap(method="wild")
     assert_allclose(found.to_frame()["std_error"].iloc[-1], fit.std_errors.iloc[-1], rtol=0.1)
-    assert "Rows 0 have leverage 1" in str(found)
+    assert "Row 0 has leverage 1" in str(found)
     with pytest.warns(LinmodWarning, match="no error for 'I"):
         errors = lm("y ~ x + I(g == 'g00')", PANEL).bootstrap(99, cluster="g").to_frame()["std_error"]
     assert errors.isna().tolist() == [False, False, True]
