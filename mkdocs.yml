@@ -36,5 +36,5 @@ nav:
   - Model choice: [selection.md, validation.md, shrinkage.md, components.md]
   - Experiments: [experiments.md, statements.md, responses.md]
   - The classroom: [teaching.md, plots.md, notebooks.md]
-  - Beyond the course: [paper.md, saving.md, absorbed.md, large-data.md, scikit-learn.md]
+  - Beyond the course: [paper.md, saving.md, absorbed.md, large-data.md, queries.md, scikit-learn.md]
   - Reference: [reference.md, from-r-and-sas.md, differences.md, speed.md, architecture.md]
