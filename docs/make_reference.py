@@ -25,7 +25,7 @@ Every public call, with its options and their defaults. In a signature, the opti
 `...` stands for those that say [how a report is shown](notebooks.md), such as `style=` and `lang=`. An unknown keyword
 or value is an error that lists the valid ones. `docs/make_reference.py` makes this page from the docstrings.
 """
-SHOWN = "style=None, lang=None, digits=None"
+SHOWN = "style=None, lang=None, digits=None, decimal=None"
 CLASSES = {
     "Model": ("fit", linmod.Model, "What `lm`, `gls`, `rlm` and `load` return."),
     "Every report": ("report", Report, "What `summary`, `anova` and every other table return."),

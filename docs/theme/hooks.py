@@ -11,6 +11,7 @@ FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>',
 PRINTED = re.compile(r'(<div class="language-text highlight")(>.*?</div>)', re.DOTALL)
 TABLE = re.compile(r"<table>.*?</table>", re.DOTALL)
 CELL = re.compile(r"<t[hd]\b([^>]*)>(.*?)</t[hd]>", re.DOTALL)
+REMOTE = re.compile(r'<(?:link|script|img|iframe)\b[^>]*\b(?:href|src)="((?:https?:)?//[^"]*)"')
 # Browsers set a mark close to its letter only if it is a real accent.
 ACCENTS = {"^": "ˆ", "~": "˜", "¯": "¯"}
 WIDE_HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
@@ -114,3 +115,8 @@ def on_page_content(content, **_):
     if "$" in (prose := plain(re.sub(r"(?s)<(code|math)\b.*?</\1>", "", content))):
         raise PluginError(f"A formula is not closed, or lacks its blank lines: {prose[prose.index('$') :][:60]}")
     return TABLE.sub(table, content)
+
+
+def on_post_page(output, page, **_):
+    if remote := REMOTE.search(output):
+        raise PluginError(f"{page.file.src_uri} loads {remote[1]}, but the manual must need no network.")
