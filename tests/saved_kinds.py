@@ -55,6 +55,7 @@ KINDS = {
     "elastic_net": lambda: linmod.elastic_net(SHRUNK + " - 1", DATA, alpha=0.3, scale=False).at(0.1),
     "lars": lambda: linmod.lars(SHRUNK, DATA, refit=True).choose("press"),
     "pcr": lambda: linmod.pcr(SHRUNK, DATA).at(2),
+    "pcr_chosen": lambda: linmod.pcr(SHRUNK, DATA, components=[1, 4, 2]).choose("bic"),
     "pls": lambda: linmod.pls(SHRUNK, DATA).choose("1se", folds=4),
 }
 QUESTIONS = {

@@ -105,7 +105,14 @@ def test_public_signatures_can_be_read():
 
 
 def test_help_spells_out_shared_keywords():
-    assert list(inspect.signature(linmod.Model.summary).parameters) == ["self", "style", "lang", "digits", "decimal"]
+    assert list(inspect.signature(linmod.Model.summary).parameters) == [
+        "self",
+        "center",
+        "style",
+        "lang",
+        "digits",
+        "decimal",
+    ]
     assert inspect.signature(linmod.ridge).parameters["na_action"].default == "omit"
 
 

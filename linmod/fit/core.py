@@ -124,6 +124,11 @@ class OnRows(Frozen):
         """The result of every chunk, for those that cannot be `merged`."""
         return self.merged(lambda sample: [function(sample)], operator.add, columns)
 
+    def triangulated(self) -> Triangle:
+        """From another pass over the rows."""
+        parts = self.over_rows(lambda sample: triangulate(sample.problem, to_merge=True))
+        return functools.reduce(Triangle.merge, parts)
+
 
 class Fit(OnRows):
     """Apart from `rows`, here and in the fits that its search started from, it is plain data, with nothing by row."""
@@ -298,8 +303,7 @@ class Fit(OnRows):
         places = {(layout.term, layout.indicators): layout.columns for layout in old.layouts}
         found = [places.get((layout.term, layout.indicators)) for layout in blueprint.layouts]
         if None in found:
-            parts = fit.over_rows(lambda sample: triangulate(sample.problem, to_merge=True))
-            triangle = functools.reduce(Triangle.merge, parts)
+            triangle = fit.triangulated()
         else:
             triangle = self.triangle.select([0] * spec.terms.intercept + [j for run in found for j in run or ()])
         return replace(fit, solution=solve(triangle), absorbed=self.absorbed and replace(self.absorbed, effects=[]))

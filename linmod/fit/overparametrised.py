@@ -106,16 +106,14 @@ def overparametrise(fit: Fit) -> Overparametrised:
 def _with_intercept(fit: Fit) -> Fit:
     """The columns are centred, so the constant is orthogonal to them all."""
     old, triangle = fit.blueprint, fit.triangle
-    spec = replace(old.spec, terms=replace(old.terms, intercept=True, absorbed=()))
-    layouts, width = lay_out(spec.terms, old.shapes, old.codings, [layout.indicators for layout in old.layouts])
+    terms = replace(old.terms, intercept=True, absorbed=())
+    blueprint = old.laid_out(terms, [layout.indicators for layout in old.layouts])
     padded: dict[str, Any] = {name: np.pad(getattr(triangle, name), (1, 0)) for name in ("r", "shift", "error")}
     padded["r"][0, 0] = triangle.weight_sum**0.5
     if triangle.origins:
         padded |= {"origins": [Origin(), *triangle.origins], "storage": np.pad(triangle.storage, (1, 0))}
     solution = solve(replace(triangle, intercept=True, **padded))
-    return replace(
-        fit, blueprint=replace(old, spec=spec, layouts=layouts, width=width), solution=solution, absorbed=None
-    )
+    return replace(fit, blueprint=blueprint, solution=solution, absorbed=None)
 
 
 def _common_units(twin: Blueprint, sizes: np.ndarray) -> np.ndarray:

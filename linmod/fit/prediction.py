@@ -32,6 +32,12 @@ def predicted(fit: Fit, rows: NewRows, covariance: Covariance | None = None, *, 
     return found if rows.offset is None else found._replace(value=found.value + rows.offset)
 
 
+def predictions_of(fit: Fit, rows: NewRows, *, held_out: bool = False) -> np.ndarray:
+    """NaN where the fit has none."""
+    found = predicted(fit, rows, held_out=held_out)
+    return np.where(found.estimable & found.complete, found.value, np.nan)
+
+
 def _with_effects(fit: Fit, rows: NewRows, covariance: Covariance | None, strict: bool) -> Predicted:
     absorbed, design = fit.absorbed, rows.design
     assert absorbed is not None

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from linmod.errors import DataError, FormulaError
+from linmod.errors import DataError, FormulaError, check_choice
 from linmod.formula.bar import crossed
 from linmod.formula.blueprint import Blueprint, NewRows, plan
 from linmod.formula.borrowed import Formula, formula_text
@@ -107,6 +107,11 @@ class Sample(Frozen):
             for value in [*self.values.values(), *([] if frame.offset is None else [frame.offset])]:
                 complete &= ~is_missing(value)
         return NewRows(frame.source, self.raw_design, frame.offset, complete)
+
+    def with_levels(self, all_levels: bool) -> Sample:
+        """On request, with an indicator for every level in place of contrasts."""
+        check_choice("all_levels", all_levels, (False, True))
+        return Sample(self.blueprint.with_all_levels(), self.frame) if all_levels else self
 
     def model_matrix(self) -> pd.DataFrame:
         rows = np.flatnonzero(self.frame.kept)

@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -81,6 +82,16 @@ class Blueprint(Frozen):
     def sizes(self, layout: Layout) -> list[int]:
         """The number of columns that each of a term's variables has in it."""
         return [len(self.suffixes(layout, label)) for label in layout.term]
+
+    def laid_out(self, terms: Terms, indicators: list[frozenset[str]]) -> Blueprint:
+        """The same terms with or without an intercept, and with a column for every level of these factors in each."""
+        layouts, width = lay_out(terms, self.shapes, self.codings, indicators)
+        return replace(self, spec=replace(self.spec, terms=terms), layouts=layouts, width=width)
+
+    def with_all_levels(self) -> Blueprint:
+        indicators = [frozenset(self.codings).intersection(term) for term in self.terms.terms]
+        check_width(self.terms, self.shapes, MAX_TERM_COLUMNS, indicators)
+        return self.laid_out(self.terms, indicators)
 
     def origins(self) -> list[Origin]:
         found = [Origin()] * self.terms.intercept

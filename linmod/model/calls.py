@@ -148,11 +148,19 @@ def anova(
 
 @public
 def model_matrix(
-    formula: Formula, data: Any, *, contrasts: Contrasts = None, env: Mapping[str, Any] | None = None
+    formula: Formula,
+    data: Any,
+    *,
+    contrasts: Contrasts = None,
+    all_levels: bool = False,
+    env: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """The design matrix under the data's index, as R's `model.matrix`. Incomplete rows are NaN."""
+    """The design matrix under the data's index, as R's `model.matrix`. Incomplete rows are NaN.
+
+    `all_levels=True` gives an indicator for every level and every cell, beside the intercept, in place of contrasts.
+    """
     formula = formula_text(formula)
-    sample = describe(*specify(formula, Source(data), contrasts=contrasts, env=env))
+    sample = describe(*specify(formula, Source(data), contrasts=contrasts, env=env)).with_levels(all_levels)
     matrix = sample.design.block()
     matrix[:, ~sample.frame.kept] = np.nan
     return pd.DataFrame(matrix.T, index=sample.index, columns=sample.blueprint.names, copy=False)

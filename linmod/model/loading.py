@@ -10,7 +10,7 @@ from linmod.errors import public
 from linmod.files import Target
 from linmod.fit import Fit
 from linmod.formula.spec import check_env
-from linmod.model.paths import PathModel
+from linmod.model.path_model import PathModel
 from linmod.model.several import MultiModel
 from linmod.model.single import Model
 from linmod.model.strata import StrataModel

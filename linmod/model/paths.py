@@ -1,81 +1,29 @@
-"""What the shrinkage calls give: a path of fits, and one fit of it."""
+"""What the shrinkage calls give: a path of fits."""
 
-import functools
 import numbers
-from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from linmod.analyses.effects.report import Effect, EffectOptions, effect_report
 from linmod.analyses.predict import rows_to_predict
-from linmod.analyses.shrinkage import summaries, tables
+from linmod.analyses.shrinkage import bounds, sampling, summaries, tables
 from linmod.analyses.shrinkage.choice import Rule, choose
 from linmod.analyses.shrinkage.components import Components
-from linmod.analyses.shrinkage.report import Choice, FitSummary, PathSummary
-from linmod.analyses.shrinkage.trace import Trace
+from linmod.analyses.shrinkage.methods import Ridge
+from linmod.analyses.shrinkage.report import Choice, PathSummary
 from linmod.errors import LinmodError, as_list, check_count, check_number, public, warn
-from linmod.files import Target
-from linmod.formula.blueprint import Blueprint
-from linmod.frozen import Frozen
-from linmod.model.means import Names
-from linmod.output import Display, Document, Floats, Plots, Plottable, View, make_view
+from linmod.model.path_model import PathModel
+from linmod.model.path_or_fit import PathOrFit
+from linmod.output import Display, Document, Floats, Plots, View, make_view
 from linmod.solve.solution import SQUARABLE
-lazy from linmod.analyses.effects.plots import effect_panels
 lazy from linmod.analyses.shrinkage import plots
-lazy from linmod.storage.models import save
-lazy from linmod.storage.paths import Chosen
 
 MAX_GRID = 10_000
 
 
-class _PathOrFit(Frozen, Plottable):
-    """What a path and its fits have in common."""
-
-    _trace: Trace
-
-    @property
-    def method(self) -> str:
-        """The name of the function that made the path."""
-        return self._trace.method.name
-
-    @property
-    def formula(self) -> str:
-        """The formula, with `.` written out."""
-        return self._trace.blueprint.terms.text
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows used, which leaves out those of weight zero."""
-        return self._trace.nobs
-
-    @property
-    def scores(self) -> pd.DataFrame:
-        """For pcr and pls, each row's coordinates on the components, under the data's index."""
-        return self._components().scores()
-
-    @property
-    def loadings(self) -> pd.DataFrame:
-        """For pcr and pls, the slope of each column, standardised unless `scale=False`, on each component's scores."""
-        return self._components().loadings()
-
-    @property
-    def variation(self) -> pd.DataFrame:
-        """For pcr and pls, the percentages of the predictors' and the response's variation that each explains."""
-        return self._components().variation()
-
-    @public
-    def model_matrix(self) -> pd.DataFrame:
-        """The design on the rows of the fit, before it is standardised."""
-        return self._trace.sample("model_matrix()").model_matrix()
-
-    @abstractmethod
-    def _components(self) -> Components: ...
-
-
-class Path(_PathOrFit):
+class Path(PathOrFit):
     """One fit for each value of a tuning parameter. Each table has a row for each value, in the order given."""
 
     def _table(self, values: np.ndarray) -> pd.DataFrame:
@@ -116,6 +64,22 @@ class Path(_PathOrFit):
         """For pcr and pls, each column's importance in the projection. The squares average 1."""
         return self._components().vip()
 
+    @property
+    def norm(self) -> Floats:
+        """What a `bound` limits: √Σb² for ridge, and Σ|b|, times any penalty factors, for lasso and lars.
+
+        b holds the slopes of the columns as the penalty sees them, standardised unless `scale=False`, with the
+        response in its own units.
+        """
+        return pd.Series(bounds.norms(self._trace), self._trace.index, name="norm")
+
+    @public
+    def variance_by_component(self, *, sigma: float | None = None, scaled: bool = False) -> pd.DataFrame:
+        """For pcr, that of the last fit, which by default is least squares."""
+        if isinstance(self._trace.method, Ridge):
+            raise LinmodError("The variances depend on k. Take one fit first, as in .at(0.25).variance_by_component().")
+        return sampling.variance_by_component(self._trace, -1, sigma, scaled)
+
     @public
     def predict(self, newdata: Any = None) -> pd.DataFrame:
         """Predictions for new rows, or for those of the fit, with a column for each tuning value."""
@@ -123,10 +87,18 @@ class Path(_PathOrFit):
         return pd.DataFrame(self._trace.predict(rows).T, rows.source.labels, self._trace.index, copy=False)
 
     @public
-    def at(self, value: float) -> PathModel:
-        """The fit at one tuning value. A penalty that is not on the grid is solved exactly, not interpolated."""
+    def at(self, value: float | None = None, *, bound: float | None = None, fraction: float | None = None) -> PathModel:
+        """The fit at one tuning value. A penalty that is not on the grid is solved exactly, not interpolated.
+
+        For ridge, lasso and lars, `bound` gives instead the least RSS with `norm` at most that large, and `fraction`
+        gives the bound as a share of the norm of least squares. The model's `tuning` is the equivalent penalty.
+        """
         trace = self._trace
         name = trace.method.parameter
+        if sum(given is not None for given in (value, bound, fraction)) != 1:
+            raise LinmodError(f"at() takes exactly one of these: a value of {name}, bound= or fraction=.")
+        if value is None:
+            return PathModel(bounds.at_bound(trace, bound, fraction), 0)
         if not trace.method.penalised:
             value = int(value) if isinstance(value, float) and value.is_integer() else value
             check_count(name, value, int(trace.grid[0]), int(trace.grid[-1]))
@@ -171,115 +143,6 @@ class Path(_PathOrFit):
 
     def _plots(self) -> Plots:
         return plots.offered(self._trace, None, components=len(self._trace.grid))
-
-
-class PathModel(_PathOrFit):
-    """One fit of a path. `selection` is the report of the rule that chose it, if one did."""
-
-    _position: int
-    selection: Choice | None = None
-
-    @property
-    def _which(self) -> slice:
-        return slice(self._position, self._position + 1)
-
-    @property
-    def tuning(self) -> float:
-        """The value of k, the penalty, the step or the number of components."""
-        return self._trace.grid[self._position].item()
-
-    @property
-    def coef(self) -> Floats:
-        """The coefficients in original units, under R's names."""
-        return pd.Series(self._trace.coefs(self._which)[0], self._trace.blueprint.names, name="estimate")
-
-    @property
-    def std_errors(self) -> Floats:
-        """For ridge and pcr, the standard errors of the coefficients. They leave out the bias."""
-        errors = self._trace.std_errors[self._position]
-        return pd.Series(errors, self._trace.blueprint.names, name="std_error", copy=True)
-
-    @property
-    def fitted(self) -> Floats:
-        """ŷ under the data's index; NaN in rows left out of the fit."""
-        self._trace.rows.sample("fitted")  # which says why a saved model has none
-        return self.predict().rename("fitted")
-
-    @property
-    def residuals(self) -> Floats:
-        """y − ŷ, unweighted, under the data's index; NaN in rows left out of the fit."""
-        sample = self._trace.rows.sample("residuals")
-        return sample.per_row(sample.response - self.fitted.to_numpy(), "residuals")
-
-    @property
-    def df(self) -> float:
-        """The effective degrees of freedom, with the intercept."""
-        return float(self._trace.df[self._position])
-
-    @property
-    def rss(self) -> float:
-        """The weighted residual sum of squares."""
-        return float(self._trace.rss[self._position])
-
-    @property
-    def rmse(self) -> float:
-        """√(RSS/(n − df)), which SAS calls Root MSE."""
-        return float(self._trace.rmse[self._position])
-
-    @property
-    def r_squared(self) -> float:
-        """1 − RSS/total."""
-        return float(self._trace.r_squared[self._position])
-
-    @property
-    def vip(self) -> Floats:
-        """For pcr and pls, each column's importance in the projection. The squares average 1."""
-        return self._components().vip().iloc[-1].rename("vip")
-
-    @public
-    def predict(self, newdata: Any = None) -> Floats:
-        """Predictions for new rows, or for those of the fit."""
-        rows = rows_to_predict(self._trace, newdata)
-        return pd.Series(self._trace.predict(rows, self._which)[0], rows.source.labels, name="fit", copy=False)
-
-    @public
-    def summary(self, **display: Unpack[Display]) -> FitSummary:
-        """The coefficients and the quality of the fit; in SAS's style, as PROC GLMSELECT, PLS or REG."""
-        return FitSummary.of(make_view(display), summaries.of_fit(self._trace, self._position, self.selection))
-
-    def to_frame(self) -> pd.DataFrame:
-        """The table of the summary, unrounded and with every coefficient."""
-        return summaries.coefficients(self._trace, self._position)
-
-    @public
-    def effect(self, x: Names, **options: Unpack[EffectOptions]) -> Effect:
-        """The prediction against one or two variables, as for any model. Shrinkage leaves it no band."""
-        return effect_report(self._trace, x, options, self._at_rows)
-
-    def _at_rows(self, rows: np.ndarray) -> np.ndarray:
-        trace = self._trace
-        means, predictors = trace.centre.means, rows[:, trace.intercept :]
-        centre, slopes = means[:-1], trace.slopes(self._which)[0]
-        return (predictors - centre) @ slopes + means[-1]
-
-    @public
-    def save(self, path: Target) -> None:
-        """Write this fit, without its rows or the rest of its path, to a file that `linmod.load` reads."""
-        save(path, Chosen(self._trace, self._position, self.selection))
-
-    @property
-    def _blueprint(self) -> Blueprint:
-        return self._trace.blueprint
-
-    def _layout(self, view: View) -> Document:
-        return tables.coefficients(self._trace, self._position, self.to_frame(), view)
-
-    def _plots(self) -> Plots:
-        own = plots.offered(self._trace, self.selection, self.tuning, int(self.tuning))
-        return own | {"effect": functools.partial(effect_panels, self._trace, self._at_rows)}
-
-    def _components(self) -> Components:
-        return Components.of(self._trace, int(self.tuning))
 
 
 def penalties(name: str, given: Any) -> np.ndarray:

@@ -15,7 +15,7 @@ from linmod.analyses.shrinkage import methods
 from linmod.analyses.shrinkage.chunked import Reading, read, watched
 from linmod.analyses.shrinkage.penalty_factors import Factors, PenaltyFactors
 from linmod.analyses.shrinkage.trace import Trace
-from linmod.errors import DataError, FormulaError, LinmodError, check_choice, check_count, check_number, public
+from linmod.errors import DataError, FormulaError, LinmodError, as_list, check_choice, check_count, check_number, public
 from linmod.fit import OnRows, prepare
 from linmod.fit.chunks import prepare_chunks
 from linmod.fit.core import InMemory
@@ -99,15 +99,26 @@ def lars(formula: Formula, data: Any, *, refit: bool = False, **options: Unpack[
 
 @public
 def pcr(
-    formula: Formula, data: Any, *, ncomp: int | None = None, scale: bool = True, **options: Unpack[FitOptions]
+    formula: Formula,
+    data: Any,
+    *,
+    ncomp: int | None = None,
+    components: Sequence[int] | np.ndarray | None = None,
+    scale: bool = True,
+    **options: Unpack[FitOptions],
 ) -> Path:
     """Principal component regression: minimise RSS with b in the span of the first eigenvectors of the correlations.
 
-    The path runs from 1 to `ncomp` components, by default all of them. `scale=False`, R's default, takes covariances
-    for correlations. The other options are those of `lm`.
+    The path runs from 1 to `ncomp` components, by default all of them. `components`, such as `[1, 4]`, names those to
+    take in turn instead, so that `.at(2)` has both. `scale=False`, R's default, takes covariances for correlations.
+    The other options are those of `lm`.
     """
     rows = _rows(formula, data, options)
-    return _path(rows, methods.Pcr(), _counts(rows, ncomp), scale)
+    if components is None:
+        return _path(rows, methods.Pcr(), _counts(rows, ncomp), scale)
+    numbers = _component_numbers(rows, components)
+    count = len(numbers) if ncomp is None else check_count("With these components, ncomp", ncomp, 1, len(numbers))
+    return _path(rows, methods.Pcr(numbers), np.arange(1, count + 1), scale)
 
 
 @public
@@ -169,6 +180,14 @@ def _counts(rows: _Rows, ncomp: int | None) -> np.ndarray | None:
             f"have at most {most:,} components. Ask for fewer."
         )
     return np.arange(1, ncomp + 1)
+
+
+def _component_numbers(rows: _Rows, given: Any) -> list[int]:
+    most = min(rows.nobs, rows.model.blueprint.width) - rows.model.terms.intercept
+    numbers = [check_count("Each of components", number, 1, most) for number in as_list(given)]
+    if not numbers or len(set(numbers)) < len(numbers):
+        raise LinmodError(f"components must name one or more, each once, as in [1, 4]; got {numbers!r:.80}.")
+    return numbers
 
 
 def _path(rows: _Rows, method: methods.Method, grid: np.ndarray | None, scale: bool) -> Path:

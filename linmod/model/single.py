@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self, Unpack, overload
 
 import numpy as np
@@ -32,11 +33,13 @@ from linmod.analyses.selection.stepwise import USUAL_LEVEL, Direction, Rule, Ste
 from linmod.analyses.selection.subsets import SubsetCriterion, best_subsets
 from linmod.analyses.simulate import simulate
 from linmod.analyses.summary import r_tables
+from linmod.analyses.summary.dummy_coef import DummyCoef, dummy_coef
 from linmod.analyses.summary.numbers import summarise
 from linmod.analyses.summary.report import Summary
 from linmod.analyses.term_values import predict_terms
 from linmod.analyses.validation.numbers import validate_fit
-from linmod.analyses.validation.report import CrossValidation
+from linmod.analyses.validation.other_rows import validate
+from linmod.analyses.validation.report import CrossValidation, Validation
 from linmod.errors import check_choice, public
 from linmod.files import Target
 from linmod.fit import SEED, Alternative, Fit, Simultaneous
@@ -44,6 +47,7 @@ from linmod.fit.digest import ForgottenSearch, NeedsRows
 from linmod.fit.leverage import press_of
 from linmod.fit.likelihood import information
 from linmod.fit.multiplicity import Adjustment
+from linmod.fit.prediction import predictions_of
 from linmod.fit.refusals import require_least_squares
 from linmod.fit.updating import Revision, updated
 from linmod.formula.blueprint import Blueprint
@@ -189,14 +193,29 @@ class Model(DiagnosticCalls, RemedyCalls, TeachingCalls, MeansCalls):
         save(path, self._fit)
 
     @public
-    def model_matrix(self) -> pd.DataFrame:
-        """The design on the rows of the fit, as R's `model.matrix(fit)`."""
-        return self._fit.sample("model_matrix()").model_matrix()
+    def model_matrix(self, *, all_levels: bool = False) -> pd.DataFrame:
+        """The design on the rows of the fit, as R's `model.matrix(fit)`.
+
+        `all_levels=True` gives an indicator for every level and every cell, beside the intercept: a singular design.
+        """
+        return self._fit.sample("model_matrix()").with_levels(all_levels).model_matrix()
 
     @public
-    def summary(self, **display: Unpack[Display]) -> Summary:
-        """The coefficient table and the quality of the fit, as R's `summary`, or SAS's PROC GLM or PROC REG."""
-        return Summary.of(make_view(display), summarise(self._fit))
+    def dummy_coef(self, *, level: float = 0.95, **display: Unpack[Display]) -> DummyCoef:
+        """The effect of every level under the model's coding, as R's `dummy.coef`, with its error and its test.
+
+        Under `contrasts="sum"` that includes the last level, whose effect is minus the sum of the others.
+        """
+        return dummy_coef(self._fit, level, make_view(display))
+
+    @public
+    def summary(self, *, center: bool = False, **display: Unpack[Display]) -> Summary:
+        """The coefficient table and the quality of the fit, as R's `summary`, or SAS's PROC GLM or PROC REG.
+
+        Without an intercept, R² and F compare the model with zero. If its columns make a constant, as in `0 + g`,
+        `center=True` adds those that compare it with the mean, which `.centered` then holds.
+        """
+        return Summary.of(make_view(display), summarise(self._fit, center))
 
     @public
     def anova(
@@ -422,6 +441,15 @@ class Model(DiagnosticCalls, RemedyCalls, TeachingCalls, MeansCalls):
         `repeat_search=False` holds them fixed, which gives too small an error.
         """
         return CrossValidation.of(make_view(display), validate_fit(self._fit, folds, groups, seed, repeat_search))
+
+    @public
+    def validate(self, data: Any, **display: Unpack[Display]) -> Validation:
+        """The error on other rows, such as a test set: `.mse`, `.rmse`, `.mae` and `.r_squared`.
+
+        It is on the scale of the response as the formula writes it. Incomplete rows are left out, and the others are
+        weighted if the weights were an expression over the columns.
+        """
+        return Validation.of(make_view(display), validate(self._fit, partial(predictions_of, self._fit), data))
 
     @public
     def explain(self, **display: Unpack[Display]) -> Explanation:

@@ -12,7 +12,7 @@ import numpy as np
 from linmod.errors import LinmodError
 from linmod.files import Target, open_file, written_whole
 
-FORMAT, VERSION = "linmod model", 2
+FORMAT, VERSION = "linmod model", 3
 DOCUMENT, NUMBERS = "model.json", "numbers.f64"
 FLOAT = np.dtype("<f8")
 LIMITS = {DOCUMENT: 2**27, NUMBERS: 2**34}  # bytes, which hold a model of 20,000 columns

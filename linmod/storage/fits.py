@@ -195,6 +195,7 @@ SHRINKAGE = record(
     method=TEXT,
     alpha=optional(NUMBER),
     refit=optional(FLAG),
+    components=optional(listed(COUNT)),
     penalty_factor=optional(record(dict, values=VECTOR, written=TEXT)),
     scale=FLAG,
     tuning=NUMBER,

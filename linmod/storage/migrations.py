@@ -12,7 +12,13 @@ def _with_absorbed(document: dict[str, Any]) -> None:
         fit["absorbed"] = None
 
 
-STEPS = [_with_absorbed]  # from each version to the next
+def _with_components(document: dict[str, Any]) -> None:
+    """Version 3 brought PCR on chosen components."""
+    if document["kind"] == "shrinkage":
+        document["model"]["components"] = None
+
+
+STEPS = [_with_absorbed, _with_components]  # from each version to the next
 
 
 def migrate(document: dict[str, Any]) -> None:

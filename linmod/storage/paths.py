@@ -18,7 +18,7 @@ METHODS = {
     method.name: method
     for method in (methods.Ridge, methods.Lasso, methods.ElasticNet, methods.Lars, methods.Pcr, methods.Pls)
 }
-SETTINGS = ("penalty_factor", "alpha", "refit")
+SETTINGS = ("penalty_factor", "alpha", "refit", "components")
 
 
 class Chosen(NamedTuple):
@@ -77,4 +77,6 @@ def _check_figures(blueprint: Blueprint, figures: dict[str, Any], method: method
         found.append(
             {own.weights.shape, own.rotations.shape, own.covariances.shape, (len(own.effects), p)} == {(tuning, p)}
         )
+    if isinstance(method, methods.Pcr) and method.components is not None:
+        found.append(len(method.components) >= tuning and min(method.components) > 0)
     expect(all(found), "its arrays do not fit its formula")

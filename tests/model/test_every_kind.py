@@ -255,6 +255,7 @@ CASES = {
     "update rows": by_kind(lambda f: f.update(data=DATA[3:]).vcov(), lambda k: k.of(k.x, slice(3, None)).v, 1e-5),
     "update drop": by_kind(lambda f: f.update(drop=[0, 1]).vcov(), lambda k: k.of(k.x, slice(2, None)).v, 1e-5),
     "model_matrix": case(lambda f: f.model_matrix(), lambda t: t.x),
+    "dummy_coef": case(lambda f: estimates(f.dummy_coef()).drop("ap"), lambda t: t.rows(ALL), 1e-5),
     "effect": case(
         lambda f: read("lwr", "upr")(f.effect("a", at={"x": 6, "z": 3}))[2:], lambda t: t.limits(NEW_ROWS[1])
     ),
@@ -331,6 +332,10 @@ CASES = {
     "selection": by_kind(lambda f: f.selection is not None, lambda k: k.name == "searched"),
     "cross_validate": by_kind(
         lambda f: f.cross_validate(DATA.g.isin(["g00", "g01", "g02"])).predictions, Kind.held_out
+    ),
+    "validate": by_kind(
+        lambda f: f.validate(DATA[:9]).mse,
+        lambda k: np.average(k.truth.residuals[:9] ** 2, weights=DATA.w[:9] if k.name == "weighted" else None),
     ),
     "simulate": lambda k: (k.spread(), [1 + (k.truth.own[0] if k.name == "gls" else 0), k.truth.sigma], 0.04),
     "boxcox": as_plain(lambda f: f.boxcox().to_frame()),
@@ -494,6 +499,7 @@ ABSORBING |= {
     "update rows": alike(lambda f: f.update(data=PANEL[3:]).std_errors[OWN]),
     "update drop": alike(lambda f: f.update(drop=[0, 1]).std_errors[OWN]),
     "model_matrix": alike(lambda f: f.model_matrix()[OWN]),
+    "dummy_coef": alike(lambda f: f.dummy_coef().to_frame().loc[OWN]),
     "summary": alike(lambda f: f.summary().to_frame().loc[OWN]),
     "summary F": lambda: (absorbing().summary().of_model, indicated().summary().of_model),
     "summary SAS": lambda: (
@@ -537,6 +543,7 @@ ABSORBING |= {
     ),
     "selection": alike(lambda f: f.selection is None),
     "cross_validate": alike(lambda f: [f.cross_validate(folds).predictions for folds in ("year", "loo")]),
+    "validate": alike(lambda f: f.validate(PANEL[:40]).to_frame()),
     "simulate": alike(lambda f: f.simulate(2, seed=0)),
     "robust": alike(lambda f: [f.robust(kind).std_errors[OWN] for kind in ("HC0", "HC1", "HC3", "HC4", "HAC")]),
     "robust given": alike(lambda f: f.robust(vcov=4 * f.vcov()).std_errors[OWN]),

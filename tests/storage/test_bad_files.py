@@ -71,7 +71,7 @@ class Trap:
         (zipped({"word/document.xml": "<a/>"}), "not a saved model"),
         (zipped({"model.json": '{"format": "another"}'}), "not a saved model"),
         (zipped({"model.json": "[" * 10**6}), "damaged"),
-        (edited(version=3, model="anything"), "later linmod, in version 3"),
+        (edited(version=99, model="anything"), "later linmod, in version 99"),
         (edited(version="1"), "no version"),
         (edited(kind="os.system"), "damaged"),
         (edited(numbers=3), "does not have the size"),

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -71,7 +72,6 @@ class SubsetSearch(Frozen):
         return again._choose(criterion, size and min(size, again.max_size))
 
     def _choose(self, criterion: str, size: int | None) -> Fit:
-        check_choice("criterion", criterion, SubsetCriterion)
         models = self._contenders if size is None else self.models
         order, sizes = models.ranked(criterion), models.column("size")
         if size is not None:
@@ -85,10 +85,11 @@ class SubsetSearch(Frozen):
         best = int(order[0])
         inside = models.members[best].tolist()
         terms = list(itertools.compress(models.space.terms, inside))
-        chosen = SubsetSearch(
-            self.models, self.keep, self.max_size, self.limit, self.nbest, self.sort, (criterion, size)
-        )
-        return models.space.fit(terms, chosen)
+        return models.space.fit(terms, replace(self._unpicked(), pick=(criterion, size)))
+
+    def _unpicked(self) -> SubsetSearch:
+        """Without what a report or an earlier choice has added."""
+        return SubsetSearch(self.models, self.keep, self.max_size, self.limit, self.nbest, self.sort)
 
     @cached_property
     def _contenders(self) -> Models:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.analyses import layouts, notes
+from linmod.analyses.selection.by_prediction import ScoredSearch
 from linmod.analyses.selection.moves import TermChanges
 from linmod.analyses.selection.stepwise import Rule, Stage, StepSearch
 from linmod.analyses.selection.subsets import SubsetSearch
@@ -115,17 +116,25 @@ def _criteria(frame: pd.DataFrame, kind: kinds.Kind, *names: str) -> list[Column
     return [Column(CRITERIA[name].label, frame[name], kind) for name in names]
 
 
-def _r_subsets(result: SubsetSearch, frame: pd.DataFrame, view: View) -> Document:
+def _sizes(result: SubsetSearch, frame: pd.DataFrame, view: View) -> Column:
     places = frame.groupby("size")["rss"].rank(method="first").astype(int)
     labels = [f"{size} ({place})" if result.nbest > 1 else size for size, place in zip(frame["size"], places)]
+    return Column(view("Size"), labels)
+
+
+def _terms(frame: pd.DataFrame, view: View) -> Column:
+    return Column(view("Terms"), [" + ".join(terms) or "<none>" for terms in frame["terms"]])
+
+
+def _r_subsets(result: SubsetSearch, frame: pd.DataFrame, view: View) -> Document:
     columns = [
-        Column(view("Size"), labels),
+        _sizes(result, frame, view),
         *_criteria(frame, kinds.SUM_SQ, "rss"),
         *_criteria(frame, kinds.score(1), "r_squared", "adj_r_squared"),
         *_criteria(frame, kinds.score(3), "cp", "aic", "bic"),
         Column("Sawa", frame["sawa_bic"], kinds.score(3)),
         *_criteria(frame, kinds.score(1), "posterior"),
-        Column(view("Terms"), [" + ".join(terms) or "<none>" for terms in frame["terms"]]),
+        _terms(frame, view),
     ]
     return [
         *heading(view, view("Best subsets by exhaustive search")),
@@ -149,3 +158,40 @@ def _sas_subsets(frame: pd.DataFrame, sort: str, view: View) -> Document:
     ]
     note = view("BIC is Sawa's criterion. Schwarz's is called SBC.")
     return [*titled(view, titles.get(sort, view("R-Square Selection Method")), *columns), note]
+
+
+def scored_subsets(result: ScoredSearch, view: View) -> Document:
+    frame, criterion = result.to_frame(), result.scoring.criterion
+    if result.scoring.repeats_search:  # only the best of each size has a score
+        frame = frame[frame["score"].notna()]
+    header = {"press": view(CRITERIA["press"].label), "validation": view("Validation MSE")}.get(criterion)
+    columns = [_sizes(result, frame, view), *_criteria(frame, kinds.SUM_SQ, "rss")]
+    columns.append(Column(header or view("CV MSE"), frame["score"], kinds.ESTIMATE))
+    if "std_error" in frame:
+        columns.append(Column(view("Std. Error"), frame["std_error"], kinds.ESTIMATE))
+    columns += [Column("", np.where(frame["chosen"], "*", ""), kinds.TEXT), _terms(frame, view)]
+    star = view("* Optimal Value Of Criterion")
+    if criterion == "1se":
+        star = view("* Simplest Model Within One Standard Error")
+    return [
+        *heading(view, view("Best subsets by their error of prediction")),
+        view("Response: {name}", name=result.origin.response_name),
+        grid(view, *columns),
+        "",
+        star,
+        *_what_is_held_fixed(result, view),
+    ]
+
+
+def _what_is_held_fixed(result: ScoredSearch, view: View) -> Document:
+    if result.scoring.criterion == "validation":
+        return [view("These rows chose the subset, so its error needs other rows, such as a test set.")]
+    if not result.scoring.repeats_search:
+        return [view("The subsets were found on all the rows and are held fixed, which flatters them.")]
+    lines: Document = [
+        view("The search is repeated in each of {count} folds: an error is that of a size.", count=result.folds),
+        view("The terms shown are the best of that size on all the rows."),
+    ]
+    if result.origin.search is not None:
+        lines.append(view("The terms on offer come from an earlier search, which is not repeated."))
+    return lines

@@ -64,7 +64,7 @@ def choose(trace: Trace, rule: str, folds: Any, groups: Any, seed: int | None, d
 
 
 def _at_edge(trace: Trace, tuning: float) -> bool:
-    if isinstance(trace.method, Lars) or len(trace.grid) < 2:
+    if isinstance(trace.method, Lars) or trace.chosen_components or len(trace.grid) < 2:
         return False
     if tuning == trace.grid.max():
         more = trace.method.penalised or tuning < len(trace.spectrum.values)

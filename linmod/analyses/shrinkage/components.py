@@ -34,9 +34,11 @@ def _projections(trace: Trace, count: int) -> Projections:
         weights, mixtures, effects = (part[0] for part in factors(whole, count))
         rotations = mixtures @ weights
     else:
-        values, vectors, along = (part[:count] for part in trace.spectrum)
+        places = np.subtract(component_numbers(trace, count), 1)
+        real = places < len(trace.spectrum.values)
+        values, vectors, along = (part[places[real]] for part in trace.spectrum)
         signs, roots = orient(vectors), np.sqrt(values)[:, None]
-        padding = np.eye(count, len(values))  # components past the rank are zero
+        padding = np.eye(count)[:, real]  # components past the rank are zero
         weights, rotations = padding @ (vectors * signs), padding @ (vectors * signs / roots)
         effects = padding @ (along * (signs / roots)[:, 0])
     covariances, varies = whole.correlate(whole.combine(rotations[None]))[0], whole.inverse_scale != 0
@@ -55,7 +57,8 @@ class Components(Projections):
 
     @property
     def labels(self) -> list[str]:
-        return component_labels("PC" if isinstance(self.trace.method, Pcr) else "Comp", len(self.effects))
+        prefix = "PC" if isinstance(self.trace.method, Pcr) else "Comp"
+        return [f"{prefix}{number}" for number in component_numbers(self.trace, len(self.effects))]
 
     @cached_property
     def _shrink(self) -> np.ndarray:
@@ -64,6 +67,13 @@ class Components(Projections):
 
     def loadings(self) -> pd.DataFrame:
         return pd.DataFrame((self.covariances * self._shrink).T + 0.0, self.trace.predictors, self.labels)
+
+    def loading_weights(self) -> pd.DataFrame:
+        return pd.DataFrame(self.weights.T + 0.0, self.trace.predictors, self.labels)
+
+    def y_loadings(self) -> pd.Series:
+        slopes = self.effects * self._shrink[:, 0] / _unit(self.trace.nobs, self.trace.scale)
+        return pd.Series(slopes + 0.0, self.labels, name="y_loading")
 
     def scores(self) -> pd.DataFrame:
         directions = divide_where(self.rotations, self._shrink, self._shrink > 0)
@@ -84,14 +94,22 @@ class Components(Projections):
         return pd.DataFrame(np.sqrt(squares), pd.RangeIndex(1, len(squares) + 1, name="ncomp"), self.trace.predictors)
 
 
+def component_numbers(trace: Trace, count: int) -> list[int]:
+    """Of those in the fit that has `count`."""
+    return (trace.chosen_components or list(range(1, count + 1)))[:count]
+
+
+def _unit(nobs: int, scale: bool) -> float:
+    return ((nobs - 1) / nobs) ** 0.5 if scale else 1.0
+
+
 def component_labels(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{i + 1}" for i in range(count)]
 
 
 def row_scores(sample: Sample, standardiser: Standardiser, directions: np.ndarray) -> np.ndarray:
     """Each row's coordinates, from columns that, if scaled, have standard deviations that divide by n − 1 as in R."""
-    n = standardiser.nobs
-    unit = np.sqrt((n - 1) / n) if standardiser.scale else 1.0
+    unit = _unit(standardiser.nobs, standardiser.scale)
     sample.frame.source.check_unchanged()
     scores = standardiser.centre.combine(sample.design, directions * standardiser.whole.inverse_scale * unit)
     scores[:, ~sample.frame.kept] = np.nan

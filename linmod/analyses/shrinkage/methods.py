@@ -77,31 +77,31 @@ class Lasso(Method):
     alpha = 1.0
 
     @property
-    def _factors(self) -> np.ndarray:
+    def factors(self) -> np.ndarray:
         return np.ones(1) if self.penalty_factor is None else self.penalty_factor.values
 
     def default_grid(self, whole: TrainingSets, nobs: int) -> np.ndarray:
         """glmnet's: down from the penalty at which the first penalised column enters."""
-        problem = Penalised.of(whole, self._factors)
+        problem = Penalised.of(whole, self.factors)
         gradients = np.abs(problem.sets.correlate(problem.sets.y[:, None])) / problem.l1
         top = (gradients.max() or 1.0) / max(self.alpha, LEAST_ALPHA)
         return top * np.geomspace(1, 0.01 if nobs < gradients.size else 1e-4, GRID_LENGTH)
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
-        problem = Penalised.of(sets, self._factors)
+        problem = Penalised.of(sets, self.factors)
         if self.alpha == 1:
             return problem.restored(lasso_at(problem.sets, grid, problem.l1))
         return problem.restored(elastic_net_at(problem, grid, self.alpha))
 
     def df(self, whole: TrainingSets, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
-        problem = Penalised.of(whole, self._factors)
-        return problem.free_rank[0] + self._penalised_df(problem, grid, (coefs != 0) & (self._factors > 0))
+        problem = Penalised.of(whole, self.factors)
+        return problem.free_rank[0] + self._penalised_df(problem, grid, (coefs != 0) & (self.factors > 0))
 
     def _penalised_df(self, problem: Penalised, grid: np.ndarray, active: np.ndarray) -> np.ndarray:
         return np.count_nonzero(active, axis=1)
 
     def can_shrink(self, coefs: np.ndarray) -> bool:
-        return super().can_shrink(coefs * (self._factors > 0))
+        return super().can_shrink(coefs * (self.factors > 0))
 
     def for_fold(self, blueprint: Blueprint) -> Self:
         return replace(self, penalty_factor=self.penalty_factor and self.penalty_factor.for_fold(blueprint))
@@ -164,11 +164,24 @@ def _refit(z: np.ndarray, y: np.ndarray, steps: np.ndarray) -> np.ndarray:
     return coefs
 
 
+@dataclass
 class Pcr(Method):
+    components: list[int] | None = None  # numbered from 1, in the order in which they enter; by default, all in turn
     name, parameter = "pcr", "ncomp"
 
+    def kept(self, grid: np.ndarray, rank: int) -> np.ndarray:
+        """For each fit, a flag for each component."""
+        if self.components is None:
+            return np.arange(rank) < grid[:, None]
+        places = np.full(max(rank, *self.components), np.inf)
+        places[np.subtract(self.components, 1)] = np.arange(len(self.components))
+        return places[:rank] < grid[:, None]
+
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
-        return (spectrum(one).pcr(grid) for one in sets)
+        return (found.pcr(self.kept(grid, len(found.values))) for found in map(spectrum, sets))
+
+    def df(self, whole: TrainingSets, grid: np.ndarray, coefs: np.ndarray) -> np.ndarray:
+        return self.kept(grid, len(spectrum(whole).values)).sum(axis=1)
 
 
 class Pls(Method):

@@ -1,7 +1,6 @@
 """The prediction error of each fit of a path: on folds, on each row left out, and on other data."""
 
 import operator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,19 +12,15 @@ from linmod.analyses.shrinkage.methods import Lars
 from linmod.analyses.shrinkage.refits import refit, refit_piles
 from linmod.analyses.shrinkage.standardiser import piles_of
 from linmod.analyses.shrinkage.trace import Trace
-from linmod.errors import DataError
 from linmod.fit import SEED, Folds, OnRows, Sample, Score
 from linmod.fit.chunk_folds import Predictor, held_out_errors, relearned, survey
 from linmod.fit.chunks import Chunks
 from linmod.fit.dealing import Dealer, is_leave_one_out, with_dealer
 from linmod.fit.folds import LoneLevels, report_unpredicted
-from linmod.fit.lazy_tables import by_size, gathered
+from linmod.fit.lazy_tables import gathered
+from linmod.fit.other_rows import check_some_row, over_other_rows
 from linmod.fit.relearning import Predict, learn_again, learns_from_rows, refitted
-from linmod.formula.blueprint import Blueprint
-from linmod.formula.spec import Spec
-from linmod.frames.partitions import as_partitions
-from linmod.frames.queries import as_query
-from linmod.frames.source import Source
+from linmod.formula.blueprint import Blueprint, NewRows
 
 
 def cross_validation(trace: Trace, folds: Any, seed: int = SEED, groups: Any = None) -> tuple[Score, int]:
@@ -94,22 +89,14 @@ def press_along(trace: Trace) -> np.ndarray:
 
 def validation(trace: Trace, data: Any) -> np.ndarray:
     """The mean squared error on the complete rows of other data, weighted if the weights were an expression."""
-    spec = trace.blueprint.spec
-    weights = None if spec.weights and spec.weights.value == "(weights)" else spec.weights
-    spec = replace(spec, weights=weights, subset=None)
-    if query := as_query(data):
-        return by_size(query, [spec], {}, partial(validation, trace))
-    on_rows = partial(_validation_sums, trace.blueprint, spec, partial(trace.centre.predict, trace.slopes(slice(None))))
-    partitions = as_partitions(data)
-    sums = partitions.reduce(on_rows, operator.add, spec.names) if partitions else on_rows(Source(data))
-    if not sums[-1]:
-        raise DataError("The validation data has no complete row of positive weight.")
+    predict = partial(trace.centre.predict, trace.slopes(slice(None)))
+    sums = over_other_rows(trace.blueprint, data, partial(_validation_sums, predict), operator.add)
+    check_some_row(sums[-1])
     return sums[:-1] / sums[-1]
 
 
-def _validation_sums(blueprint: Blueprint, spec: Spec, predict: Predictor, source: Source) -> np.ndarray:
+def _validation_sums(predict: Predictor, rows: NewRows, sample: Sample) -> np.ndarray:
     """The weighted squared errors of each fit, and last the weights."""
-    design, problem = blueprint.new_rows(source).design, Sample.replayed(blueprint, source, spec).problem
-    used = problem.used
+    problem, used = sample.problem, sample.problem.used
     weights = np.ones(problem.nobs) if problem.weights is None else problem.weights[used]
-    return np.append(np.square(predict(design)[:, used] - problem.y[used]) @ weights, weights.sum())
+    return np.append(np.square(predict(rows.design)[:, used] - problem.y[used]) @ weights, weights.sum())

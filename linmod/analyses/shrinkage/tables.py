@@ -7,6 +7,7 @@ import pandas as pd
 
 from linmod.analyses import layouts
 from linmod.analyses.shrinkage.choice import Scores
+from linmod.analyses.shrinkage.components import component_numbers
 from linmod.analyses.shrinkage.summaries import FitFigures, PathFigures, ProcReg
 from linmod.analyses.shrinkage.trace import Trace
 from linmod.digits import format_number, format_numbers
@@ -47,9 +48,14 @@ def _opening(trace: Trace, view: View) -> Document:
 
 def _tuning(trace: Trace, view: View) -> Column:
     header = {"k": "k", "penalty": view("Penalty"), "step": view("Step"), "ncomp": view("Components")}
-    return Column(
-        header[trace.method.parameter], [format_number(value, 6) for value in trace.grid.tolist()], kinds.TEXT
-    )
+    values = [format_number(value, 6) for value in trace.grid.tolist()]
+    if trace.chosen_components:
+        values = [_components(trace, count) for count in trace.grid.tolist()]
+    return Column(header[trace.method.parameter], values, kinds.TEXT)
+
+
+def _components(trace: Trace, count: int) -> str:
+    return " + ".join(map(str, component_numbers(trace, count)))
 
 
 def _by_value(trace: Trace, columns: Sequence[Column], view: View) -> Grid:
@@ -73,7 +79,8 @@ def _variation(result: PathFigures, view: View) -> Document:
     title = view("Percent Variation Accounted for by Principal Components")
     if result.trace.method.name == "pls":
         title = view("Percent Variation Accounted for by Partial Least Squares Factors")
-    return titled(view, title, Column(Phrase("", "Number of\nExtracted\nFactors"), frame.index, kinds.TEXT), *columns)
+    header = view("Component") if result.trace.chosen_components else Phrase("", "Number of\nExtracted\nFactors")
+    return titled(view, title, Column(header, component_numbers(result.trace, len(frame)), kinds.TEXT), *columns)
 
 
 def path(trace: Trace, view: View) -> Document:
@@ -145,6 +152,8 @@ def _chosen(result: Scores, view: View) -> str:
 def _value(trace: Trace, value: float, view: View) -> str:
     if trace.method.name == "lars":
         return view("step {step}", step=value)
+    if trace.chosen_components:
+        return view("components {numbers}", numbers=_components(trace, int(value)))
     return f"{trace.method.parameter} = {format_number(value, 6)}"
 
 

@@ -147,6 +147,10 @@ class Trace(OnRows):
         return Candidates(self.rss, self.nobs, np.nan, self.total_ss).score("r_squared")  # which needs no df
 
     @property
+    def chosen_components(self) -> list[int] | None:
+        return self.method.components if isinstance(self.method, Pcr) else None
+
+    @property
     def spectrum(self) -> Spectrum:
         return spectrum(self.standardiser.whole)
 
@@ -167,28 +171,40 @@ class Trace(OnRows):
     def has_std_errors(self) -> bool:
         return isinstance(self.method, Ridge | Pcr)
 
+    def require_linear(self, wanted: str) -> None:
+        if not self.has_std_errors:
+            raise LinmodError(f"Only ridge and pcr have {wanted}: {self.method.name} is not linear in y.")
+
+    @property
+    def sigma(self) -> np.ndarray:
+        """Behind the standard errors. Ridge takes that of least squares, if it leaves any residual."""
+        own_error = isinstance(self.method, Pcr) or math.isnan(self.variance)
+        return self.rmse if own_error else np.full(len(self.grid), math.sqrt(self.variance))
+
     @cached_property
     def std_errors(self) -> np.ndarray:
         """Of estimators that are linear in y, for a tuning value fixed in advance. They say nothing of the bias."""
-        if not self.has_std_errors:
-            raise LinmodError(f"Only ridge and pcr have standard errors: {self.method.name} is not linear in y.")
-        own_error = isinstance(self.method, Pcr) or math.isnan(self.variance)
-        return self.errors_given(self.rmse if own_error else np.full(len(self.grid), math.sqrt(self.variance)))
+        self.require_linear("standard errors")
+        return self.errors_given(self.sigma)
 
     @property
-    def _gains(self) -> np.ndarray:
-        """The variance of the coefficients along each eigenvector, for a unit σ²/n."""
+    def shares(self) -> np.ndarray:
+        """For ridge and pcr, how much of least squares each fit keeps along each eigenvector."""
         values = self.spectrum.values
         if isinstance(self.method, Pcr):
-            return (np.arange(len(values)) < self.grid[:, None]) / values
-        return values / np.add.outer(self.grid, values) ** 2
+            return self.method.kept(self.grid, len(values))
+        return values / np.add.outer(self.grid, values)
+
+    @property
+    def gains(self) -> np.ndarray:
+        """The variance of the coefficients along each eigenvector, for a unit σ²/n."""
+        return self.shares**2 / self.spectrum.values
 
     @figure
     def inflation(self) -> np.ndarray:
         """Each slope's variance, over what least squares would give it if the columns were uncorrelated."""
-        if not self.has_std_errors:
-            raise LinmodError(f"Only ridge and pcr have variance inflation: {self.method.name} is not linear in y.")
-        return self._gains @ (self.spectrum.vectors * self.standardiser.whole.spread) ** 2
+        self.require_linear("variance inflation")
+        return self.gains @ (self.spectrum.vectors * self.standardiser.whole.spread) ** 2
 
     def errors_given(self, sigma: np.ndarray) -> np.ndarray:
         return sigma[:, None] * self.unit_errors
@@ -196,7 +212,7 @@ class Trace(OnRows):
     @figure
     def unit_errors(self) -> np.ndarray:
         """The standard errors if σ were 1."""
-        gains, vectors = self._gains, self.spectrum.vectors * self.standardiser.whole.inverse_scale
+        gains, vectors = self.gains, self.spectrum.vectors * self.standardiser.whole.inverse_scale
         spread = gains @ vectors**2
         if self.intercept:
             spread = np.column_stack([1 + gains @ (vectors @ self.centre.means[:-1]) ** 2, spread])

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.analyses.summary.centered import Centered, centered
 from linmod.analyses.summary.sas_numbers import Glm
+from linmod.errors import check_choice
 from linmod.fit import Fit, Sample, divide, warn_if_perfect
 from linmod.fit.digest import Digest
 from linmod.fit.f_tests import of_model, of_slopes
@@ -30,6 +32,7 @@ class Coefficients(Frozen):
     f_p: float
     of_model: tuple[float, float]  # F and p again, but for any absorbed factors too
     read: Residuals | None  # unless the rows are many
+    centered: Centered | None = None  # on request
     # These two only in SAS's style.
     glm: Glm | None = None  # with factors or aliased columns
     inflation: np.ndarray | None = None  # without factors
@@ -49,11 +52,13 @@ class Coefficients(Frozen):
         return float(divide(100 * self.fit.sigma, self.mean))
 
 
-def summarise(fit: Fit) -> Coefficients:
+def summarise(fit: Fit, center: bool = False) -> Coefficients:
+    check_choice("center", center, (False, True))
     warn_if_perfect(fit)
     (t, p), (f, f_p) = fit.t_tests, of_slopes(fit)
     residuals = _residuals(fit) if fit.nobs <= READ_AT_ONCE else None
-    return Coefficients(fit, t, p, f, f_p, of_model(fit) if fit.absorbed else (f, f_p), residuals)
+    overall = of_model(fit) if fit.absorbed else (f, f_p)
+    return Coefficients(fit, t, p, f, f_p, overall, residuals, centered(fit) if center else None)
 
 
 def _residuals(fit: Fit) -> Residuals:

@@ -45,7 +45,21 @@ def summary(result: Coefficients, view: View) -> Document:
         elif fit.df_slopes:
             document.append(view("Within R-squared:  {r2}", r2=_general(fit.within_r_squared, digits)))
             document.append(view("Within F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", **test))
-    return [*document, *closing_notes(result.fit, view), ""]
+    return [*document, *about_the_mean(result, view), *closing_notes(result.fit, view), ""]
+
+
+def about_the_mean(result: Coefficients, view: View) -> Document:
+    fit, found, digits = result.fit, result.centered, view.digits or 4
+    if found is None or fit.terms.has_constant:
+        return []
+    r2, adjusted, f = (_general(value, digits) for value in (found.r_squared, found.adj_r_squared, found.f))
+    lines: Document = ["", view("The columns make a constant. Against the mean, rather than against zero:")]
+    lines.append(view("Centred R-squared: {r2},  adjusted: {adjusted}", r2=r2.strip(), adjusted=adjusted.strip()))
+    if found.df:
+        p = r.p_values(r.cells([found.p]), digits)[0]
+        test = {"f": f.strip(), "top": found.df, "bottom": format_number(fit.covariance.df), "p": p}
+        lines.append(view("Centred F-statistic: {f} on {top} and {bottom} DF,  p-value: {p}", **test))
+    return lines
 
 
 def closing_notes(fit: Fit, view: View) -> Document:

@@ -9,7 +9,7 @@ from linmod.analyses import layouts, notes
 from linmod.analyses.anova.tables import sas_terms
 from linmod.analyses.summary import estimators
 from linmod.analyses.summary.numbers import Coefficients
-from linmod.analyses.summary.r_tables import closing_notes
+from linmod.analyses.summary.r_tables import about_the_mean, closing_notes
 from linmod.analyses.summary.sas_numbers import Glm
 from linmod.fit import Fit
 from linmod.output import Column, Document, View, grid, heading, kinds, sas, titled
@@ -25,7 +25,7 @@ def summary(result: Coefficients, view: View) -> Document:
         body.append(view("      A 'B' marks an estimate that would change under another constraint."))
     if not fit.terms.has_constant and not fit.estimator:
         body += ["", view("NOTE: The model has no intercept, so R-Square is measured about zero, not the mean.")]
-    return body + closing_notes(fit, view) + notes.on_sas_tests(fit, view)
+    return body + about_the_mean(result, view) + closing_notes(fit, view) + notes.on_sas_tests(fit, view)
 
 
 def _glm(result: Coefficients, solution: Glm, view: View) -> Document:

@@ -17,7 +17,7 @@ from linmod.fit.chunk_folds import Errors
 from linmod.fit.chunks import Chunks
 from linmod.fit.folds import LoneLevels, report_unpredicted
 from linmod.fit.lazy_tables import gathered
-from linmod.fit.prediction import predicted
+from linmod.fit.prediction import predictions_of
 from linmod.fit.relearning import Predict, Train, fit_again, learns_from_rows, refitted
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.lazy import require_order
@@ -172,11 +172,7 @@ def validate_procedure(train: Train, source: Source, folds: Folds, lone: LoneLev
 def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:
     def train(rows: np.ndarray) -> tuple[Blueprint, Predict]:
         trained = fit_again(fit, source.take(rows), repeat_search)
-        return trained.blueprint, lambda held: _predict(trained, source.take(held))
+        own = trained.blueprint
+        return own, lambda held: predictions_of(trained, own.new_rows(source.take(held)), held_out=True)
 
     return train
-
-
-def _predict(fit: Fit, source: Source) -> np.ndarray:
-    found = predicted(fit, fit.blueprint.new_rows(source), held_out=True)
-    return np.where(found.estimable & found.complete, found.value, np.nan)

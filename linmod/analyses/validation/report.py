@@ -1,4 +1,4 @@
-"""The report of a cross-validation, and the call that validates any procedure."""
+"""The reports of validation, and the call that validates any procedure."""
 
 from collections.abc import Callable
 from typing import Any, Unpack
@@ -7,6 +7,7 @@ import numpy as np
 
 from linmod.analyses.validation import tables
 from linmod.analyses.validation.numbers import HeldOut, validate_procedure
+from linmod.analyses.validation.other_rows import Validated
 from linmod.errors import LinmodError, public
 from linmod.fit import SEED, Folds
 from linmod.fit.relearning import Predict
@@ -25,6 +26,12 @@ class CrossValidation(HeldOut, Report, Plottable):
         if self.totals:
             return plots_of(self, folds=plots.folds, predictions=plots.predictions)
         return plots_of(self, predictions=plots.predictions, folds=plots.folds)
+
+
+class Validation(Validated, Report):
+    """The errors of a model on other rows. `r_squared` is negative if their own mean would predict them better."""
+
+    _layout = tables.validation
 
 
 @public

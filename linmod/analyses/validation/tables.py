@@ -1,8 +1,9 @@
-"""The layout of a cross-validation."""
+"""The layouts of a cross-validation, and of a validation on other rows."""
 
 from collections import Counter
 
 from linmod.analyses.validation.numbers import HeldOut
+from linmod.analyses.validation.other_rows import Validated
 from linmod.digits import format_number, format_numbers
 from linmod.output import Column, Document, View, grid, heading, kinds, r
 
@@ -32,4 +33,22 @@ def cross_validation(result: HeldOut, view: View) -> Document:
     if len(chosen := Counter(result.formulas or ())) > 1:
         formulas, counts = zip(*chosen.most_common(MOST_SHOWN))
         document += ["", grid(view, Column(view("Folds"), counts), Column(view("Model chosen"), formulas))]
+    return document
+
+
+def validation(result: Validated, view: View) -> Document:
+    mse, root, mae, r2 = (
+        format_number(value, view.digits or 5) for value in (result.mse, result.rmse, result.mae, result.r_squared)
+    )
+    document = [
+        *heading(view, view("Error on held-out rows")),
+        view("Response: {name}", name=result.response),
+        view("Rows scored: {count}", count=result.nobs),
+        view("Mean squared error: {mse}", mse=mse),
+        view("Root mean squared error: {root}", root=root),
+        view("Mean absolute error: {mae}", mae=mae),
+        view("R-squared on these rows: {r2}", r2=r2),
+    ]
+    if result.left_out:
+        document.append(view("Rows left out, as they could not be scored: {count}", count=result.left_out))
     return document

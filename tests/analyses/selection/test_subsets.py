@@ -212,7 +212,7 @@ def test_nothing_to_choose(d, formula, style):
         (lambda fit: fit.best_subsets(nbest=0), "nbest"),
         (lambda fit: fit.best_subsets(max_size=1, keep=["x", "z"]), "at least 2"),
         (lambda fit: fit.best_subsets(sort="r2"), "'r_squared'"),
-        (lambda fit: fit.best_subsets().best("press"), "'sawa_bic'"),
+        (lambda fit: fit.best_subsets().best("gcv"), "'sawa_bic'"),
         (lambda fit: fit.best_subsets().best(size=9), "from 0 to 3"),
         (lambda _: linmod.lm("y ~ .", noise(50, 30)).best_subsets(nbest=10**6), "200,000 models"),
     ],

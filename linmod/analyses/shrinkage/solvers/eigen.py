@@ -25,9 +25,9 @@ class Spectrum(NamedTuple):
         penalised = np.add.outer(k, self.values)
         return self.effects / penalised @ self.vectors
 
-    def pcr(self, counts: np.ndarray) -> np.ndarray:
-        """Least squares on the first components, for each count of them."""
-        return (np.arange(len(self.values)) < counts[:, None]) * (self.effects / self.values) @ self.vectors
+    def pcr(self, kept: np.ndarray) -> np.ndarray:
+        """Least squares on some components, for each row of flags."""
+        return kept * (self.effects / self.values) @ self.vectors
 
 
 def eigenvectors(one: TrainingSets) -> Spectrum:

@@ -47,6 +47,16 @@ def lasso_knots(sets: TrainingSets) -> Iterator[np.ndarray]:
         yield coefs
 
 
+def lasso_norms(one: TrainingSets, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The penalties at the knots of a single set, and the weighted sum of |b| at each, which rises from 0."""
+    gradients = np.abs(one.correlate(one.y[:, None])[0, 0]) / weights[0]
+    penalties, norms = [gradients.max(keepdims=True)], [np.zeros(1)]
+    for stretch in _follow(one, weights)[0]:
+        penalties.append(stretch.penalties)
+        norms.append(np.abs(stretch.coefs) @ weights[0, stretch.columns])
+    return np.concatenate(penalties), np.maximum.accumulate(np.concatenate(norms))
+
+
 def _all_knots(sets: TrainingSets) -> list[list[Stretch]]:
     return _follow(sets, np.broadcast_to(1.0, sets.inverse_scale.shape))
 
