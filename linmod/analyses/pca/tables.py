@@ -27,7 +27,10 @@ def summary(result: PrincipalComponents, view: View) -> Document:
     }
     for title, part in parts.items():
         if len(part):
-            columns = [Column(label, part[label], kinds.fixed(decimals)) for label in part.columns]
+            columns = [
+                Column(view("PC{number}", number=number), part[label], kinds.fixed(decimals))
+                for number, label in enumerate(part.columns, 1)
+            ]
             document += titled(view, title, Column("", part.index), *columns)
     if active > MOST_ROWS or len(frame) > MOST_COMPONENTS:
         document += [view("These are the first correlations only: .correlations has them all."), ""]

@@ -17,7 +17,7 @@ def single_terms(result: TermChanges, view: View) -> Document:
     title = view("Single term additions") if result.adding else view("Single term deletions")
     found = result.columns
     columns = [
-        Column(layouts.SOURCE, ["<none>", *result.terms]),
+        Column(layouts.SOURCE, [view("<none>"), *result.terms]),
         *_changes(found["df"], found["sum_sq"], found["rss"]),
         Column(CRITERIA["aic"].label, found["aic"], kinds.CRITERION),
         *layouts.f_test(r.cells(found["f"]), r.cells(found["p"])),
@@ -57,15 +57,15 @@ def steps(result: StepSearch, history: pd.DataFrame | None, view: View) -> Docum
 
 def _headline(criterion: str, stage: Stage, view: View) -> str:
     if criterion == "f":
-        return f"{view('RSS')}={format_number(stage.rss)}"
+        return f"{view('RSS')}={view.number(format_number(stage.rss))}"
     shown = round(float(stage.score), {"adj_r_squared": 4, "press": 300}.get(criterion, 2))
-    return f"{view(CRITERIA[criterion].label)}={format_number(shown)}"
+    return f"{view(CRITERIA[criterion].label)}={view.number(format_number(shown))}"
 
 
 def _candidates(result: StepSearch, stage: Stage, view: View) -> Document:
     moves, criterion = stage.moves, result.rule.criterion
     signed = (f"{'+' if enters else '-'} {term}" for enters, term in zip(moves.entering, result.labels_at(stage)))
-    labels = np.array(["<none>", *signed], dtype=object)
+    labels = np.array([view("<none>"), *signed], dtype=object)
     scores = np.append(stage.score, stage.scores)
     if stage.f is None:
         keys = scores * CRITERIA[criterion].sign
@@ -123,7 +123,7 @@ def _sizes(result: SubsetSearch, frame: pd.DataFrame, view: View) -> Column:
 
 
 def _terms(frame: pd.DataFrame, view: View) -> Column:
-    return Column(view("Terms"), [" + ".join(terms) or "<none>" for terms in frame["terms"]])
+    return Column(view("Terms"), [" + ".join(terms) or view("<none>") for terms in frame["terms"]])
 
 
 def _r_subsets(result: SubsetSearch, frame: pd.DataFrame, view: View) -> Document:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.analyses import layouts
+from linmod.analyses.notes import tuning
 from linmod.analyses.shrinkage.choice import Scores
 from linmod.analyses.shrinkage.components import component_numbers
 from linmod.analyses.shrinkage.summaries import FitFigures, PathFigures, ProcReg
@@ -95,7 +96,7 @@ def _quality(trace: Trace, rmse: Column, view: View) -> Document:
 
 
 def _too_many(count: int, view: View) -> str:
-    return view("The {count} coefficients of each fit are in .coefs.", count=f"{count:,}")
+    return view("The {count:,} coefficients of each fit are in .coefs.", count=count)
 
 
 def path_summary(result: PathFigures, view: View) -> Document:
@@ -153,8 +154,8 @@ def _value(trace: Trace, value: float, view: View) -> str:
     if trace.method.name == "lars":
         return view("step {step}", step=value)
     if trace.chosen_components:
-        return view("components {numbers}", numbers=_components(trace, int(value)))
-    return f"{trace.method.parameter} = {format_number(value, 6)}"
+        return view("{count:component|components} {numbers}", count=value, numbers=_components(trace, int(value)))
+    return tuning(trace.method.parameter, value, view)
 
 
 def edge_note(result: Scores, view: View) -> str:
@@ -195,7 +196,7 @@ def _shown(trace: Trace, frame: pd.DataFrame, view: View) -> tuple[pd.DataFrame,
     if trace.method.sparse and (zero := (frame["standardized"] == 0).to_numpy() & (frame.index != "(Intercept)")).any():
         frame = frame[~zero]
         if view.style == "r":
-            notes = [view("Coefficients that are zero, and not shown: {count}", count=f"{zero.sum():,}"), ""]
+            notes = [view("Coefficients that are zero, and not shown: {count:,}", count=int(zero.sum())), ""]
     if len(frame) > MOST_ROWS:
         notes += [view("These are the first {count} coefficients: .coef has them all.", count=MOST_ROWS), ""]
     return frame.iloc[:MOST_ROWS], notes
@@ -275,7 +276,7 @@ def _glmselect(result: FitFigures, view: View) -> Document:
         df, sums = (found["df_model"], found["df_residual"]), (found["model_ss"], found["rss"])
         anova = layouts.overall_anova(df, sums, found["f"], view, intercept=trace.intercept)
         document = [
-            view("Effects: {names}", names=" ".join(names)),
+            view("Effects: {names}", names=" ".join(view.names(names))),
             "",
             *titled(view, view("Analysis of Variance"), *anova),
         ]

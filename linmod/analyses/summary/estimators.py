@@ -24,7 +24,8 @@ def lines(result: Coefficients, view: View) -> Document:
     if isinstance(fit.estimator, Ar1):
         document += _autocorrelation(fit, fit.estimator, view)
     elif isinstance(fit.estimator, MEstimator):
-        found = {"psi": fit.estimator.psi.capitalize(), "k": f"{fit.estimator.k:g}", "steps": fit.estimator.steps}
+        psi = view("Bisquare") if fit.estimator.psi == "bisquare" else "Huber"
+        found = {"psi": psi, "k": f"{fit.estimator.k:g}", "steps": fit.estimator.steps}
         document.append(view("Weights: {psi}, k = {k}; converged in {steps} steps", **found))
     if fit.df_model:
         test = {"f": format_number(result.f, digits), "p": r.p_values(r.cells([result.f_p]), digits)[0]}
@@ -43,5 +44,5 @@ def _autocorrelation(fit: Fit, found: Ar1, view: View) -> Document:
         unit = view(UNITS[found.step.unit]) if found.step.unit in UNITS else found.step.unit
         document.append(view("One step is {count} {unit}.", count=found.step.length, unit=unit))
     criteria = {name: f"{value:.{max(digits - 2, 1)}f}" for name, value in information(fit)._asdict().items()}
-    method = found.likelihood.upper()
+    method = view("REML") if found.likelihood == "reml" else view("ML")
     return [*document, view("Log-likelihood ({method}): {loglik},  AIC: {aic},  BIC: {bic}", method=method, **criteria)]

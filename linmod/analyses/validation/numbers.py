@@ -42,6 +42,7 @@ class HeldOut(Frozen):
     paired: bool = False  # some fold was not predicted from all the others
     totals: Errors | None = None  # for chunks, in place of the arrays, which are then empty
     unpredicted: int = 0  # likewise
+    split: Folds | None = None  # kept if paired, for the diagram of the folds
 
     @cached_property
     def _by_fold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -166,7 +167,8 @@ def validate_procedure(train: Train, source: Source, folds: Folds, lone: LoneLev
         response[places], weights[places], codes[places] = fold.held.response, fold.weights, number
         errors[places[fold.predicted]] = fold.errors
         formulas.append(fold.held.blueprint.terms.text)
-    return HeldOut(index, source.ordered, codes, response, errors, weights, formulas, folds.pairs is not None)
+    split = folds if folds.pairs else None
+    return HeldOut(index, source.ordered, codes, response, errors, weights, formulas, bool(split), split=split)
 
 
 def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:
