@@ -15,6 +15,7 @@ REMOTE = re.compile(r'<(?:link|script|img|iframe)\b[^>]*\b(?:href|src)="((?:http
 # Browsers set a mark close to its letter only if it is a real accent.
 ACCENTS = {"^": "ˆ", "~": "˜", "¯": "¯"}
 WIDE_HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
+OPERATORS = {"~": "∼", "±": "±", "·": "⋅", "×": "×"}  # which latex2mathml may take for letters
 PAIRS = {"mfrac", "mroot", "msub", "msup", "mover", "munder"}
 PHONE_COLUMNS = 42
 TERMINAL_COLUMNS = 80
@@ -57,8 +58,8 @@ def polish(math):
                 parent[1].text, parent[1].attrib = WIDE_HAT, {"stretchy": "true"}
         if parent.tag == "mrow":
             for before, node, after in zip([None, *parent], parent, [*parent[1:], None]):
-                if node.text == "~":
-                    node.tag, node.text = "mo", "∼"
+                if node.text in OPERATORS:
+                    node.tag, node.text = "mo", OPERATORS[node.text]
                 if node.tag in {"mi", "mo"} and (space := spacing(before, node, after)):
                     node.tag = "mo"
                     node.attrib |= {"lspace": f"{space[0] / 18:.2}em", "rspace": f"{space[1] / 18:.2}em"}
