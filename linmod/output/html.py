@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from html import escape
 
-lazy from latex2mathml.converter import convert
-
 from linmod.output.document import Document, Grid, Heading
+from linmod.output.equations import Expression, Fraction, Matrix, Root
 from linmod.output.markup import Formulas, Section, sections
-from linmod.output.tex import as_tex
 
 STYLE = (
     "<style>"
@@ -33,11 +31,33 @@ def _section(section: Section) -> str:
     if isinstance(section, Grid):
         return _table(section)
     if isinstance(section, Formulas):
-        return convert(as_tex(section), display="block")
+        return "\n".join(_equation(name, sides) for name, sides in section.lines)
     if isinstance(section, Heading):
         return f"<p><strong>{escape(section.text)}</strong></p>"
     lines = [f"<code>{escape(line)}</code>" if section.code else escape(line) for line in section.lines]
     return f"<p>{'<br>'.join(lines)}</p>"
+
+
+def _equation(name: Expression, sides: list[Expression]) -> str:
+    """As MathML, which a browser typesets without a script."""
+    content = _math([name, *(["=", side] for side in sides)])
+    return f'<p style="margin-left:2em"><math displaystyle="true">{content}</math></p>'
+
+
+def _math(expression: Expression) -> str:
+    match expression:
+        case "=" | "−":
+            return f"<mo>{expression}</mo>"
+        case str():
+            return f'<mn style="font-family:serif;padding:0 .1em">{escape(expression)}</mn>'
+        case Fraction(top, bottom):
+            return f"<mfrac>{_math(top)}{_math(bottom)}</mfrac>"
+        case Root(inside):
+            return f"<msqrt>{_math(inside)}</msqrt>"
+        case Matrix(rows):
+            cells = ("".join(f"<mtd>{_math(cell)}</mtd>" for cell in row) for row in rows)
+            return f"<mrow><mo>(</mo><mtable>{''.join(f'<mtr>{row}</mtr>' for row in cells)}</mtable><mo>)</mo></mrow>"
+    return f"<mrow>{''.join(map(_math, expression))}</mrow>"
 
 
 def _table(table: Grid) -> str:

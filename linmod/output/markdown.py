@@ -9,13 +9,24 @@ from linmod.output.tex import as_tex
 
 # With those of Pandoc, which makes citations, superscripts, curly quotes and dashes.
 SPECIAL = re.compile(r"""[\\`*_\[\]|~$@^{"]|\B'|'\B|-(?=-)|\.(?=\.\.)""")
+CODE = "    "
 SIDES = {"l": "<", "c": "^", "r": ">"}
 EMOJI = re.compile(r":(?=[a-z0-9_+-]+:)")
 OPENS_A_BLOCK = re.compile(r"^(\w+(?=[.)] )|Table(?=:)|(?=[-+#=:(%]))")
 
 
 def as_markdown(document: Document) -> str:
-    return "\n\n".join(map(_section, sections(document))) + "\n"
+    parts = list(sections(document))
+    typeset = any(isinstance(part, Formulas) for part in parts)
+    return "\n\n".join(map(_beside_formulas if typeset else _section, parts)) + "\n"
+
+
+def _beside_formulas(section: Section) -> str:
+    """Jupyter looks for TeX after it has read the escapes, but never across a tag."""
+    text = _section(section)
+    if isinstance(section, Formulas) or text.startswith(CODE):
+        return text
+    return re.sub(r"\\[$\\]", r"<span>\g<0></span>", text)
 
 
 def escape(text: str) -> str:
@@ -32,7 +43,7 @@ def _section(section: Section) -> str:
     if isinstance(section, Heading):
         return f"**{escape(section.text)}**"
     if section.code and not any("{{" in line for line in section.lines):  # Quarto runs its shortcodes even in code
-        return "\n".join("    " + line for line in section.lines)
+        return "\n".join(CODE + line for line in section.lines)
     return "  \n".join(OPENS_A_BLOCK.sub(r"\1\\", escape(line)) for line in section.lines)
 
 

@@ -11,8 +11,10 @@ COMMANDS |= {"∞": r"\infty", "‖": r"\|", "′": "'", "∈": r"\in", "∑": r
 GREEK = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
 psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
 COMMANDS |= {letter: "\\" + name for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", GREEK.split())}
-SIGNS = COMMANDS | {"×": r"\times", "⋯": r"\cdots", "⋮": r"\vdots", "⋱": r"\ddots"}
+COMMANDS |= {"⋯": r"\cdots", "⋮": r"\vdots", "⋱": r"\ddots"}
+SIGNS = COMMANDS | {"×": r"\times"}
 ACCENTS = {"\N{COMBINING CIRCUMFLEX ACCENT}": r"\hat", "\N{COMBINING MACRON}": r"\bar"}
+GAP = r" \\ & & \\[-1.5ex]" + "\n"  # a short empty row, since a tall matrix would swallow a plain skip
 TOKEN = re.compile(
     rf"""(?P<number>[0-9]+(?:[.,][0-9]+)?)(?:e(?P<power>[-+][0-9]+))?
     |(?P<accented>.[{"".join(ACCENTS)}])
@@ -30,7 +32,7 @@ def as_tex(formulas: Formulas) -> str:
         rf"\displaystyle {_tex(name)} & = & \displaystyle {' = '.join(map(_tex, sides))}"
         for name, sides in formulas.lines
     ]
-    return "\\begin{array}{rcl}\n" + " \\\\[2ex]\n".join(lines) + "\n\\end{array}"
+    return "\n".join([r"\begin{array}{rcl}", GAP.join(lines), r"\end{array}"])
 
 
 def _tex(expression: Expression) -> str:

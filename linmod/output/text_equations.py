@@ -5,7 +5,7 @@ import re
 from linmod.output.document import text_width
 from linmod.output.equations import Equation, Expression, Fraction, Matrix, Root
 
-WIDTH, INDENT = 88, "    "
+WIDTH, INDENT = 80, "    "
 COMPOUND = re.compile(r" [-+−×/] |^[-−]")  # what needs brackets on either side of a slash
 
 

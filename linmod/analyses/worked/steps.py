@@ -96,9 +96,8 @@ class _Work:
         symbols = _with_gap(list(map(beta, self.positions)), self.p, "⋮")
         names = _with_gap([self.result.names[k] for k in self.columns], self.p, "⋮")
         legend = grid(view, Column(view("Coefficient"), symbols), Column(view("Column of X"), names))
-        model = view(
-            "The model is y = Xβ + ε. X has n = {n} {n:row|rows} and p = {p} {p:column|columns}.", n=self.n, p=self.p
-        )
+        sizes = {"n": self.n, "p": self.p}
+        model = view("The model is y = Xβ + ε. X has n = {n} {n:row|rows} and p = {p} {p:column|columns}.", **sizes)
         document: Document = [model, "", legend, "", *_remarks(self.result, view), ""]
         if rows is None:
             return [*document, view("The rows are not shown: the model was fitted in chunks, or loaded.")]
@@ -108,8 +107,12 @@ class _Work:
         return document
 
     def normal_equations(self) -> Document:
-        principle = self.view("The sum of squares is least where {equation}.", equation=f"{self.xtx} β̂ = {self.xty}")
-        return [principle, _equal(self.xtx, self.square(self.result.products)), _equal(self.xty, self.right_side)]
+        return [
+            self.view("The sum of squares is least where these hold:"),
+            _equal(f"{self.xtx} β̂", self.xty),
+            _equal(self.xtx, self.square(self.result.products)),
+            _equal(self.xty, self.right_side),
+        ]
 
     def estimates(self) -> Document:
         inverse, name = self.square(self.result.inverse), f"({self.xtx})⁻¹"
@@ -170,11 +173,11 @@ class _Work:
         rss, tss, r2 = self.number(fit.rss), self.number(self.total), self.number(fit.r_squared)
         if fit.terms.intercept:
             mean = self.number(fit.y_mean)
-            about = view("The total sum of squares, TSS, is taken about the mean, ȳ = {mean}.", mean=mean)
+            about: Document = [view("The total sum of squares, TSS, is taken about the mean."), _equal("ȳ", mean)]
             less = f" + {mean[1:]}" if mean.startswith("-") else f" − {mean}"
             formula, df = f"∑ {self.w_i}(yᵢ − ȳ)²", " − 1"
         else:
-            about = view("Without an intercept, the total sum of squares, TSS, is taken about zero.")
+            about = [view("Without an intercept, the total sum of squares, TSS, is taken about zero.")]
             less, formula, df = "", f"∑ {self.w_i}yᵢ²", ""
         terms = self.sum_of_squares(lambda rows, i: self.number(rows.y[i]) + less)
         adjusted: list[Expression] = [
@@ -182,7 +185,7 @@ class _Work:
             [f"1 − (1 − {r2}) ×", Fraction(f"{self.n}{df}", f"{self.n} − {self.p}")],
         ]
         return [
-            about,
+            *about,
             _equal(self.tss, formula, *terms, tss),
             _equal("R²", ["1 −", Fraction(self.rss, self.tss)], ["1 −", Fraction(rss, tss)], r2),
             view("The adjusted R² allows for the number of coefficients."),
