@@ -314,6 +314,7 @@ CASES = {
     ),
     "alias": case(lambda f: len(f.alias().to_frame()), lambda t: 0),
     "explain": case(lambda f: f.explain().to_frame()["estimate"], lambda t: t.coef),
+    "worked": case(lambda f: (w := f.worked()).xtx_inverse @ w.xty["y"], lambda t: t.coef),
     "check": as_plain(lambda f: f.check().to_frame()),
     "influence": as_plain(lambda f: f.influence()),
     "dfbetas": as_plain(lambda f: f.dfbetas()),
@@ -375,7 +376,7 @@ ROBUST = refusing("no robust meaning", "anova, predict new") | refusing("needs s
 ROBUST |= refusing("a covariance of its own", "gls, rlm") | refusing("exchangeable", "permutation_test")
 ROBUST |= NOT_GLS | NOT_RLM
 DEPENDENT = refusing("units that are independent", "bootstrap")
-SQUARES = "rss, r_squared, adj_r_squared, within_r_squared, press, means, check, influence, dfbetas, outliers"
+SQUARES = "worked, rss, r_squared, adj_r_squared, within_r_squared, press, means, check, influence, dfbetas, outliers"
 SQUARES += ", lack_of_fit, effect_sizes"
 SQUARES += ", drop1, add1, step, best_subsets, boxcox, robust, permutation_test, plot leverage, demo"
 BY_ROW = "fitted, residuals, partial_residuals, means, check, influence, dfbetas, outliers, curvature, cross_validate"
@@ -558,7 +559,7 @@ ABSORBING |= {
     "compare": alike(lambda f: compare(f, f.update(". ~ . - a")).to_frame().loc[:, "nobs":"posterior"]),
 }
 LEVELS = "effect, predict terms, partial_residuals, lsmeans, lsmeans pairs, estimate, contrast, means, standardized"
-LEVELS += ", check, boxcox, gls, rlm, bootstrap, permutation_test, demo"
+LEVELS += ", check, boxcox, gls, rlm, bootstrap, permutation_test, demo, worked"
 NOT_ABSORBING = refusing(r"Write them as terms: y ~ x \+ z \+ a \+ factor\(g\)", LEVELS) | NOT_GLS | NOT_RLM
 
 

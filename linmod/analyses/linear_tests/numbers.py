@@ -1,7 +1,7 @@
 """Tests of Lβ = c, and the region of the values of c that they accept."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from linmod.fit.f_tests import of_estimates
 from linmod.fit.linear import Estimates
 from linmod.fit.multiplicity import Adjustment, simultaneous
 from linmod.frozen import Frozen
+from linmod.output import View
 from linmod.solve.triangle import upper
 
 CONSISTENT = 1e-8  # how closely a right side must follow from those before it, allowing for elimination
@@ -69,7 +70,7 @@ def test(
     return LinearTest(fit, equations, rows, *overall, alternative, level, adjust or "none")
 
 
-def verdicts(test: LinearTest, alpha: float | None) -> Tests:
+def verdicts(test: LinearTest, alpha: float | None, left_sides: Callable[[View], list[str]]) -> Tests:
     alpha = round(1 - test.level, 15) if alpha is None else alpha
     check_probability("alpha", alpha)
     fit, labels, values = test.fit, list(test.equations.labels), test.equations.values.tolist()
@@ -79,9 +80,9 @@ def verdicts(test: LinearTest, alpha: float | None) -> Tests:
     by_rank = test.adjust in ("holm", "fdr") and len(labels) > 1
     rows = t_tests(fit, test.rows, values, np.nan if by_rank else float(critical), test.alternative)
     if len(labels) > 1:
-        rows.append(f_test(fit, labels, values, test.statistic, count, test.p, alpha))
+        rows.append(f_test(fit, range(len(labels)), values, test.statistic, count, test.p, alpha))
         labels = [*labels, JOINT]
-    return Tests(fit, rows, labels, alpha, of_coefficients=False, adjust=test.adjust)
+    return Tests(fit, rows, left_sides, labels, alpha, of_coefficients=False, adjust=test.adjust)
 
 
 def checked_estimates(fit: Fit, equations: Equations) -> Estimates:

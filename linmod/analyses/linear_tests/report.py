@@ -1,10 +1,12 @@
 """The reports of `fit.test()`, `fit.confidence_region()` and `fit.delta_method()`."""
 
+from functools import partial
 from typing import Any, Unpack
 
 from linmod.analyses.linear_tests import tables
 from linmod.analyses.linear_tests.delta import Tangents
 from linmod.analyses.linear_tests.numbers import Ellipsoid, LinearTest, verdicts
+from linmod.analyses.verdicts.numbers import Tests
 from linmod.analyses.verdicts.report import Verdicts
 from linmod.errors import public
 from linmod.output import Display, Plots, Plottable, Report, make_view, plots_of
@@ -20,13 +22,16 @@ class Hypothesis(LinearTest, Report, Plottable):
     @public
     def explain(self, *, alpha: float | None = None, **display: Unpack[Display]) -> Verdicts:
         """H0, H1, the law of the statistic, the rejection region and the conclusion at `alpha`, or 1 − level."""
-        return Verdicts.of(make_view(display, self.view), verdicts(self, alpha))
+        return Verdicts.of(make_view(display, self.view), self._verdicts(alpha))
 
     def _plots(self) -> Plots:
         return {"rejection": self._rejection}
 
+    def _verdicts(self, alpha: float | None) -> Tests:
+        return verdicts(self, alpha, partial(tables.left_sides, self))
+
     def _rejection(self, canvas: Any, *, row: str | None = None, alpha: float | None = None) -> None:
-        rejection(verdicts(self, alpha), canvas, row=row)
+        rejection(self._verdicts(alpha), canvas, row=row)
 
 
 class ConfidenceRegion(Ellipsoid, Report, Plottable):

@@ -1,6 +1,8 @@
 """Tests as a course sets them out. The statistics and p-values are those of the table that is explained."""
 
 import math
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +13,16 @@ from linmod.errors import check_probability
 from linmod.fit import Fit, multiplier
 from linmod.fit.distributions import ENDLESS_DF
 from linmod.frozen import Frozen
+from linmod.output import View
 
 JOINT = "(joint)"
 CURVE_POINTS, UNSEEN_TAIL = 600, 0.0005
 
 
 class Verdict(NamedTuple):
-    """The test that each of `quantities` has its `values`: Student's for one, or else Fisher's."""
+    """The test that some quantities have these `values`: Student's for one, or else Fisher's."""
 
-    quantities: list[str]
+    positions: Sequence[int]  # of the quantities, among those of the table
     values: list[float]
     statistic: float
     df_top: int | None  # None for Student's t
@@ -44,6 +47,7 @@ class Verdict(NamedTuple):
 class Tests(Frozen):
     fit: Fit
     rows: list[Verdict]
+    quantities: Callable[[View], list[str]]  # their names, which depend on the language
     labels: list[str]  # of the rows; that of the test of all the others together is JOINT
     alpha: float
     of_coefficients: bool  # else the quantities are the left sides of equations
@@ -55,23 +59,23 @@ def of_summary(fit: Fit, table: pd.DataFrame, f: float, f_p: float, alpha: float
     check_probability("alpha", alpha)
     critical = float(multiplier(1 - alpha, fit.covariance.df))
     rows = t_tests(fit, table, [0.0] * len(table), critical, "two-sided")
-    labels = list(table.index)
+    names = list(table.index)
     if fit.df_slopes:
-        slopes = list(table.index[fit.terms.intercept :])
+        slopes = range(fit.terms.intercept, len(table))
         rows.append(f_test(fit, slopes, [0.0] * len(slopes), f, fit.df_slopes, f_p, alpha))
-        labels.append(JOINT)
-    return Tests(fit, rows, labels, alpha, of_coefficients=True)
+    labels = [*names, JOINT][: len(rows)]
+    return Tests(fit, rows, partial(View.names, names=names), labels, alpha, of_coefficients=True)
 
 
 def t_tests(fit: Fit, table: pd.DataFrame, values: list[float], critical: float, side: str) -> list[Verdict]:
     figures = table[["estimate", "std_error", "t", "p"]].to_numpy().tolist()
     return [
-        Verdict([name], [value], t, None, fit.covariance.df, p, critical, side, estimate, error)
-        for name, value, (estimate, error, t, p) in zip(table.index, values, figures)
+        Verdict([i], [value], t, None, fit.covariance.df, p, critical, side, estimate, error)
+        for i, (value, (estimate, error, t, p)) in enumerate(zip(values, figures))
     ]
 
 
-def f_test(fit: Fit, names: list[str], values: list[float], f: float, count: int, p: float, alpha: float) -> Verdict:
+def f_test(fit: Fit, tested: range, values: list[float], f: float, count: int, p: float, alpha: float) -> Verdict:
     df = fit.covariance.df
     critical = multiplier(1 - alpha, df, "scheffe", dimension=count) ** 2 / (count or math.nan)
-    return Verdict(names, values, f, count, df, p, float(critical), "greater")
+    return Verdict(tested, values, f, count, df, p, float(critical), "greater")

@@ -16,7 +16,8 @@ TALLEST = 1.2  # the density of F on one degree of freedom has no top
 
 def rejection(tests: Tests, canvas: Canvas, *, row: str | None = None) -> None:
     """By default of the last row, which tests all the others together."""
-    view, test = canvas.view, _chosen(tests, row)
+    view, chosen = canvas.view, _position(tests, row)
+    test, (h0, _) = tests.rows[chosen], tables.hypotheses(tests, view)[chosen]
     x, density = test.density()
     ax = canvas.one((7.6, 4.4))
     ax.plot(x, density, color=marks.ink(), label=view("{law}, the law under H0", law=tables.law(test, view)))
@@ -38,7 +39,7 @@ def rejection(tests: Tests, canvas: Canvas, *, row: str | None = None) -> None:
         ax.plot(edge, 0, arrow, color=BLUE, markersize=12, clip_on=False, zorder=5, label=off)
     ax.set(xlim=(left, x[-1]), ylim=(0, 1.05 * (min(density.max(), TALLEST) if test.df_top == 1 else density.max())))
     marks.legend(ax, place="outside")
-    marks.describe(ax, view("H0: {formula}", formula=tables.null(tests, test, view)), name, view("Density"))
+    marks.describe(ax, view("H0: {formula}", formula=h0), name, view("Density"))
     marks.footnote(ax, tables.conclusion(test.p, tests.alpha, view))
 
 
@@ -47,14 +48,15 @@ def _edges(test: Verdict) -> list[float]:
     return {"two-sided": [test.critical, -test.critical], "less": [-test.critical]}.get(test.side, [test.critical])
 
 
-def _chosen(tests: Tests, row: str | None) -> Verdict:
+def _position(tests: Tests, row: str | None) -> int:
     row = tests.labels[-1] if row is None else row
     check_choice("row", row, tests.labels)
-    test = tests.rows[tests.labels.index(row)]
+    position = tests.labels.index(row)
+    test = tests.rows[position]
     if math.isnan(test.p):
         raise LinmodError(f"The row {row!r} has no test to draw. explain() says why.")
     if math.isnan(test.critical):
         raise LinmodError(
             f"With adjust={tests.adjust!r}, a row has no fixed rejection region. Use 'bonferroni', or leave row out."
         )
-    return test
+    return position

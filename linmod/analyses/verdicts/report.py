@@ -15,10 +15,10 @@ class Verdicts(Tests, Report, Plottable):
 
     def to_frame(self) -> pd.DataFrame:
         view = self.view._replace(decimal=".")
-        rows = self.rows
+        rows, hypotheses = self.rows, tables.hypotheses(self, view)
         columns = {
-            "h0": [tables.null(self, row, view) for row in rows],
-            "h1": [tables.alternative(self, row, view) for row in rows],
+            "h0": [h0 for h0, _ in hypotheses],
+            "h1": [h1 for _, h1 in hypotheses],
             "distribution": [tables.law(row, view) for row in rows],
             "statistic": [row.statistic for row in rows],
             "critical": [row.critical for row in rows],

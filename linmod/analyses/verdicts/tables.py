@@ -19,21 +19,19 @@ def level(alpha: float, view: View) -> str:
     return view("{percent}%", percent=f"{100 * alpha:g}")
 
 
-def _statements(tests: Tests, row: Verdict, sign: str, view: View) -> list[str]:
-    statements = []
-    for name, value in zip(row.quantities[: MOST_QUANTITIES + 1], row.values):
-        quantity = f"β[{view.name(name)}]" if tests.of_coefficients else view.name(name)
-        statements.append(f"{quantity} {sign} {view.number(format_number(value))}")
-    return statements if len(statements) <= MOST_QUANTITIES else [*statements[: MOST_QUANTITIES - 1], "…"]
+def hypotheses(tests: Tests, view: View) -> list[tuple[str, str]]:
+    """H0 and H1 of each row."""
+    names = [f"β[{name}]" if tests.of_coefficients else name for name in tests.quantities(view)]
 
+    def stated(row: Verdict, sign: str, link: str) -> str:
+        pairs = zip(row.positions[: MOST_QUANTITIES + 1], row.values)
+        parts = [f"{names[i]} {sign} {view.number(format_number(value))}" for i, value in pairs]
+        return link.join(parts if len(parts) <= MOST_QUANTITIES else [*parts[: MOST_QUANTITIES - 1], "…"])
 
-def null(tests: Tests, row: Verdict, view: View) -> str:
-    return view(" and ").join(_statements(tests, row, "=", view))
-
-
-def alternative(tests: Tests, row: Verdict, view: View) -> str:
-    sign = SIGNS[row.side] if row.df_top is None else "≠"
-    return view(" or ").join(_statements(tests, row, sign, view))
+    return [
+        (stated(row, "=", view(" and ")), stated(row, SIGNS[row.side] if row.df_top is None else "≠", view(" or ")))
+        for row in tests.rows
+    ]
 
 
 def law(row: Verdict, view: View) -> str:
@@ -58,14 +56,12 @@ def conclusion(p: float, alpha: float, view: View) -> str:
     return view("{p}, so H0 is not rejected at the {level} level.", **values)
 
 
-def title(row: Verdict, view: View) -> str:
-    return view("All together") if row.df_top is not None else view.name(row.quantities[0])
-
-
 def layout(tests: Tests, view: View) -> Document:
     document: Document = [Heading(view("The tests, one by one")), prose(notes.errors_assumed(tests.fit, view))]
-    for row in tests.rows:
-        document += ["", Heading(title(row, view)), *map(prose, _lines(tests, row, view))]
+    titles = [*tests.quantities(view), view("All together")]
+    for title, row, (h0, h1) in zip(titles, tests.rows, hypotheses(tests, view)):
+        lines = [view("H0: {formula}", formula=h0), view("H1: {formula}", formula=h1), *_lines(tests, row, view)]
+        document += ["", Heading(title), *map(prose, lines)]
     closing = [view("To reject H0 is to conclude H1. Not to reject it does not show that it is true.")]
     if tests.of_coefficients and len(tests.rows) > 1:
         closing.append(view("Each t tests one coefficient, with all the others left in the model."))
@@ -75,13 +71,9 @@ def layout(tests: Tests, view: View) -> Document:
 
 
 def _lines(tests: Tests, row: Verdict, view: View) -> list[str]:
-    lines = [
-        view("H0: {formula}", formula=null(tests, row, view)),
-        view("H1: {formula}", formula=alternative(tests, row, view)),
-    ]
     if math.isnan(row.p):
-        return [*lines, _untested(row, view)]
-    lines.append(view("Under H0, {statistic} follows {law}.", statistic=_statistic(row, view), law=_named(row, view)))
+        return [_untested(row, view)]
+    lines = [view("Under H0, {statistic} follows {law}.", statistic=_statistic(row, view), law=_named(row, view))]
     if not math.isnan(row.critical):
         values = {"level": level(tests.alpha, view), "region": region(row, view)}
         lines.append(view("At the {level} level, the rejection region is {region}.", **values))
