@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from latex2mathml.converter import convert
 from mkdocs.exceptions import PluginError
 
-FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', re.DOTALL)
+FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>([.,:;?)]*)', re.DOTALL)
 PRINTED = re.compile(r'(<div class="language-text highlight")(>.*?</div>)', re.DOTALL)
 TABLE = re.compile(r"<table>.*?</table>", re.DOTALL)
 CELL = re.compile(r"<t[hd]\b([^>]*)>(.*?)</t[hd]>", re.DOTALL)
@@ -51,6 +51,8 @@ def spacing(before, node, after):
 
 def polish(math):
     for parent in math.iter():
+        if parent.tag == "mi" and parent.text == "κ":  # which in italics looks like an x
+            parent.set("mathvariant", "normal")
         if parent.tag == "mover" and parent[1].text in ACCENTS:
             parent.set("accent", "true")
             parent[1].text = ACCENTS[parent[1].text]
@@ -85,7 +87,7 @@ def mathml(latex, display):
 def formula(match):
     latex = html.unescape(match[2])
     if match[1] == "span":
-        return mathml(latex, "inline")
+        return f'<span class="formula">{mathml(latex, "inline")}{match[3]}</span>'  # punctuation stays on its line
     # MathML never wraps, so formulas that stand side by side are set apart.
     return f'<div class="formulas">{"".join(mathml(part, "block") for part in latex.split(r"\qquad"))}</div>'
 
