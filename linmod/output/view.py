@@ -13,7 +13,8 @@ type DecimalMark = Literal[".", ","]
 
 # The text of one number or of a few, with their brackets and stars.
 FIGURES = re.compile(r"(?:[-−+<>()\[\],.*%\s]|\d(?:[eE][-−+]?\d)?|NaN|NA|Infty|Inf)++")
-NAME_FIELDS = {"name", "names", "x", "y", "var", "target", "effect", "rows"}  # whose text may only look like figures
+# Fields that take the user's names, which may only look like figures: a column can be called `1.5` or `Inf`.
+NAME_FIELDS = {"name", "names", "x", "y", "var", "target", "effect", "by", "inner", "outer", "rows"}
 PAIRED = re.compile(r"^,(?=\s+$|\s[^,.]*[=:]\s*$)")  # the comma in `F(2, 15)` and in `F = 2, p = 1`
 
 
