@@ -13,11 +13,10 @@ from linmod.errors import DataError, LinmodError
 from linmod.fit.core import OnRows
 from linmod.fit.dealing import Dealer, Merge, each_of
 from linmod.fit.folds import LoneLevels, Score, cells_by_factors, check_several, in_one_fold, report_unpredicted
-from linmod.fit.relearning import check_refits, learning_expressions
+from linmod.fit.relearning import check_refits, plan_again, still_known
 from linmod.fit.sample import Sample
-from linmod.formula.blueprint import Blueprint, plan
+from linmod.formula.blueprint import Blueprint
 from linmod.formula.learned import Learned, Levels
-from linmod.formula.limits import MAX_COLUMNS
 from linmod.formula.passes import Findings, findings_in
 from linmod.formula.values import categories
 from linmod.frames.factor import Factor
@@ -160,9 +159,8 @@ def relearned[S: Summary](
 ) -> dict[str, tuple[Blueprint, S]]:
     """For each fold, what the formula learns from the other rows, as in `learn_again`, and their summary under it."""
     old = dealer.model.blueprint
-    spec, learners = replace(old.spec, subset=None), learning_expressions(old)
-    kept = {key: own for key, own in old.learned.summaries.items() if not any(label in key[0] for label in learners)}
-    learned, merge = {fold: Learned(dict(kept)) for fold in folds}, functools.partial(_by_fold, Findings.merge)
+    spec, merge = replace(old.spec, subset=None), functools.partial(_by_fold, Findings.merge)
+    learned = {fold: still_known(old) for fold in folds}
 
     def learn(fold: str, rows: Source) -> Findings:
         return findings_in(spec, learned[fold], rows)
@@ -180,12 +178,9 @@ def relearned[S: Summary](
 
 
 def _planned(old: Blueprint, learned: Learned, found: Findings) -> Blueprint:
-    """A factor left with one level keeps them all, and is merely aliased."""
     if not found.stored:
         raise DataError("There is no complete row among the others.")
-    single = [label for label, shape in found.shapes.items() if isinstance(shape, Levels) and len(shape.present) < 2]
-    shapes = found.shapes | {label: old.shapes[label] for label in single}
-    return plan(old.spec, learned, old.types, shapes, max_columns=max(old.width, MAX_COLUMNS), first=False)
+    return plan_again(old, old.spec, learned, old.types, found.shapes)
 
 
 class Errors(NamedTuple):

@@ -50,14 +50,19 @@ class _Totals(NamedTuple):
     @classmethod
     def of(cls, summed: Sequence[str], sample: Sample) -> _Totals:
         gaps = Gaps.of(sample.blueprint.spec, sample.frame)
-        return cls(triangulate(sample.problem, to_merge=True), gaps, _sums(summed, sample))
+        return cls(triangulate(sample.problem, to_merge=True), gaps, sums_of(summed, sample))
 
     def merge(self, later: _Totals) -> _Totals:
         return _Totals(self.triangle.merge(later.triangle), self.gaps.merge(later.gaps), self.sums.merge(later.sums))
 
 
-def _sums(names: Sequence[str], sample: Sample) -> Sums:
-    return Sums.of(sample.frame.source, names, sample.problem.used)
+def sums_of(names: Sequence[str], sample: Sample) -> Sums:
+    return Sums.of(sample.frame.source, names, sample.frame.used)
+
+
+def check_rows_left(nobs: int) -> None:
+    if not nobs:
+        raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
 
 
 class Checksum(NamedTuple):
@@ -167,19 +172,26 @@ class Chunks(Frozen):
 
     def fitted(self, blueprint: Blueprint, *, first: bool = True) -> Fit:
         """Least squares, in one pass. Later passes of that fit are checked against it."""
-        numeric = numeric_columns(self.spec, blueprint.types)
-        whole = self.reduce(blueprint, functools.partial(_Totals.of, numeric[:1]), _Totals.merge)
-        if not whole.triangle.nobs:
-            raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
+        whole = self.reduce(blueprint, functools.partial(_Totals.of, self.summed(blueprint)), _Totals.merge)
+        check_rows_left(whole.triangle.nobs)
         if first:
-            check_no_totals(numeric, functools.partial(self._sums, blueprint), whole.sums)
-            whole.gaps.warn_if_costly()
+            self.question(blueprint, whole.sums, whole.gaps)
         solution = solve(whole.triangle)
         rows = replace(self, checksum=Checksum.of(blueprint, whole.triangle), blueprint=blueprint)
         return Fit(blueprint, rows, solution, whole.gaps.dropped, weightless=whole.gaps.kept - whole.triangle.nobs)
 
-    def _sums(self, blueprint: Blueprint, names: Sequence[str]) -> Sums:
-        return self.reduce(blueprint, functools.partial(_sums, names), Sums.merge)
+    def summed(self, blueprint: Blueprint) -> list[str]:
+        """The columns whose sums the first pass takes. The others are read only if these suggest a row of totals."""
+        return numeric_columns(self.spec, blueprint.types)[:1]
+
+    def question(self, blueprint: Blueprint, sums: Sums, gaps: Gaps) -> None:
+        """From what the first pass found, look for a row of totals, and for gaps that cost most of the rows."""
+
+        def sums_over_rows(names: Sequence[str]) -> Sums:
+            return self.reduce(blueprint, functools.partial(sums_of, names), Sums.merge)
+
+        check_no_totals(numeric_columns(self.spec, blueprint.types), sums_over_rows, sums)
+        gaps.warn_if_costly()
 
     def _first_look(self, max_columns: int) -> tuple[Learned, Findings] | None:
         """The first rows may show that there is nothing to learn, or that the formula must be refused."""
@@ -196,10 +208,8 @@ class Chunks(Frozen):
         return None if learned.summaries or factors or unknown else (learned, found)
 
 
-def fit_chunks(
-    formula: Formula, partitions: Partitions, *, max_columns: int = MAX_COLUMNS, **options: Unpack[FitOptions]
-) -> Fit:
-    return fit_partitions(_specify(formula, partitions, options), partitions, max_columns)
+def fit_chunks(formula: Formula, partitions: Partitions, **options: Unpack[FitOptions]) -> Fit:
+    return fit_partitions(_specify(formula, partitions, options), partitions)
 
 
 def prepare_chunks(
@@ -222,9 +232,9 @@ def _specify(formula: Formula, partitions: Partitions, options: FitOptions) -> S
     return spec
 
 
-def fit_partitions(spec: Spec, partitions: Partitions, max_columns: int = MAX_COLUMNS) -> Fit:
+def fit_partitions(spec: Spec, partitions: Partitions) -> Fit:
     rows = Chunks(partitions, spec)
-    fit = rows.fitted(rows.learn(max_columns))
+    fit = rows.fitted(rows.learn())
     partitions.check_fresh()
     return fit
 

@@ -10,7 +10,7 @@ import numpy as np
 from linmod.errors import LinmodError
 from linmod.fit.core import Fit
 from linmod.fit.digest import Digest, NeedsRows
-from linmod.fit.lazy_tables import in_step, on_rows_of
+from linmod.fit.lazy_tables import SAME_RSS, in_step, on_rows_of
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint
 from linmod.solve.problem import Problem
@@ -21,7 +21,6 @@ from linmod.solve.within import Within
 
 SAME_SUM = 1e-9  # how closely sums over the same rows agree, whatever their order
 SAME_VALUE = 1e-13  # allows for a response computed in two ways
-SAME_RSS = 1e-6  # loose, since a model that is not nested misses by a large share of its RSS
 SPREAD_NOISE = 1e-20  # the share of the total sum of squares that rounding can leave to an exact fit
 MEAN_NOISE = 1e-26  # the same for the sum of squares of the mean
 MIXTURE_NOISE = 1e-12  # the same once a mixture of columns is added to the response

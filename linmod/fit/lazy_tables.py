@@ -16,7 +16,7 @@ from linmod.frames.partitions import suits_chunks
 from linmod.frames.queries import Query
 from linmod.frames.source import Source
 
-SAME_RSS = 1e-6
+SAME_RSS = 1e-6  # loose, since another model, or one on other rows, misses by a large share of its RSS
 
 
 def by_size[T](

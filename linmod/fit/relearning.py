@@ -13,11 +13,13 @@ from linmod.fit.folds import Folds, LoneLevels, report_unpredicted
 from linmod.fit.sample import Sample
 from linmod.fit.splitters import MAX_REFITS
 from linmod.formula.blueprint import Blueprint, plan
-from linmod.formula.frame import model_frame
+from linmod.formula.frame import Shape, model_frame
 from linmod.formula.learned import Learned, Levels
 from linmod.formula.limits import MAX_COLUMNS
+from linmod.formula.spec import Spec
 from linmod.formula.terms import Terms
 from linmod.formula.values import categories
+from linmod.frames.columns import ColumnType
 from linmod.frames.source import Source
 from linmod.output.progress import progress
 
@@ -110,21 +112,24 @@ def learning_expressions(blueprint: Blueprint) -> set[str]:
 
 def learn_again(blueprint: Blueprint, source: Source, terms: Terms | None = None) -> Sample:
     """A model's formula, or other terms under its options, on training rows."""
-    spec, learners = (
-        replace(blueprint.spec, subset=None, terms=terms or blueprint.terms),
-        learning_expressions(blueprint),
-    )
-    # relevel and the like keep their lists of levels, or a level of the held-out rows alone would stop them.
-    summaries = blueprint.learned.summaries.items()
-    learned = Learned({key: summary for key, summary in summaries if not any(label in key[0] for label in learners)})
+    spec, learned = replace(blueprint.spec, subset=None, terms=terms or blueprint.terms), still_known(blueprint)
     frame = model_frame(spec, source, learned)
-    shapes = frame.shapes(spec.terms.predictors)
-    for label, shape in shapes.items():
-        # A factor left with one level cannot be coded. With all its levels it is merely aliased.
-        if isinstance(shape, Levels) and len(shape.present) < 2:
-            shapes[label] = blueprint.shapes.get(label, shape)
-    limit = max(blueprint.width, MAX_COLUMNS)
-    return Sample(plan(spec, learned, frame.types, shapes, max_columns=limit, first=False), frame)
+    return Sample(plan_again(blueprint, spec, learned, frame.types, frame.shapes(spec.terms.predictors)), frame)
+
+
+def still_known(blueprint: Blueprint) -> Learned:
+    """relevel and the like keep their lists of levels, or a level of the held-out rows alone would stop them."""
+    summaries, learners = blueprint.learned.summaries.items(), learning_expressions(blueprint)
+    return Learned({key: summary for key, summary in summaries if not any(label in key[0] for label in learners)})
+
+
+def plan_again(
+    old: Blueprint, spec: Spec, learned: Learned, types: dict[str, ColumnType], shapes: dict[str, Shape]
+) -> Blueprint:
+    """A factor left with one level cannot be coded. With all its levels it is merely aliased."""
+    single = [label for label, shape in shapes.items() if isinstance(shape, Levels) and len(shape.present) < 2]
+    shapes = shapes | {label: old.shapes[label] for label in single if label in old.shapes}
+    return plan(spec, learned, types, shapes, max_columns=max(old.width, MAX_COLUMNS), first=False)
 
 
 def _held_out(blueprint: Blueprint, source: Source) -> Sample:

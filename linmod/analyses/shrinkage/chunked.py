@@ -9,12 +9,10 @@ import numpy as np
 
 from linmod.analyses.shrinkage.piles import Pile
 from linmod.analyses.shrinkage.standardiser import piles_of
-from linmod.errors import DataError
 from linmod.fit import OnRows, Sample
-from linmod.fit.chunks import Checksum, Chunks
-from linmod.fit.sample import numeric_columns
+from linmod.fit.chunks import Checksum, Chunks, check_rows_left, sums_of
 from linmod.formula.gaps import Gaps
-from linmod.frames.totals import Sums, check_no_totals
+from linmod.frames.totals import Sums
 from linmod.solve.triangle import Triangle
 
 
@@ -31,7 +29,7 @@ class Reading(NamedTuple):
         response = sample.response[rows]
         weighted: np.ndarray = response if weights is None else response * weights[rows]
         total = weighted.sum(dtype=float)
-        return cls(pile_of(sample), gaps, _sums(summed, sample), float(total))
+        return cls(pile_of(sample), gaps, sums_of(summed, sample), float(total))
 
     def merge(self, later: Reading) -> Reading:
         total = self.response_sum + later.response_sum
@@ -42,19 +40,13 @@ def pile_of(sample: Sample) -> Pile:
     return piles_of(sample, [np.flatnonzero(sample.problem.used)])[0]
 
 
-def _sums(names: Sequence[str], sample: Sample) -> Sums:
-    return Sums.of(sample.frame.source, names, sample.frame.used)
-
-
 def read(model: OnRows, complete: Callable[[Sample], Sample] = replace) -> Reading:
     """With the checks of `lm`. `complete` may give each chunk a response."""
-    numeric = numeric_columns(model.blueprint.spec, model.blueprint.types)
-    whole = model.merged(partial(Reading.of, numeric[:1], complete), Reading.merge)
-    cast(Chunks, model.rows).partitions.check_fresh()
-    if not whole.pile.nobs:
-        raise DataError("No row is left to fit: each is incomplete, outside the subset or of weight zero.")
-    check_no_totals(numeric, lambda names: model.merged(partial(_sums, names), Sums.merge), whole.sums)
-    whole.gaps.warn_if_costly()
+    rows = cast(Chunks, model.rows)
+    whole = model.merged(partial(Reading.of, rows.summed(model.blueprint), complete), Reading.merge)
+    rows.partitions.check_fresh()
+    check_rows_left(whole.pile.nobs)
+    rows.question(model.blueprint, whole.sums, whole.gaps)
     return whole
 
 
