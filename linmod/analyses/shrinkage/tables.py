@@ -43,7 +43,7 @@ def _opening(trace: Trace, view: View) -> Document:
     if not scale:
         document += [view("The predictors are not scaled."), ""]
     if "penalty_factor" in settings:
-        document += [view("Penalty factors: {factors}", factors=settings["penalty_factor"]), ""]
+        document += [view("Penalty factors: {factors}", factors=str(settings["penalty_factor"])), ""]
     return document
 
 

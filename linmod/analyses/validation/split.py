@@ -81,10 +81,9 @@ def _rounded(groups: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """
     counts, fractions = np.divmod(np.outer(groups, parts), groups.sum())
     spare, wanted = groups - counts.sum(axis=1), parts - counts.sum(axis=0)
-    stages = [spare[None], (fractions > 0).astype(int), wanted[:, None], np.zeros((1, 1), int)]
-    graph = sparse.block_diag(stages, format="coo")  # moved one column right, each stage leads to the next
-    size = graph.shape[0]
-    links = sparse.csr_array((graph.data.astype(np.int32), (graph.row, (graph.col + 1) % size)), (size, size))
-    flow = maximum_flow(links, 0, size - 1).flow
-    first_part = 1 + len(groups)
-    return counts + flow[1:first_part, first_part:-1].toarray()
+    cells = (fractions > 0).astype(int)
+    # The nodes are the start, the groups, the parts and the end. Each of these blocks leads from one kind to the next.
+    blocks = sparse.block_diag(list(map(sparse.coo_array, (spare[None], cells, wanted[:, None]))), format="coo")
+    size, first_part = len(groups) + len(parts) + 2, len(groups) + 1
+    links = sparse.csr_array((blocks.data.astype(np.int32), (blocks.row, blocks.col + 1)), (size, size))
+    return counts + maximum_flow(links, 0, size - 1).flow[1:first_part, first_part:-1].toarray()
