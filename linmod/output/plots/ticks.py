@@ -65,7 +65,8 @@ def localise(ax: Axes, view: View) -> None:
                 install(Localised(formatter, view))
 
 
-def _axes_of(ax: Axes) -> Iterator[Axis]:
+def _axes_of(ax: Any) -> Iterator[Axis]:
+    """With those of its insets and secondary axes, which have no public class in common."""
     yield from (getattr(ax, name) for name in ("xaxis", "yaxis", "zaxis") if hasattr(ax, name))
     for child in ax.child_axes:
         yield from _axes_of(child)
