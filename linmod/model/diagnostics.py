@@ -102,9 +102,10 @@ class DiagnosticCalls(Frozen):
     ) -> Any:
         """The diagnostic panel, or one kind of plot. Returns the axes, or the figure if it has several.
 
-        Kinds: "residuals", "covariate" (x=), "lag", "qq" (level=), "scale_location", "leverage", "cooks", "observed",
-        "fit" (x=, by=, level=), "added_variable" (x=), "terms" (x=, level=), "coefficients" (level=, adjust=),
-        "effect" (x=, by=, at=, level=, type=) and, after `rlm`, "weights".
+        Kinds: "residuals", "covariate" (x=), "lag", "qq" (level=), "studentized" (level=), "scale_location",
+        "leverage", "cooks" (threshold=), "observed", "fit" (x=, by=, level=, prediction=), "added_variable" (x=),
+        "terms" (x=, level=), "coefficients" (level=, adjust=), "effect" (x=, by=, at=, level=, type=) and, after
+        `rlm`, "weights".
         `labels=3` is the number of notable rows that carry their index label.
         """
         view = make_view({"lang": lang, "decimal": decimal})

@@ -66,8 +66,9 @@ def test_validation_curve(cars):
     for ax in (chosen.plot(), chosen.selection.plot()):
         assert_allclose(ax.lines[-2].get_xydata().T, [table.index, table.score])
         assert ax.lines[-1].get_xdata()[0] == chosen.tuning
-        assert_allclose(np.array(ax.collections[0].get_segments())[:, 1, 1], table.score + table.std_error)
-    assert linmod.ridge(FULL, cars).choose("hkb").plot().get_title() == "Coefficient path"
+        limits = [table.score - table.std_error, table.score + table.std_error]
+        assert_allclose(np.unique(ax.collections[0].get_paths()[0].vertices[:, 1]), np.unique(limits))
+    assert linmod.ridge(FULL, cars).choose("hkb").plot().get_title() == "Ridge: coefficient path"
 
 
 def test_components(cars):
@@ -86,7 +87,8 @@ def test_components(cars):
 def test_ellipse_lies_over_the_bonferroni_rectangle(cars):
     fit = lm("prix ~ puis + poids", cars)
     region = fit.confidence_region(["puis", "poids"], level=0.9)
-    ellipse, rectangle = region.plot().patches
+    ellipse, rectangle = (ax := region.plot()).patches
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Coefficient of puis", "Coefficient of poids")
     assert_allclose(ellipse.get_xy()[:200], region.boundary())
     assert_allclose(rectangle.get_bbox().get_points().T, fit.confint(level=0.95)[1:])
     whole = fit.confidence_region(list(fit.coef.index))

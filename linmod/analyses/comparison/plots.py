@@ -18,7 +18,7 @@ def coefficients(result: SideBySide, canvas: Canvas, *, level: float | None = No
             f"The plot takes from 1 to {MOST_ROWS} coefficients, and has {len(rows)}. Use keep= or drop=."
         )
     coefs, halves = result.coefs.to_numpy()[rows], result.half_widths(level)[rows]
-    names, count = [row_name(chosen.labels[i]) for i in rows], len(result.entries)
+    names, count = [row_name(chosen.labels[i], view) for i in rows], len(result.entries)
     height = min(1.3 + len(rows) * (0.2 + 0.12 * count), 24)
     ax = canvas.one((6.4 + 0.08 * max(map(len, names)), max(height, 2.6, 1 + 0.2 * count)), lines=len(rows))
     for i, (name, coef, half) in enumerate(zip(result.entries, coefs.T, halves.T)):

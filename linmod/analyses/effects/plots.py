@@ -13,6 +13,7 @@ from linmod.digits import format_number
 from linmod.errors import LinmodError, as_list, check_count
 from linmod.fit import OnRows
 from linmod.frames.factor import level_text
+from linmod.output import View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import MOST_PANELS, Canvas
 
@@ -29,14 +30,14 @@ def effect(result: Curves, canvas: Canvas) -> None:
         )
     ax, along = canvas.one((7.2 if result.by else 6.2, 4.4)), rows.index.get_level_values(0).unique()
     for i, (key, own) in enumerate(groups):
-        label = marks.entry(", ".join(map(_written, as_list(key))))
+        label = marks.entry(", ".join(_written(value, view) for value in as_list(key)))
         if result.continuous:
             _curve(ax, own.sort_index(level=0), i, label)
         else:
             nudge = (i - (len(groups) - 1) / 2) * min(0.12, 0.7 / len(groups))
             _points(ax, along.get_indexer(own.index.get_level_values(0)) + nudge, own, i, label)
     if not result.continuous:
-        marks.categories(ax, list(map(_written, along)))
+        marks.categories(ax, [_written(value, view) for value in along])
     elif along.dtype.kind == "M":
         marks.dates(ax)
     if result.by:
@@ -48,8 +49,8 @@ def effect(result: Curves, canvas: Canvas) -> None:
     marks.footnote(ax, " ".join(conditions(result, view)))
 
 
-def _written(value: Any) -> str:
-    return format_number(value, 12) if isinstance(value, float) else level_text(value)
+def _written(value: Any, view: View) -> str:
+    return view.number(format_number(value, 12)) if isinstance(value, float) else level_text(value)
 
 
 def _curve(ax: Axes, rows: pd.DataFrame, i: int, label: str) -> None:

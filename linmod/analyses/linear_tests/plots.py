@@ -40,7 +40,8 @@ def ellipse(region: Ellipsoid, canvas: Canvas, *, x: str | None = None, y: str |
     left, right, bottom, top = ax.axis()
     marks.guide(ax, x=0 if left < 0 < right else None, y=0 if bottom < 0 < top else None)
     marks.legend(ax, place="outside")
-    marks.describe(ax, view("{level}% confidence region", level=f"{100 * region.level:g}"), x, y)
+    axes = [view("Coefficient of {name}", name=name) for name in (x, y)]
+    marks.describe(ax, view("{level}% confidence region", level=f"{100 * region.level:g}"), *axes)
 
 
 def shadows(region: Ellipsoid, canvas: Canvas) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from linmod.analyses.lsmeans.comparisons import Differences
 from linmod.analyses.lsmeans.letters import LetterGroups
 from linmod.analyses.lsmeans.means import Means
+from linmod.analyses.lsmeans.tables import contrast_labels, level_labels
 from linmod.errors import LinmodError, check_choice
 from linmod.output import Phrase, View
 from linmod.output.plots import marks
@@ -19,7 +20,8 @@ def interaction(means: Means, canvas: Canvas, *, x: str | None = None) -> None:
     if means.positions:
         _lines(means, canvas, x, [""] * len(means.rows))
     else:
-        intervals(canvas, means.rows.rename(columns={"mean": "estimate"}), _quantity(means, canvas.view), means.level)
+        table = means.rows.rename(columns={"mean": "estimate"}).set_axis([canvas.view("overall")])
+        intervals(canvas, table, _quantity(means, canvas.view), means.level)
 
 
 def letters(result: LetterGroups, canvas: Canvas, *, x: str | None = None) -> None:
@@ -37,12 +39,13 @@ def _lines(means: Means, canvas: Canvas, x: str | None, tags: list[str]) -> None
     names, view = [*means.effect, *means.by], canvas.view
     check_choice("x", x := names[0] if x is None else x, names)
     others, table = [name for name in names if name != x], means.rows
-    levels = dict(sorted(zip(means.positions[x].tolist(), means.labels[x])))
+    levels = dict(sorted(zip(means.positions[x].tolist(), level_labels(means, x, view))))
     values = table.index.get_level_values(x)
     numeric = values.dtype.kind in "iuf" and len(levels) > 1  # even spacing would bend a straight line
     places = values.to_numpy(float) if numeric else np.searchsorted(list(levels), means.positions[x])
     gap = np.diff(np.unique(places)).min() if numeric else 1
-    keys = np.array([", ".join(means.labels[name][i] for name in others) for i in range(len(table))])
+    written = [level_labels(means, name, view) for name in others]
+    keys = np.array([", ".join(column[i] for column in written) for i in range(len(table))])
     lines = list(dict.fromkeys(keys.tolist()))
     if len(lines) > MOST_LINES:
         raise LinmodError(f"This plot would have {len(lines)} lines, too many to tell apart. Choose another x=.")
@@ -80,4 +83,6 @@ def differences(result: Differences, canvas: Canvas) -> None:
         title = Phrase("Ratios of least-squares means")
     elif result.means.slope or result.means.averaging is None:
         title = Phrase("Differences of slopes") if result.means.slope else Phrase("Differences of means")
-    intervals(canvas, result.rows, canvas.view(title), result.level, null=int(result.ratios))
+    index, names = result.rows.index, contrast_labels(result, canvas.view)
+    rows = result.rows.set_axis(list(zip(names, *map(index.get_level_values, range(1, index.nlevels)))))
+    intervals(canvas, rows, canvas.view(title), result.level, null=int(result.ratios))

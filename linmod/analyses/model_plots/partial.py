@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linmod.analyses.model_plots.pieces import jitter, mark_axis, name_notable, panels_for
+from linmod.analyses.model_plots.pieces import jitter, mark_axis, name_notable, one_legend, panels_for
 from linmod.analyses.model_plots.points import Points
 from linmod.analyses.model_plots.profile import Variable, spread
 from linmod.analyses.model_plots.smooth import lowess
@@ -21,7 +21,7 @@ def added_variable(points: Points, canvas: Canvas, *, x: str | list[str] | None 
         ax.plot(ends, slope * ends, color=RED)
         marks.guide(ax, x=0, y=0)
         axes = [view("{name} | others", name=one) for one in (name, points.fit.response_name)]
-        marks.describe(ax, view("Added variable: slope {slope}", slope=f"{slope:.4g}"), *axes)
+        marks.describe(ax, view("Added variable: slope {slope}", slope=marks.figure(slope)), *axes)
         name_notable(ax, points, across, up, labels, abs(across * points.residuals))
 
 
@@ -31,7 +31,7 @@ def terms(
     """Each term with its band, and its partial residuals with their trend, which should follow it."""
     view, model = canvas.view, points.fit
     positions = [find_term(model.blueprint, name)[0] for name in panels_for(x, model.terms.labels, canvas)]
-    for ax, position in zip(canvas.several(len(positions)), positions):
+    for ax, position in zip(axes := canvas.several(len(positions)), positions):
         (values, half, partial), label = points.term(position, level), model.terms.labels[position]
         column = points.along_term(position)
         along = column or Variable(view("Value of the term"), values)
@@ -51,6 +51,5 @@ def terms(
             ax.plot(*lowess(place[known], partial[known]), "--", color=GREEN, label=view("Trend of the points"))
         mark_axis(ax, along)
         marks.describe(ax, label, along.name, view("Partial residual"))
-        if not along.levels and not any(other.get_legend() for other in ax.figure.axes):
-            marks.legend(ax)
         name_notable(ax, points, place, partial, labels, abs(partial - values))
+    one_legend(axes)

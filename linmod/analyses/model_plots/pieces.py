@@ -9,6 +9,7 @@ from linmod.analyses.model_plots.points import Points
 from linmod.analyses.model_plots.profile import Variable
 from linmod.analyses.model_plots.smooth import lowess
 from linmod.errors import as_list, check_count
+from linmod.output import View
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import MOST_PANELS, Canvas
 from linmod.output.plots.marks import BLUE, RED
@@ -26,10 +27,16 @@ def panels_for(x: Any, known: list[str], canvas: Canvas) -> list[Any]:
     return names
 
 
-def smoothed(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:
+def smoothed(ax: Axes, view: View, x: np.ndarray, y: np.ndarray) -> None:
     marks.cloud(ax, x, y)
     if (known := np.isfinite(x) & np.isfinite(y)).any():
-        ax.plot(*lowess(x[known], y[known]), color=RED)
+        ax.plot(*lowess(x[known], y[known]), color=RED, label=view("Trend (lowess)"))
+
+
+def one_legend(axes: list[Axes]) -> None:
+    """Panels share their key, which stands under the last that has anything to name."""
+    if keyed := [ax for ax in axes if ax.get_legend_handles_labels()[0]]:
+        marks.legend(keyed[-1])
 
 
 def jitter(count: int) -> np.ndarray:
@@ -44,12 +51,20 @@ def mark_axis(ax: Axes, variable: Variable) -> None:
 
 
 def name_notable(
-    ax: Axes, points: Points, x: np.ndarray, y: np.ndarray, count: int, scores: np.ndarray | None = None
+    ax: Axes,
+    points: Points,
+    x: np.ndarray,
+    y: np.ndarray,
+    count: int,
+    scores: np.ndarray | None = None,
+    *,
+    among: np.ndarray | bool = True,
 ) -> None:
-    """Name the rows of highest score, or else those furthest from y = 0."""
+    """Name the rows of highest score, or else those furthest from y = 0. `among` marks the rows of this panel."""
     drawn = np.isfinite(x + y)
     scores = abs(y) if scores is None else scores
     rows = marks.largest(np.where(drawn, scores, np.nan), count)
+    rows = rows[np.broadcast_to(among, len(x))[rows]]
     if len(x) > marks.MANY_POINTS:
         ax.scatter(x[rows], y[rows], 14, BLUE, linewidths=0)
     marks.name_points(ax, x[rows], y[rows], points.labels(rows))

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from linmod.analyses.effects.plots import effect_panels
+from linmod.analyses.model_plots.bands import fit
 from linmod.analyses.model_plots.partial import added_variable, terms
-from linmod.analyses.model_plots.pieces import jitter, mark_axis, name_notable, panels_for, smoothed
+from linmod.analyses.model_plots.pieces import jitter, mark_axis, name_notable, one_legend, panels_for, smoothed
 from linmod.analyses.model_plots.points import ModelPlot, Points
-from linmod.analyses.model_plots.profile import along_one_column, read_variable
-from linmod.errors import choices
+from linmod.analyses.model_plots.profile import read_variable
+from linmod.errors import check_number, choices
 from linmod.fit import Simultaneous
 from linmod.fit.ar1 import Ar1
 from linmod.fit.m_estimator import MEstimator
@@ -22,6 +23,7 @@ from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.intervals import intervals
 from linmod.output.plots.marks import BLUE, GREY, RED
 
+FURTHEST = 1e6  # of the thresholds of Cook's distance
 WIDE_RESIDUALS = 100  # scales, beyond which a linear axis would hide all but the outliers
 
 
@@ -40,6 +42,7 @@ def offered(points: Points, kind: ModelPlot | None) -> Plots:
         ("covariate", covariate, errors and points.covariates),
         ("lag", lag, errors and model.nobs > 2),
         ("qq", qq, errors),
+        ("studentized", studentized, errors and model.df_residual > 1),
         ("scale_location", scale_location, errors),
         ("leverage", leverage, errors and model.rank),
         ("cooks", cooks, errors and model.rank),
@@ -58,14 +61,18 @@ def panel(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     estimator = points.fit.estimator
     last = leverage if estimator is None else weights if isinstance(estimator, MEstimator) else lag
     drawn: list[Callable[..., None]] = [residuals, qq, scale_location, last]
-    for function, part in zip(drawn, canvas.parts(4)):
+    for function, part in zip(drawn, parts := canvas.parts(4)):
         function(points, part, labels=labels)
+    for part in parts[:1] + parts[3:] * (last is lag):  # the trend is named once
+        if legend := part.one().get_legend():
+            legend.remove()
 
 
 def residuals(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view = canvas.one(), canvas.view
-    smoothed(ax, points.fitted, points.residuals)
+    smoothed(ax, view, points.fitted, points.residuals)
     marks.guide(ax, y=0)
+    one_legend([ax])
     marks.describe(ax, view("Residuals against fitted"), view("Fitted value"), _residual(points, view))
     name_notable(ax, points, points.fitted, points.residuals, labels)
 
@@ -73,23 +80,25 @@ def residuals(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
 def covariate(points: Points, canvas: Canvas, *, x: Any = None, labels: int = 3) -> None:
     view = canvas.view
     variables = [read_variable(points.sample, one) for one in panels_for(x, points.covariates, canvas)]
-    for ax, variable in zip(canvas.several(len(variables)), variables):
+    for ax, variable in zip(axes := canvas.several(len(variables)), variables):
         if variable.levels:
             place = variable.values + jitter(len(variable.values))
             marks.cloud(ax, place, points.residuals)
         else:
-            smoothed(ax, place := variable.values, points.residuals)
+            smoothed(ax, view, place := variable.values, points.residuals)
         mark_axis(ax, variable)
         marks.guide(ax, y=0)
         marks.describe(ax, view("Residuals against {x}", x=variable.name), variable.name, _residual(points, view))
         name_notable(ax, points, place, points.residuals, labels)
+    one_legend(axes)
 
 
 def lag(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax, view = canvas.one(), canvas.view
     previous = points.previous_residuals()
-    smoothed(ax, previous, points.residuals)
+    smoothed(ax, view, previous, points.residuals)
     marks.guide(ax, x=0, y=0)
+    one_legend([ax])
     title = view("Each residual against the previous one")
     marks.describe(ax, title, view("Previous residual"), _residual(points, view))
     name_notable(ax, points, previous, points.residuals, labels)
@@ -106,12 +115,30 @@ def qq(points: Points, canvas: Canvas, *, level: float = 0.95, labels: int = 3) 
     name_notable(ax, points, normal, points.standardized, labels)
 
 
+def studentized(points: Points, canvas: Canvas, *, level: float = 0.95, labels: int = 3) -> None:
+    values, (one, largest) = points.measures.studentized, points.student_limits(level)
+    ax, view, order = canvas.one(), canvas.view, np.arange(1.0, len(values) + 1)
+    marks.cloud(ax, order, values)
+    law = view("{level}% limits of t({df})", level=f"{100 * level:g}", df=points.fit.df_residual - 1)
+    for limit, dashes, label in ((one, "--", law), (largest, ":", view("Bonferroni"))):
+        ax.axhline(limit, color=RED, linewidth=1.2, linestyle=dashes, label=label)
+        ax.axhline(-limit, color=RED, linewidth=1.2, linestyle=dashes)
+    marks.guide(ax, y=0)
+    marks.whole_numbers(ax)
+    marks.legend(ax)
+    title, lost = view("Studentised residuals"), int(np.count_nonzero(~np.isfinite(values)))
+    title = view("{title} (rows not shown: {count})", title=title, count=lost) if lost else title
+    marks.describe(ax, title, view("Order in the fit"), view("Studentised residual"))
+    name_notable(ax, points, order, values, labels)
+
+
 def scale_location(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax = canvas.one()
     view = canvas.view
     spread = np.sqrt(abs(points.standardized))
-    smoothed(ax, points.fitted, spread)
+    smoothed(ax, view, points.fitted, spread)
     ax.set_ylim(0, 1.08 * np.nanmax(spread))
+    one_legend([ax])
     marks.describe(ax, view("Scale–location"), view("Fitted value"), view("√|Standardised residual|"))
     name_notable(ax, points, points.fitted, spread, labels)
 
@@ -123,26 +150,31 @@ def leverage(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     right = 1.08 * float(points.measures.hat[points.measures.hat < 1].max()) or 1.0
     top = 1.15 * max(float(np.nanmax(abs(points.measures.standardized))), 2)
     ax.set(xlim=(0, right), ylim=(-top, top))
-    hat = np.linspace(0, min(right, 1), 201)[1:]
-    for distance, dashes in ((0.5, "--"), (1, "-")):
-        contour = points.cooks_contour(distance, hat)
-        label = view("Cook's distance {distance}", distance=distance)
-        ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
-    if points.cooks_contour(0.5, hat)[-1] < top:
-        marks.legend(ax)
+    for distance, dashes, label in ((0.5, "--", view("Cook's distance {distance}", distance=0.5)), (1, "-", "1")):
+        if (start := points.cooks_leverage(distance, top)) < min(right, 1):
+            contour = points.cooks_contour(distance, hat := np.linspace(start, min(right, 1), 100))
+            ax.plot([*hat, np.nan, *hat], [*contour, np.nan, *-contour], dashes, color=RED, linewidth=1, label=label)
+    one_legend([ax])
     title, alone = view("Residuals against leverage"), int(np.count_nonzero(points.measures.hat == 1))
     x = view("Leverage (rows at 1, not shown: {count})", count=alone) if alone else view("Leverage")
     marks.describe(ax, title, x, view("Standardised residual"))
     name_notable(ax, points, points.measures.hat, points.measures.standardized, labels, points.measures.cooks_d)
 
 
-def cooks(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
+def cooks(points: Points, canvas: Canvas, *, threshold: float | None = None, labels: int = 3) -> None:
+    """The usual threshold is 4/n."""
+    if threshold is not None:
+        check_number("threshold", threshold, 0, FURTHEST, "a Cook's distance, such as 0.5 or 1")
     ax = canvas.one()
     view = canvas.view
     order = np.arange(1.0, len(points.measures.cooks_d) + 1)
     if len(order) <= 200:
         ax.vlines(order, 0, points.measures.cooks_d, BLUE, linewidth=1)
     marks.cloud(ax, order, points.measures.cooks_d)
+    height = 4 / len(order) if threshold is None else threshold
+    label = view("Threshold: {value}", value=view.number(f"{'4/n = ' * (threshold is None)}{height:.3g}"))
+    ax.axhline(height, color=RED, linewidth=1.2, linestyle="--", label=label)
+    marks.legend(ax)
     marks.whole_numbers(ax)
     marks.describe(ax, view("Influence of each row"), view("Order in the fit"), view("Cook's distance"))
     name_notable(ax, points, order, points.measures.cooks_d, labels)
@@ -171,55 +203,6 @@ def observed(points: Points, canvas: Canvas, *, labels: int = 3) -> None:
     ax.plot(ends, ends, color=RED, linewidth=1.2)
     marks.describe(ax, view("Observed against fitted"), view("Fitted value"), name)
     name_notable(ax, points, points.fitted, points.observed, labels, abs(points.residuals))
-
-
-def fit(
-    points: Points,
-    canvas: Canvas,
-    *,
-    x: str | None = None,
-    by: str | None = None,
-    level: float = 0.95,
-    labels: int = 3,
-) -> None:
-    profile = along_one_column(points.fit, x, by, level)
-    ax = canvas.one((7.6, 4.4))
-    view = canvas.view
-    count = len(profile.bands)
-    group = profile.by.values if profile.by else np.zeros(len(profile.y))
-    nudges = (np.arange(count) - (count - 1) / 2) * (0.7 / count if profile.x.levels else 0)
-    place = profile.x.values
-    if profile.x.levels:
-        place = place + nudges.take(group.astype(int)) + jitter(len(group)) / count
-    for i, band in enumerate(profile.bands):
-        colour, grid = marks.COLOURS[i], profile.grid + nudges[i]
-        new = band.reindex(columns=["new_lwr", "new_upr"]).to_numpy()
-        if profile.x.levels:
-            ax.vlines(grid, band["lwr"], band["upr"], colour, linewidth=12, alpha=0.25)
-            ax.vlines(grid, new[:, 0], new[:, 1], colour, linewidth=1, linestyle=":")
-            ax.plot(grid, band["fit"], "_", color=colour, markersize=20, markeredgewidth=2)
-        else:
-            ax.fill_between(grid, band["lwr"], band["upr"], color=colour, alpha=0.18, linewidth=0, zorder=2)
-            ax.plot(grid, band["fit"], color=colour, path_effects=marks.halo() if len(place) > 1000 else [])
-            ax.plot(grid, new, ":", color=colour, linewidth=1)
-        marks.cloud(ax, place[group == i], profile.y[group == i], colour, marks.marker(i))
-        if profile.by and profile.by.levels:
-            label = marks.entry(f"{profile.by.name} = {profile.by.levels[i]}")
-            ax.plot([], [], color=colour, marker=marks.marker(i), label=label)
-    key, percent = GREY if profile.by else BLUE, f"{100 * level:g}"
-    ax.fill_between([], [], color=key, alpha=0.25, linewidth=0, label=view("{level}% confidence", level=percent))
-    if "new_lwr" in profile.bands[0]:
-        ax.plot([], [], ":", color=key, label=view("{level}% prediction", level=percent))
-    marks.legend(ax, place="outside")
-    mark_axis(ax, profile.x)
-    y = points.fit.response_name
-    adjusted = view("{y}, all else held fixed", y=marks.shortened(y, 30))
-    lost = int(np.count_nonzero(np.isnan(place + profile.y)))
-    title = (
-        view("The fit and its bands (rows not shown: {count})", count=lost) if lost else view("The fit and its bands")
-    )
-    marks.describe(ax, title, profile.x.name, adjusted if profile.held else y)
-    name_notable(ax, points, place, profile.y, labels, abs(points.residuals))
 
 
 def coefficients(points: Points, canvas: Canvas, *, level: float = 0.95, adjust: Simultaneous = None) -> None:

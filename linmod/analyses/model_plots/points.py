@@ -20,8 +20,8 @@ from linmod.frames.lazy import require_order
 from linmod.frozen import Frozen
 
 type ModelPlot = Literal[
-    "panel", "residuals", "covariate", "lag", "qq", "scale_location", "leverage", "cooks", "observed", "fit",
-    "added_variable", "terms", "weights", "coefficients", "effect",
+    "panel", "residuals", "covariate", "lag", "qq", "studentized", "scale_location", "leverage", "cooks", "observed",
+    "fit", "added_variable", "terms", "weights", "coefficients", "effect",
 ]  # fmt: skip
 
 ENVELOPE_POINTS = 200
@@ -93,6 +93,17 @@ class Points(Frozen):
     def cooks_contour(self, distance: float, hat: np.ndarray) -> np.ndarray:
         """The standardised residual that has this Cook's distance at each leverage."""
         return np.sqrt(distance * self.fit.rank * (1 - hat) / hat)
+
+    def cooks_leverage(self, distance: float, standardized: float) -> float:
+        """The leverage at which such a residual has this Cook's distance."""
+        return distance * self.fit.rank / (distance * self.fit.rank + standardized**2)
+
+    def student_limits(self, level: float) -> tuple[float, float]:
+        """Of t(n − p − 1): for one row named beforehand, and by Bonferroni's rule for the largest of all."""
+        check_probability("level", level)
+        tails = (1 - level) / 2 / np.array([1, max(np.count_nonzero(self.measures.hat < 1), 1)])
+        one, largest = -special.stdtrit(self.fit.df_residual - 1, tails)
+        return one, largest
 
     def quantiles(self, level: float) -> Quantiles:
         """The i-th of n normal values is Φ⁻¹ of a Beta(i, n − i + 1), which gives a pointwise envelope."""

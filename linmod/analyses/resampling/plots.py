@@ -32,8 +32,8 @@ def draws(result: Draws, canvas: Canvas, *, x: str | list[str] | None = None) ->
             lower, color=GREY, linestyle="--", label=view("{level}% confidence", level=f"{100 * result.level:g}")
         )
         ax.axvline(upper, color=GREY, linestyle="--")
-        marks.describe(ax, name, view("Estimate in each sample"), view("Samples"))
-        if name == names[0]:
+        marks.describe(ax, view.name(name), view("Estimate in each sample"), view("Samples"))
+        if name == names[-1]:
             marks.legend(ax)
 
 
@@ -50,10 +50,10 @@ def permutations(result: Permutations, canvas: Canvas) -> None:
     _histogram(ax, values, 0.0, 0.0 if far else result.statistic)
     observed = view("Observed F = {f}, p = {p}", f=f"{result.statistic:.4g}", p=f"{result.p:.3g}")
     if far:
-        ax.annotate(f"{observed} →", (1, 0.5), xycoords="axes fraction", ha="right", color=RED)
+        ax.plot(1, 0.5, ">", color=RED, transform=ax.transAxes, clip_on=False, label=observed)
     else:
         ax.axvline(result.statistic, color=RED, label=observed)
-        marks.legend(ax)
+    marks.legend(ax)
     title = view("Permutation test of {term}", term=result.term or view("the model"))
     marks.describe(ax, title, view("F of each permutation"), view("Permutations"))
 

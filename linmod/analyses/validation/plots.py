@@ -2,10 +2,18 @@
 
 import numpy as np
 
+from linmod.analyses.validation.diagram import diagram
 from linmod.analyses.validation.numbers import HeldOut
+from linmod.output import Plots, plots_of
 from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.marks import RED
+
+
+def offered(result: HeldOut) -> Plots:
+    if result.totals:
+        return plots_of(result, folds=folds, predictions=predictions)
+    return plots_of(result, predictions=predictions, folds=folds, diagram=diagram)
 
 
 def predictions(result: HeldOut, canvas: Canvas, *, labels: int = 3) -> None:
@@ -13,7 +21,7 @@ def predictions(result: HeldOut, canvas: Canvas, *, labels: int = 3) -> None:
     marks.cloud(ax, predicted, result.response)
     ends = [np.nanmin(predicted), np.nanmax(predicted)]
     ax.plot(ends, ends, color=RED, linewidth=1.2)
-    title = view("Cross-validation: root MSE {value}", value=f"{result.rmse:.5g}")
+    title = view("Cross-validation: root MSE {value}", value=marks.figure(result.rmse, 5))
     marks.describe(ax, title, view("Prediction without the row's fold"), view("Observed"))
     rows = marks.largest(abs(result.errors), labels)
     marks.name_points(ax, predicted[rows], result.response[rows], result.index[rows] if result.ordered else [])

@@ -13,7 +13,7 @@ from linmod.fit import SEED, Folds
 from linmod.fit.relearning import Predict
 from linmod.formula.blueprint import Blueprint
 from linmod.frames.source import Source
-from linmod.output import Display, Plots, Plottable, Report, make_view, plots_of
+from linmod.output import Display, Plots, Plottable, Report, make_view
 lazy from linmod.analyses.validation import plots
 
 
@@ -23,9 +23,7 @@ class CrossValidation(HeldOut, Report, Plottable):
     _layout = tables.cross_validation
 
     def _plots(self) -> Plots:
-        if self.totals:
-            return plots_of(self, folds=plots.folds, predictions=plots.predictions)
-        return plots_of(self, predictions=plots.predictions, folds=plots.folds)
+        return plots.offered(self)
 
 
 class Validation(Validated, Report):

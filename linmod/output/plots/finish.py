@@ -54,6 +54,7 @@ def finish(ax: Axes) -> None:
         key.beside()
         key = None
     ticks = [Ticks(ax.xaxis), Ticks(ax.yaxis)] if ax.name == "rectilinear" and ax.axison else []
+    ax.apply_aspect()  # which may widen the limits
     wording = {text: text.get_text() for text in _wrapped_texts(ax)}
     margins = _guessed_margins(ax)
     for _ in range(ROUNDS):

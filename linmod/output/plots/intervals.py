@@ -12,6 +12,7 @@ from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.lettering import width as text_width
 from linmod.output.plots.marks import BLUE
 from linmod.output.plots.room import cell_size
+from linmod.output.view import View
 
 MOST_ROWS = 60
 
@@ -26,7 +27,7 @@ def intervals(canvas: Canvas, table: pd.DataFrame, title: str, level: float, nul
             ((table["estimate"] - null).abs() / (table["estimate"] - table[finite_end]).abs()).fillna(0).to_numpy()
         )
         table = table.iloc[np.sort(marks.largest(strength, MOST_ROWS))]
-    names, places = list(map(row_name, table.index)), np.arange(len(table))
+    names, places = [row_name(label, view) for label in table.index], np.arange(len(table))
     ax = canvas.one((6.8 + 0.08 * max(map(len, names), default=0), max(2.4, 1.2 + 0.24 * len(table))), lines=len(table))
     ax.plot(table["estimate"], places, "o", color=BLUE)
     known = np.append(table.to_numpy()[np.isfinite(table.to_numpy())], null)
@@ -38,14 +39,14 @@ def intervals(canvas: Canvas, table: pd.DataFrame, title: str, level: float, nul
     ax.set_yticks(places, names)
     ax.set_ylim(len(table) - 0.5, -0.5)
     if len(table):
-        _write_figures(ax, table)
+        _write_figures(ax, table, view)
     marks.guide(ax, x=null)
     marks.describe(ax, title, view("Estimate and {level}% interval", level=f"{100 * level:g}"), "")
 
 
-def _write_figures(ax: Axes, table: pd.DataFrame) -> None:
+def _write_figures(ax: Axes, table: pd.DataFrame, view: View) -> None:
     """Slopes in different units can be too small to see, so the figures are written too, if there is room."""
-    texts = [_figures(*row) for row in table.to_numpy().tolist()]
+    texts = [view.number(_figures(*row)) for row in table.to_numpy().tolist()]
     font = ax.yaxis.get_major_ticks()[0].label1.get_fontproperties().copy()
     font.set_size(0.9 * font.get_size_in_points())
     across, up = cell_size(ax)
@@ -56,8 +57,9 @@ def _write_figures(ax: Axes, table: pd.DataFrame) -> None:
         right.spines[:].set_visible(False)
 
 
-def row_name(label: Any) -> str:
-    return marks.plain(", ".join(map(str, label)) if isinstance(label, tuple) else label, 40)
+def row_name(label: Any, view: View) -> str:
+    parts = label if isinstance(label, tuple) else [label]
+    return marks.plain(tuple(view.number(str(one)) if isinstance(one, float) else view.name(one) for one in parts), 40)
 
 
 def _figures(estimate: float, lower: float, upper: float) -> str:

@@ -51,6 +51,12 @@ def plain(name: Any, width: int = 30, lines: int = 1) -> str:
     return (textwrap.fill(text, width) if lines > 1 else text).replace("$", r"\$")
 
 
+def figure(value: float, digits: int = 4) -> str:
+    """A number in a title or a legend, with the minus sign that ticks have."""
+    in_full = np.format_float_positional(value, digits, fractional=False, trim="-")
+    return (in_full if 1e-4 <= abs(value) < 1e9 else f"{value:.{digits}g}").replace("-", "−")
+
+
 def describe(ax: Axes, title: str, x: str, y: str) -> None:
     """Call it once the limits are set."""
     ax.set(xlabel=plain(x, LONGEST), ylabel=plain(y, LONGEST))
@@ -86,7 +92,7 @@ def guide(ax: Axes, *, x: float | None = None, y: float | None = None) -> None:
 
 
 def whole_numbers(ax: Axes) -> None:
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def dates(ax: Axes) -> None:
@@ -105,10 +111,10 @@ def penalty_axis(ax: Axes, values: np.ndarray) -> None:
             ax.set_xlim(-0.2 * edge, 1.3 * positive.max())
 
 
-def categories(ax: Axes, names: Sequence[Any], most: int = 30) -> None:
+def categories(ax: Axes, names: Sequence[Any], most: int = 30, *, numbered: bool = False) -> None:
     """Name the positions 0, 1, ... of the x axis; only some of them if they are many."""
     places = range(0, len(names), -(-len(names) // most))
-    ax.set_xticks(places, [plain(names[i], 60) for i in places])
+    ax.set_xticks(places, [f"{i}\n" * numbered + plain(names[i], 60) for i in places])
     ax.set_xlim(-0.5, len(names) - 0.5)
 
 

@@ -18,7 +18,8 @@ def p_values(p: pd.Series, canvas: Canvas, *, alpha: float = 0.05) -> None:
     if len(p) > MOST_ROWS:
         title = view("{title}: the {count} clearest of {total}", title=title, count=MOST_ROWS, total=len(p))
         p = p.iloc[np.sort(marks.largest(-p.to_numpy(), MOST_ROWS))]
-    names, places, shown = list(map(row_name, p.index)), np.arange(len(p)), p.to_numpy().clip(SMALLEST)
+    names = [row_name(label, view) for label in p.index]
+    places, shown = np.arange(len(p)), p.to_numpy().clip(SMALLEST)
     ax = canvas.one((6.0 + 0.08 * max(map(len, names), default=0), max(2.4, 1.2 + 0.24 * len(p))), lines=len(p))
     ax.set_xscale("log")
     ax.hlines(places, 1, shown, BLUE, linewidth=1)

@@ -1,5 +1,6 @@
 """Ticks that stay apart, and numbers that are written in full. Lengths are in points."""
 
+import itertools
 import re
 from typing import Any
 
@@ -9,7 +10,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import AutoLocator, FixedLocator, FuncFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
 from linmod.output.plots.lettering import fitted, width
+from linmod.output.plots.room import in_points
 
+MOST_BINS = 9
 SLANT = 40  # degrees
 GROUPED = 1e6  # from which digits are written in threes
 
@@ -36,78 +39,115 @@ def write_in_full(axis: Axis) -> None:
         axis.set_major_formatter(InFull())
 
 
+class Apart(MaxNLocator):
+    """Round numbers, as many as fit the axis at the moment: so they also follow a figure that is resized."""
+
+    def __init__(self, rule: MaxNLocator) -> None:
+        vars(self).update(vars(rule))  # such as a demand for whole numbers
+        self.most, self.found_for, self.found = MOST_BINS, (), np.empty(0)
+
+    def set_params(self, **params: Any) -> None:
+        if isinstance(params.get("nbins"), int):
+            self.most = params["nbins"]
+        self.found_for = ()
+        super().set_params(**params)
+
+    def __call__(self) -> Any:
+        axis = self.axis
+        assert isinstance(axis, Axis)
+        length = in_points(axis.axes, axis.axes.bbox.size)[0 if _is_across(axis) else 1]
+        size = _font(axis).get_size_in_points()
+        state: Any = (length, size, *axis.get_view_interval())
+        if state != self.found_for:
+            most = min(int(length / ((3.2 if _is_across(axis) else 2.2) * size)), self.most)
+            self.found_for, self.found = state, self._most_that_fit(axis, max(most, 2), length)
+        return self.found
+
+    def _most_that_fit(self, axis: Axis, most: int, length: float) -> np.ndarray:
+        for bins in range(most, 0, -1):
+            super().set_params(nbins=bins)
+            every = np.asarray(super().__call__())
+            values, texts = _in_view(axis, every)
+            if (step := _step(axis, values, texts, length)) == 1:
+                return every
+        return values[::step]
+
+
 class Ticks:
     """Those of one axis. They can be spaced several times, each time from the ticks that the plot chose."""
 
     def __init__(self, axis: Axis) -> None:
-        self.axis, self.across = axis, axis is axis.axes.xaxis
-        self.locator = axis.get_major_locator()
+        self.axis, self.locator = axis, axis.get_major_locator()
+        if isinstance(self.locator, MaxNLocator):
+            axis.set_major_locator(Apart(self.locator))
         self.named = isinstance(self.locator, FixedLocator) and isinstance(axis.get_major_formatter(), FuncFormatter)
-        self.names = self._labels()[1] if self.named else []
-        self.font: FontProperties = axis.get_major_ticks(1)[0].label1.get_fontproperties()
-        self.size = self.font.get_size_in_points()
-
-    def _labels(self) -> tuple[np.ndarray, list[str]]:
-        """Those within the limits."""
-        every = np.asarray(self.locator())
-        texts = self.axis.get_major_formatter().format_ticks(every.tolist())
-        shares = self._shares(every)
-        (shown,) = ((shares > -0.001) & (shares < 1.001)).nonzero()
-        return every[shown], [texts[i] for i in shown]
-
-    def _shares(self, values: np.ndarray) -> np.ndarray:
-        scale = self.axis.get_transform()
-        low, high = scale.transform(np.array(self.axis.get_view_interval()))
-        return (scale.transform(values) - low) / (high - low)
-
-    def _crowding(self, values: np.ndarray, texts: list[str], length: float) -> float:
-        """The room that the closest neighbours need, over the room that they have."""
-        if self.across:
-            extents = np.array([width(text, self.font) + (0.5 if self.named else 1) * self.size for text in texts])
-        else:
-            extents = np.array([(1.2 * text.count("\n") + 1.15) * self.size for text in texts])
-        apart = length * abs(np.diff(self._shares(values)))
-        return float(np.max((extents[1:] + extents[:-1]) / 2 / np.maximum(apart, 0.1), initial=0))
+        self.values, self.names = _in_view(axis, np.asarray(self.locator())) if self.named else (np.empty(0), [])
 
     def space(self, length: float, depth: float) -> None:
         """For an axis of that length. Names may reach `depth` away from it."""
-        if isinstance(self.locator, MaxNLocator):
-            most = int(np.clip(length / ((3.5 if self.across else 2.2) * self.size), 2, 9))
-            for bins in range(most, 0, -1):
-                self.locator.set_params(nbins=bins)
-                if self._crowding(*self._labels(), length) <= 1:
-                    break
-        values, texts = self._labels()
-        if self.named and self.across:
-            self._arrange(values, length, depth)
+        axis = self.axis
+        if self.named and _is_across(axis):
+            self._arrange(length, depth)
         elif self.named:
-            self._show(values, [fitted(name, self.font, depth, 1) for name in self.names], length)
-        elif (step := self._step(values, texts, length)) > 1:
-            self.axis.set_major_locator(FixedLocator(values[::step].tolist()))
-        else:
-            self.axis.set_major_locator(self.locator)
+            self._show([fitted(name, _font(axis), depth, 1) for name in self.names], length)
+        elif not isinstance(self.locator, MaxNLocator):
+            values, texts = _in_view(axis, np.asarray(self.locator()))
+            step = _step(axis, values, texts, length)
+            axis.set_major_locator(self.locator if step == 1 else FixedLocator(values[::step].tolist()))
 
-    def _step(self, values: np.ndarray, texts: list[str], length: float) -> int:
-        steps = range(1, len(values))
-        return next((i for i in steps if self._crowding(values[::i], texts[::i], length) <= 1), max(len(values), 1))
+    def _show(self, texts: list[str], length: float, **style: Any) -> None:
+        step = _step(self.axis, self.values, texts, length)
+        self.axis.set_ticks(self.values[::step], texts[::step], **style)
 
-    def _show(self, values: np.ndarray, texts: list[str], length: float, **style: Any) -> None:
-        step = self._step(values, texts, length)
-        self.axis.set_ticks(values[::step], texts[::step], **style)
-
-    def _arrange(self, values: np.ndarray, length: float, depth: float) -> None:
+    def _arrange(self, length: float, depth: float) -> None:
         """Upright if every word fits, or if they are mere numbers, of which some can go; else slanted."""
-        room = length * abs(np.diff(self._shares(values))).min(initial=1) - 0.6 * self.size
+        axis, font = self.axis, _font(self.axis)
+        size, apart = font.get_size_in_points(), length * abs(np.diff(_shares(axis, self.values))).min(initial=1)
         upright = {"rotation": 0, "ha": "center", "va": "top"}
-        wrapped = [fitted(name, self.font, room) for name in self.names]
+        wrapped = [fitted(name, font, apart - size) for name in self.names]
         whole_words = all(text.split() == name.split() for text, name in zip(wrapped, self.names))
         if all(name.isdigit() for name in self.names):
-            self._show(values, self.names, length, **upright)
-        elif whole_words and self._crowding(values, wrapped, length) <= 1:
-            self.axis.set_ticks(values, wrapped, **upright)
+            self._show(self.names, length, **upright)
+        elif whole_words and _are_apart(axis, self.values, wrapped, length):
+            axis.set_ticks(self.values, wrapped, **upright)
         else:
-            angle = SLANT if room > 1.5 * self.size else 90
-            step = int(np.ceil(1.2 * self.size / max(room + 0.6 * self.size, 0.1)))
-            texts = [fitted(name, self.font, depth / np.sin(np.radians(angle)), 1) for name in self.names]
+            angle, step = SLANT if apart > 2.1 * size else 90, int(np.ceil(1.25 * size / apart))
+            reach = depth / np.sin(np.radians(angle))
+            texts = [fitted(name.replace("\n", " ").strip(), font, reach, 1) for name in self.names]
             turned = {"rotation": angle, "ha": "right", "va": "center" if angle == 90 else "top"}
-            self.axis.set_ticks(values[::step], texts[::step], rotation_mode="anchor", **turned)
+            axis.set_ticks(self.values[::step], texts[::step], rotation_mode="anchor", **turned)
+
+
+def _is_across(axis: Axis) -> bool:
+    return axis is axis.axes.xaxis
+
+
+def _font(axis: Axis) -> FontProperties:
+    return axis.get_major_ticks(1)[0].label1.get_fontproperties()
+
+
+def _shares(axis: Axis, values: np.ndarray) -> np.ndarray:
+    """How far along the axis they lie."""
+    scale = axis.get_transform()
+    low, high = scale.transform(np.array(axis.get_view_interval()))
+    return (scale.transform(values) - low) / (high - low)
+
+
+def _in_view(axis: Axis, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    texts, shares = axis.get_major_formatter().format_ticks(values.tolist()), _shares(axis, values)
+    (shown,) = ((shares > -0.001) & (shares < 1.001)).nonzero()
+    return values[shown], [texts[i] for i in shown]
+
+
+def _are_apart(axis: Axis, values: np.ndarray, texts: list[str], length: float) -> bool:
+    font = _font(axis)
+    if _is_across(axis):
+        extents = np.array([width(text, font) + 0.7 * font.get_size_in_points() for text in texts])
+    else:
+        extents = np.array([1.2 * text.count("\n") + 1.15 for text in texts]) * font.get_size_in_points()
+    return bool((extents[1:] + extents[:-1] <= 2 * length * abs(np.diff(_shares(axis, values)))).all())
+
+
+def _step(axis: Axis, values: np.ndarray, texts: list[str], length: float) -> int:
+    """One tick in so many can be kept."""
+    return next(step for step in itertools.count(1) if _are_apart(axis, values[::step], texts[::step], length))

@@ -16,8 +16,8 @@ from scipy import stats
 
 from linmod import LinmodError, lm
 
-KINDS = ["residuals", "covariate", "lag", "qq", "scale_location", "leverage", "cooks", "observed", "fit"]
-KINDS += ["added_variable", "coefficients"]
+KINDS = ["residuals", "covariate", "lag", "qq", "studentized", "scale_location", "leverage", "cooks", "observed"]
+KINDS += ["fit", "added_variable", "coefficients"]
 IN_R = "f <- lm(y ~ x + a + m, d, weights = w); "
 
 
@@ -71,6 +71,33 @@ def test_envelope_and_contours(fit):
     assert stats.norm.cdf(band[:, 1].max()) ** fit.nobs == approx(0.95)  # the law of the largest of n
     hat, s = fit.plot("leverage").lines[1].get_xydata()[:100].T
     assert_allclose(s**2 * hat / (1 - hat) / fit.rank, 0.5)
+
+
+def test_studentised_residuals_and_their_limits(fit):
+    ax = fit.plot("studentized", level=0.9)
+    assert_allclose(points(ax)[:, 1], fit.influence().studentized.dropna())
+    one, largest = stats.t(fit.nobs - fit.rank - 1).isf([0.05, 0.05 / fit.nobs])
+    assert [line.get_ydata()[0] for line in ax.lines[:4]] == approx([one, -one, largest, -largest])
+
+
+def test_the_threshold_of_cooks_distance(fit):
+    assert fit.plot("cooks").lines[0].get_ydata()[0] == 4 / fit.nobs
+    assert fit.plot("cooks", threshold=7).get_ylim()[1] > 7
+    with pytest.raises(LinmodError, match="threshold"):
+        fit.plot("cooks", threshold="high")
+
+
+def test_groups_have_prediction_limits_only_in_panels_of_their_own(d):
+    fit = lm("y ~ x + a", d)
+    assert ":" not in {line.get_linestyle() for line in fit.plot("fit").lines}
+    axes = fit.plot("fit", prediction=True).axes
+    for ax, level in zip(axes, "pqr", strict=True):
+        expected = fit.predict({"x": ax.lines[0].get_xdata(), "a": level}, interval="prediction")
+        assert_allclose([line.get_ydata() for line in ax.lines[:3]], expected.T)
+        assert_allclose(points(ax), d.loc[d.a == level, ["x", "y"]])
+        assert ax.get_ylim() == axes[0].get_ylim()
+    with pytest.raises(LinmodError, match="no prediction limits"):
+        fit.robust().plot("fit", prediction=True)
 
 
 def test_added_variable(fit, used):
