@@ -81,6 +81,13 @@ def test_the_ends_are_the_mean_and_least_squares(cars, call):
     assert path.norm.index.equals(path.coefs.index)
 
 
+def test_on_very_wide_data_no_penalty_is_the_end_of_the_path():
+    """There the columns are screened, and many exact fits have a larger norm."""
+    data = pd.DataFrame(np.random.RandomState(0).normal(size=(40, 2000))).add_prefix("x")
+    end = linmod.lars("x0 ~ .", data).norm.iloc[-1]
+    assert_allclose(linmod.lasso("x0 ~ .", data).at(fraction=1).norm, end, rtol=1e-9)
+
+
 def test_chunks_give_the_same_fit(cars):
     whole, parts = (linmod.lasso(CARS, data).at(bound=5000) for data in (cars, lambda: iter([cars[:7], cars[7:]])))
     assert_allclose(parts.coef, whole.coef)

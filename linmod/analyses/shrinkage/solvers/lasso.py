@@ -16,6 +16,7 @@ from linmod.solve.triangle import FACTORISATION_NOISE, TINY
 
 STEPS, CANDIDATES = 36, 80  # for a round on wide data
 SPACING = 5  # of the points of a round that are multiplied by every column
+NEARLY_NONE = 1e-7  # a penalty, relative to the response
 SINGLE_ERROR = 2e-5  # bounds the error of a gradient in single precision
 
 
@@ -29,7 +30,10 @@ class Stretch(NamedTuple):
 
 def lasso_at(sets: TrainingSets, penalties: np.ndarray, weights: np.ndarray) -> Iterator[np.ndarray]:
     """Each set's coefficients, as (penalties, p), given the positive weight of each column in its penalty."""
-    for path in _follow(sets, weights, np.unique(penalties)[::-1]):
+    grid = np.unique(penalties)
+    if not grid[0]:  # every exact fit is optimal at 0, so a check just before it picks the end of the path among them
+        grid = np.union1d(grid, NEARLY_NONE * np.linalg.norm(sets.y[0]) / weights.max())
+    for path in _follow(sets, weights, grid[::-1]):
         coefs = np.zeros((len(penalties), sets.inverse_scale.shape[1]))
         for stretch in path:
             rows, source = np.nonzero(penalties[:, None] == stretch.penalties)
