@@ -75,7 +75,9 @@ class Subsets[M](SubsetSearch, Report, Plottable):
         scoring = Scoring(criterion, size, folds, groups, seed, data, bool(repeat_search))
         scoring.check()
         if criterion in choices(SubsetCriterion):
-            shown = Subsets.of_parent(self._unpicked(), pick=(criterion, size), view=self.view, _model=self._model)
+            shown: Subsets[M] = Subsets.of_parent(
+                self._unpicked(), pick=(criterion, size), view=self.view, _model=self._model
+            )
             return self._model(self._choose(criterion, size), shown)
         found = scored(self._unpicked(), scoring)
         return self._model(found._fit(), ScoredSubsets.of_parent(found, view=self.view, _model=self._model))

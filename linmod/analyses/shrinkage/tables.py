@@ -80,7 +80,7 @@ def _variation(result: PathFigures, view: View) -> Document:
     title = view("Percent Variation Accounted for by Principal Components")
     if result.trace.method.name == "pls":
         title = view("Percent Variation Accounted for by Partial Least Squares Factors")
-    header = view("Component") if result.trace.chosen_components else Phrase("", "Number of\nExtracted\nFactors")
+    header = Phrase("", "Component") if result.trace.chosen_components else Phrase("", "Number of\nExtracted\nFactors")
     return titled(view, title, Column(header, component_numbers(result.trace, len(frame)), kinds.TEXT), *columns)
 
 

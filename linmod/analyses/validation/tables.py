@@ -17,7 +17,9 @@ def cross_validation(result: HeldOut, view: View) -> Document:
     title = (
         view("Leave-one-out cross-validation") if single else view("{count}-fold cross-validation", count=len(frame))
     )
-    document = heading(view, view("Validation on {count} splits", count=len(frame)) if result.paired else title)
+    document = heading(
+        view, view("Validation on {count} splits", count=len(frame)) if result.paired else title[0].upper() + title[1:]
+    )
     if len(frame) <= MOST_SHOWN and not single:
         errors = Column(view("MSE"), format_numbers(r.cells(frame["mse"]), digits), kinds.TEXT)
         document += [
