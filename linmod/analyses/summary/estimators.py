@@ -11,7 +11,7 @@ from linmod.fit.m_estimator import MEstimator
 from linmod.output import Document, Phrase, View, r
 from linmod.solve.triangle import EPS
 
-UNITS = {"months": Phrase("month(s)"), "days": Phrase("day(s)")}
+UNITS = {"months": Phrase("{count:month|months}"), "days": Phrase("{count:day|days}")}
 
 
 def title(fit: Fit, view: View) -> str:
@@ -41,7 +41,7 @@ def _autocorrelation(fit: Fit, found: Ar1, view: View) -> Document:
         view("AR(1) correlation: {rho} (series: {series}; gaps: {gaps})", rho=rho, series=found.series, gaps=found.gaps)
     ]
     if found.step:
-        unit = view(UNITS[found.step.unit]) if found.step.unit in UNITS else found.step.unit
+        unit = view(UNITS[found.step.unit], count=found.step.length) if found.step.unit in UNITS else found.step.unit
         document.append(view("One step is {count} {unit}.", count=found.step.length, unit=unit))
     criteria = {name: f"{value:.{max(digits - 2, 1)}f}" for name, value in information(fit)._asdict().items()}
     method = view("REML") if found.likelihood == "reml" else view("ML")
