@@ -1,1 +1,1 @@
-"""The saved model. `docs/saved-format.md` describes what these files read and write."""
+"""The saved model. `docs/architecture.md` describes what these files read and write."""

@@ -164,8 +164,8 @@ class _Work:
             document.append(_equal(f"t{j}", Fraction(f"β̂{j}", f"σ̂(β̂{j})"), numbers, self.number(t[i])))
         document.append(self.view("The p-value is the chance of a statistic at least as far from zero."))
         for i, j in self.each():
-            numbers = f"2 P(T > {self.number(abs(t[i]))})"
-            document.append(_equal(f"p{j}", f"2 P(T > |t{j}|)", numbers, self.number(p[i])))
+            tails = f"2 P(T > {self.number(abs(t[i]))})"
+            document.append(_equal(f"p{j}", f"2 P(T > |t{j}|)", tails, self.number(p[i])))
         return document
 
     def r_squared(self) -> Document:
