@@ -5,6 +5,7 @@ import unicodedata
 
 from linmod.output.document import Block, Document, Grid, Heading, Verbatim
 from linmod.output.equations import Equation
+from linmod.output.text_equations import drawn_equation
 
 SIGNS = {"‘": "'", "’": "'", "“": '"', "”": '"', "«": '"', "»": '"', "−": "-", "–": "-", "—": "-", "×": "*", "·": "*"}
 SIGNS |= {"≠": "!=", "≤": "<=", "≥": ">=", "±": "+/-", "²": "^2", "³": "^3", "√": "sqrt", "œ": "oe", "Σ": "sum"}
@@ -23,7 +24,8 @@ def _block(block: Block, encoding: str) -> Block:
         headers, *columns = ([encodable(cell, encoding) for cell in cells] for cells in (block.headers, *block.columns))
         return block._replace(headers=headers, columns=columns)
     if isinstance(block, Equation):
-        return block.with_numbers(lambda text: encodable(text, encoding))
+        lines = drawn_equation(block.with_numbers(lambda text: encodable(text, encoding)))
+        return Verbatim(encodable("\n".join(lines), encoding))  # for the signs that drawing adds
     if isinstance(block, Heading | Verbatim):
         return block._replace(text=encodable(block.text, encoding))
     return encodable(block, encoding)

@@ -6,7 +6,7 @@ lazy from tabulate import DataRow, TableFormat, tabulate
 
 from linmod.output.document import Document, Grid, Heading, Verbatim, text_width
 from linmod.output.equations import Equation
-lazy from linmod.output.text_equations import drawn_equation
+from linmod.output.text_equations import drawn_equation
 
 WIDTH = 80
 FILLER = "\ue000"  # a space that tabulate does not strip

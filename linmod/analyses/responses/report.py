@@ -29,6 +29,10 @@ class Summaries(Report):
         index = pd.MultiIndex.from_product([fits.names, fits.blueprint.names], names=["response", None])
         return pd.DataFrame({name: values.T.ravel() for name, values in columns.items()}, index)
 
+    def _elsewhere(self, name: str) -> str:
+        hint = f" With several responses, ask the model of one, as in fit[{self.fits.names[0]!r}].summary().{name}."
+        return hint * hasattr(Summary, name)
+
     def _layout(self, view: View) -> Document:
         return tables.summaries(self.fits, [summary._layout(view) for summary in self._printed], view)
 

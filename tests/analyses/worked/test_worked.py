@@ -1,5 +1,6 @@
 """The worked computation has R's matrices, and every line of arithmetic that it prints is true."""
 
+import contextlib
 import io
 import re
 from xml.etree import ElementTree
@@ -185,3 +186,12 @@ def test_names_stay_out_of_the_formulas(d):
     text = lm(r"y ~ `$a$ \(b\)`", d.rename(columns={"x": r"$a$ \(b\)"})).worked()._repr_markdown_()
     assert r"<span>\$</span>a<span>\$</span> <span>\\</span>(b" in text
     assert not [formula for formula in text.split("$$")[1::2] if "(b" in formula]
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+@pytest.mark.parametrize("lang", ["en", "fr"])
+def test_it_prints_on_any_console(encoding, lang, cars):
+    with contextlib.redirect_stdout(io.TextIOWrapper(console := io.BytesIO(), encoding, write_through=True)):
+        print(lm("prix ~ puis + poids", cars, weights="lar").worked(lang=lang))
+        text = console.getvalue().decode(encoding)
+    assert "sigma_hat(beta_hat1) = sqrt(" in text and "(X'WX)^-" in text and "\\" not in text
