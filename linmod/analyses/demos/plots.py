@@ -1,115 +1,128 @@
-"""The demos' plots: points and bars are simulated, and lines are theory."""
+"""The plots that demos share: points and bars are simulated, and lines are theory."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
-from linmod.analyses.demos.numbers import Simulation
-from linmod.analyses.demos.tables import labels, title
-from linmod.errors import check_choice
-from linmod.output import Plots, plots_of
-from linmod.output.plots import marks
-from linmod.output.plots.canvas import Canvas
-from linmod.output.plots.marks import BLUE, GREY, RED
+from linmod.analyses.demos.numbers import Simulation, Spread
+from linmod.analyses.demos.words import label
+from linmod.output import Phrase, View
+lazy from linmod.output.plots import marks
+lazy from linmod.output.plots.canvas import Canvas
 
-INTERVALS = 100
+type Plot = Callable[..., None]
+type Marks = Callable[[Simulation, Axes, View], None]  # adds what one demo alone shows
 
-
-def offered(demo: Simulation) -> Plots:
-    if demo.name == "sampling":
-        return plots_of(demo, panel=sampling_panel, estimates=estimates, coverage=coverage)
-    if demo.name == "noise_selection":
-        return plots_of(demo, panel=noise_panel, r_squared=r_squared, p_values=p_values)
-    return plots_of(demo, curves=curves)
+WIDE = (7.2, 4.6)  # inches
+TAIL = 0.001  # of the simulated values, on each side, may fall outside a histogram
+HEADROOM, MOST_TICKS, PANEL_LINES = 1.2, 8, 14
 
 
-def curves(demo: Simulation, canvas: Canvas) -> None:
-    ax = canvas.one((7.2, 4.4))
-    view = canvas.view
-    table = demo.to_frame()
-    names = labels(canvas.view)
-    shown = ["vif"] if demo.name == "collinearity" else table.columns[::2]
-    for i, column in enumerate(shown):
-        style = marks.series(i)
-        ax.plot(table.index, table[f"{column}_theory"], linewidth=1.2, **style)
-        ax.plot(table.index, table[column], marks.marker(i), color=style["color"], markersize=5, label=names[column])
-    ax.plot([], [], color=GREY, label=view("Lines: theory"))
-    ax.plot([], [], "o", color=GREY, markersize=5, label=view("Points: simulation"))
-    if demo.name == "ridge":
-        marks.penalty_axis(ax, table.index.to_numpy())
-    elif table.index.name == "degree":
+class Curves(NamedTuple):
+    """Columns of the table against its index."""
+
+    columns: Sequence[str]
+    y: Phrase
+    logarithmic: bool = False  # if the index crowds towards its small end
+    more: Marks | None = None
+    title: Phrase | None = None  # if not the demo's
+
+    def __call__(self, demo: Simulation, canvas: Canvas) -> None:
+        ax, view, table = canvas.one(WIDE), canvas.view, demo.to_frame()
+        for i, column in enumerate(self.columns):
+            style, name = marks.series(i), label(column if len(self.columns) > 1 else "simulation", view)
+            ax.plot(table.index, table[f"{column}_theory"], linewidth=1.2, **style)
+            ax.plot(table[column], marks.marker(i), color=style["color"], markersize=5, label=name)
+        ax.plot([], [], color=marks.GREY, label=view("Theory"))
+        ax.update_datalim([(table.index[0], 0)])
+        if self.logarithmic:
+            marks.penalty_axis(ax, table.index.to_numpy())
+        if table.index.dtype.kind == "i":
+            _whole_numbers(ax, table.index.tolist())
+        if self.more:
+            self.more(demo, ax, view)
+        marks.legend(ax)
+        marks.describe(ax, view(self.title or demo._lesson.title), label(table.index.name, view), view(self.y))
+
+
+def _whole_numbers(ax: Axes, values: list[int]) -> None:
+    if ax.get_xscale() == "linear":
         marks.whole_numbers(ax)
-    if demo.name == "train_test":
-        ax.axhline(demo.settings["sigma"] ** 2, color=GREY, linestyle=":", label="σ²")
-    marks.legend(ax, place="outside")
-    y = view("Variance inflation") if demo.name == "collinearity" else view("Mean squared error")
-    marks.describe(ax, title(demo.name, view), names[str(table.index.name)], y)
+    elif len(values) < MOST_TICKS:
+        ax.set_xticks(values, list(map(str, values)))
+        ax.minorticks_off()
 
 
-def sampling_panel(demo: Simulation, canvas: Canvas, *, x: str | None = None) -> None:
-    left, right = canvas.parts(2)
-    estimates(demo, left, x=x)
-    coverage(demo, right, x=x)
+class Histograms(NamedTuple):
+    """One set of the demo's spreads."""
+
+    x: Phrase | str  # text is a symbol
+    spreads: str = "estimates"
+    truth: bool = False  # a line stands at the detail of that name
+    ends: tuple[float, float] | None = None
+    title: Phrase | None = None  # if not the demo's
+
+    def __call__(self, demo: Simulation, canvas: Canvas) -> None:
+        view = canvas.view
+        spreads = {label(name, view): spread for name, spread in demo.spreads[self.spreads].items()}
+        ax = histograms(canvas, spreads, self.ends)
+        if self.truth:
+            ax.axvline(demo.details["truth"], color=marks.ink(), linewidth=1.2, linestyle=":", label=view("True value"))
+        marks.legend(ax)
+        x = view(self.x) if isinstance(self.x, Phrase) else self.x
+        marks.describe(ax, view(self.title or demo._lesson.title), x, view("Density"))
 
 
-def estimates(demo: Simulation, canvas: Canvas, *, x: str | None = None) -> None:
-    name = _coefficient(demo, x)
-    ax = canvas.one()
-    view = canvas.view
-    ax.hist(demo.draws["estimate", name], 50, density=True, color=BLUE, alpha=0.55, label=view("Simulation"))
-    ax.plot(*demo._density(name), color=RED, label=view("Theory"))
-    marks.legend(ax)
-    marks.describe(ax, title(demo.name, view), view("Estimate of {name}", name=name), view("Density"))
+def histograms(canvas: Canvas, spreads: dict[str, Spread], ends: tuple[float, float] | None = None) -> Axes:
+    """By label. Several stand one above another, each with its own bins and its own vertical scale."""
+    ax, view, alone = canvas.one(WIDE), canvas.view, len(spreads) == 1
+    for i, (name, (values, density, mean)) in enumerate(spreads.items()):
+        bins, colour = min(40, 5 + int(len(values) ** 0.5) // 2), marks.COLOURS[i]
+        edges = np.histogram_bin_edges(values, bins, ends or tuple(np.quantile(values, [TAIL, 1 - TAIL])))
+        heights = np.histogram(values, edges)[0] / len(values) / np.diff(edges)
+        top = HEADROOM * heights.max() or 1.0
+        floor, unit = (0, 1) if alone else (-i, top)
+        ax.stairs(floor + heights / unit, edges, baseline=floor, fill=True, color=colour, alpha=0.45, label=name)
+        if density:
+            x = np.linspace(edges[0], edges[-1], 200)
+            y = density(x)
+            ax.plot(x, floor + np.where(y < top, y, np.nan) / unit, color=colour, linewidth=1.5)  # it may be unbounded
+        if mean is not None:
+            ax.plot([mean, mean], [floor, floor + 0.6 * top / unit], color=colour, linewidth=1.5)
+            ax.plot(np.mean(values), floor + 0.3 * top / unit, "o", color=colour, markersize=6)
+    if mean is not None:
+        ax.plot([], [], "o", color=marks.GREY, markersize=6, label=view("Mean"))
+    ax.plot([], [], color=colour if alone else marks.GREY, label=view("Theory"))
+    if alone:
+        ax.set_ylim(0, top)
+    else:
+        ax.set(ylim=(floor, 1), yticks=[])
+    return ax
 
 
-def coverage(demo: Simulation, canvas: Canvas, *, x: str | None = None) -> None:
-    name = _coefficient(demo, x)
-    ax = canvas.one()
-    view = canvas.view
-    row, first = demo.to_frame().T[name], demo.draws.head(INTERVALS)
-    lower = first["lwr", name]
-    upper = first["upr", name]
-    order = first.index + 1
-    holds = (lower <= row["mean_theory"]) & (row["mean_theory"] <= upper)
-    ax.vlines(order[holds], lower[holds], upper[holds], BLUE, linewidth=0.8)
-    ax.vlines(order[~holds], lower[~holds], upper[~holds], RED, linewidth=2)
-    ax.axhline(row["mean_theory"], color=marks.ink(), linewidth=1)
-    shares = {key: f"{100 * row[key]:.4g}" for key in ("coverage", "coverage_theory")}
-    heading = view("Coverage {coverage}%, in theory {coverage_theory}%", **shares)
-    marks.describe(ax, heading, view("First replications; misses in bold"), view("Interval for {name}", name=name))
+def parts(canvas: Canvas, count: int) -> list[Canvas]:
+    """Panels that keep their height above a legend in a large font."""
+    return [Canvas(canvas.view, ax) for ax in canvas.several(count, lines=PANEL_LINES)]
 
 
-def _coefficient(demo: Simulation, x: str | None) -> str:
-    names = list(demo.to_frame().index)
-    x = next((name for name in names if name != "(Intercept)"), names[0]) if x is None else x
-    check_choice("x", x, names)
-    return x
+def with_panel(*shown: str, **plots: Plot) -> dict[str, Plot]:
+    """These plots, after a default that sets the `shown` ones, or all of them, side by side."""
+
+    def panel(demo: Simulation, canvas: Canvas) -> None:
+        for name, part in zip(shown or plots, parts(canvas, len(shown or plots))):
+            plots[name](demo, part)
+
+    return {"panel": panel, **plots}
 
 
-def noise_panel(demo: Simulation, canvas: Canvas) -> None:
-    left, right = canvas.parts(2)
-    r_squared(demo, left)
-    p_values(demo, right)
+def noise_floor(demo: Simulation, ax: Axes, view: View) -> None:
+    ax.axhline(demo.settings["sigma"] ** 2, color=marks.GREY, linestyle=":", label="σ²")
 
 
-def r_squared(demo: Simulation, canvas: Canvas) -> None:
-    bins = np.linspace(0, demo.draws.xs("r_squared", axis=1, level=1).max().max(), 41)
-    _histograms(demo, canvas, "r_squared", bins, demo._density("r_squared"), "R²")
+def level_of(fact: str) -> Marks:
+    def line(demo: Simulation, ax: Axes, view: View) -> None:
+        ax.axhline(demo.facts["theory"][fact], color=marks.GREY, linestyle=":", label=label(fact, view))
 
-
-def p_values(demo: Simulation, canvas: Canvas) -> None:
-    uniform = (np.array([0, 1]), np.array([1, 1]))
-    _histograms(demo, canvas, "p", np.linspace(0, 1, 21), uniform, canvas.view("p-value of the F test"))
-
-
-def _histograms(
-    demo: Simulation, canvas: Canvas, column: str, bins: np.ndarray, theory: tuple[np.ndarray, np.ndarray], x: str
-) -> None:
-    ax = canvas.one()
-    view = canvas.view
-    names = labels(canvas.view)
-    for model, colour, hatch in (("fixed", BLUE, None), ("selected", RED, "//")):
-        values = demo.draws[model, column]
-        ax.hist(values, bins.tolist(), density=True, color=colour, alpha=0.5, hatch=hatch, label=names[model])
-    ax.set_ylim(0, 1.1 * ax.get_ylim()[1])  # the density of R² is unbounded for one predictor
-    ax.plot(*theory, color=marks.ink(), linewidth=1.2, label=names["theory"])
-    marks.legend(ax)
-    marks.describe(ax, title(demo.name, view), x, view("Density"))
+    return line

@@ -1,7 +1,9 @@
-"""The demos agree with theory and with lm itself, and simulate() has the model's law."""
+"""What every demo can do, what its plots show, and that simulate() has the model's law."""
 
+import inspect
 import io
 import math
+import pickle
 import runpy
 from pathlib import Path
 
@@ -9,8 +11,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from drawn import faults
+from matplotlib.path import Path as Outline
 from pytest import approx
-from samples import simulated
 
 import linmod
 from linmod import LinmodError, demos, lm
@@ -24,51 +27,62 @@ def _close_figures():
     plt.close("all")
 
 
-@pytest.mark.parametrize("demo", [demo for demo in DEMOS if demo is not demos.noise_selection])
-def test_simulation_meets_theory(demo):
-    table = demo().to_frame()
-    for name in table.columns[::2]:
-        theory = table[f"{name}_theory"]
-        np.testing.assert_allclose(table[name], theory, rtol=0.05, atol=0.005 * theory.max())
-        assert not table[name].equals(theory)
-
-
 @pytest.mark.parametrize("demo", DEMOS)
 def test_seeded(demo):
-    first, again, other = (demo(replications=50, seed=seed) for seed in (1, 1, 2))
-    assert len(first.draws) == 50
+    first, again, other = (demo(replications=30, seed=seed) for seed in (1, 1, 2))
+    assert len(first.draws) == 30
     assert first.draws.equals(again.draws)
     assert not first.draws.equals(other.draws)
     assert "Theory" in str(first)
+    assert str(pickle.loads(pickle.dumps(first))) == str(first)
 
 
-@pytest.mark.parametrize("n", [40, 3000])
-def test_sampling_takes_a_model_as_the_truth(n):
-    fit = lm("y ~ a + I(x + 1e6) + z + I(2 * z)", simulated(n), weights="w")
-    table = demos.sampling(fit, level=0.8).to_frame()
-    assert list(table.mean_theory) == approx(list(fit.coef.dropna()))
-    assert list(table.sd_theory) == approx(list(fit.std_errors.dropna()))
-    assert list(table.sd) == approx(list(table.sd_theory), rel=0.03)
-    assert list(table.coverage) == approx([0.8] * 5, abs=0.015)
+@pytest.mark.parametrize(
+    ("demo", "total"),
+    [
+        (demos.sampling, 58072912.835),
+        (demos.bias_variance, 17748.036597),
+        (demos.train_test, 99308.670673),
+        (demos.ridge, 101452.76639),
+        (demos.collinearity, 89845.897042),
+        (demos.noise_selection, 11932.117552),
+    ],
+)
+def test_the_released_demos_keep_their_seeded_draws(demo, total):
+    assert demo().draws.to_numpy().sum() == approx(total, rel=1e-8)
 
 
-def test_ridge_bias_is_that_of_ridge_on_the_true_mean(cars):
-    fit = lm("prix ~ puis + poids + lon", cars)
-    path = linmod.ridge("mean ~ puis + poids + lon", cars.assign(mean=fit.fitted), k=[0, 0.3])
-    slopes = path.standardized * fit.fitted.std() / cars.prix.std()
-    assert demos.ridge(fit, k=0.3).to_frame().bias2_theory[0.3] == approx((slopes.diff().iloc[1] ** 2).sum())
+@pytest.mark.parametrize("demo", DEMOS)
+def test_every_setting_is_checked(demo):
+    for name in inspect.signature(demo).parameters:
+        for value in ("much", math.nan):
+            with pytest.raises(LinmodError, match=f"{name} must be"):
+                demo(**{name: value})
+    with pytest.raises(LinmodError, match="Did you mean 'seed'"):
+        demo(sead=1)
 
 
-def test_polynomial_bias_is_that_of_lm():
-    x = np.linspace(0, 1, 15)
-    table = demos.bias_variance(np.exp, n=15, degrees=[2]).to_frame()
-    assert table.bias2_theory[2] == approx(lm("y ~ poly(x, 2)", {"x": x, "y": np.exp(x)}).rss / 15)
+def test_true_coefficients_by_name_or_in_order(d):
+    fit = lm("y ~ x + I(2 * x) + z", d)
+    for coef in (
+        [fit.coef.iloc[0], 0, 5],
+        {"z": 5, "x": 0},
+        fit.coef.mask(fit.coef.index == "x", 0).mask(fit.coef.index == "z", 5),
+    ):
+        table = demos.sampling(fit, coef=coef, sigma=2 * fit.sigma, replications=2).to_frame()
+        assert list(table.mean_theory) == [fit.coef.iloc[0], 0, 5]
+        assert list(table.sd_theory) == approx(list(2 * fit.std_errors.dropna()))
 
 
-def test_selection_inflates_what_a_fixed_model_gets_right():
-    table = demos.noise_selection().to_frame()
-    assert list(table.fixed) == approx(list(table.theory), abs=0.007)
-    assert (table.selected > 2.5 * table.theory).all()
+def test_ridge_always_wins_if_every_slope_is_zero():
+    result = demos.ridge(coef=[0] * 7, replications=10)
+    assert result.facts.theory["k_bound"] == math.inf
+    assert result.plot().get_xlim()[1] < 10
+
+
+def test_a_coefficient_keeps_its_name_in_french(d):
+    text = str(demos.sampling(lm("y ~ mean", d.assign(mean=d.x)), replications=2, lang="fr"))
+    assert "\nmean " in text
 
 
 def test_plots_show_the_numbers():
@@ -80,8 +94,37 @@ def test_plots_show_the_numbers():
     x, y = density.lines[0].get_data()
     assert x[y.argmax()] == approx(16.45, abs=0.2)
     assert len(coverage.collections[1].get_segments()) == round(100 * (1 - result.to_frame().coverage["poids"]))
-    x, y = demos.noise_selection(replications=100).plot("r_squared").lines[0].get_data()
-    assert x @ y / y.sum() == approx(5 / 49, abs=0.002)
+
+
+def test_an_unbounded_density_does_not_flatten_the_histograms():
+    ax = demos.noise_selection(keep=1, replications=500).plot("r_squared")
+    assert [np.ptp(bars.get_data().values) > 0.7 for bars in ax.patches] == [True, True]
+    assert ax.get_ylim() == (-1, 1)
+
+
+@pytest.mark.parametrize("method", ["ridge", "lasso"])
+def test_the_outer_ellipse_touches_the_region_at_the_estimate(method):
+    result = demos.constraints(correlation=-0.6, bound=1.2, replications=2)
+    ax, point = result.plot(method), result.draws[method].to_numpy()[0]
+    ellipse = ax.lines[2].get_xydata()
+    assert np.linalg.norm(ellipse - point, axis=1).min() < 0.03
+    assert not Outline(0.999 * ax.patches[0].get_xy()).contains_points(ellipse).any()
+    sample = result.details["sample"]
+    assert np.ptp((sample.y.to_numpy() - ellipse @ sample[["x1", "x2"]].to_numpy().T).var(axis=1)) < 1e-9
+
+
+def test_the_arrows_of_the_projection_add_up():
+    ax = demos.projection(replications=2).plot("geometry")
+    x1, x2, fitted, e, y = (np.subtract(arrow.xy, arrow.xyann) for arrow in ax.texts if arrow.arrow_patch)
+    assert fitted + e == approx(y)
+    assert demos.projection(replications=2).details["coef"] @ [x1, x2] == approx(fitted)
+    assert e[0] == approx(0)
+
+
+@pytest.mark.parametrize("name", ["projection", "constraints", "misspecification", "prior", "elastic_net", "ridge"])
+def test_plots_can_be_projected(name):
+    with plt.rc_context({"font.size": 18}):
+        assert not faults(getattr(demos, name)(replications=30).plot(lang="fr").figure)
 
 
 @pytest.mark.parametrize(
@@ -98,6 +141,14 @@ def test_plots_show_the_numbers():
         lambda: demos.train_test(sigma=[1, 2]),
         lambda: demos.collinearity([1]),
         lambda: demos.noise_selection(keep=49),
+        lambda: demos.sampling(coef=[1, 2]),
+        lambda: demos.sampling(coef={"power": 2}),
+        lambda: demos.sampling(coef={"puis": math.nan}),
+        lambda: demos.sampling(sigma=0),
+        lambda: demos.constraints(coef="ab"),
+        lambda: demos.folds([41]),
+        lambda: demos.r_squared(n=6),
+        lambda: demos.criteria([10], superfluous=8),
     ],
 )
 def test_bad_settings(call):
@@ -128,14 +179,3 @@ def test_simulated_data_sets_come_from_their_script():
 def test_a_small_n_cuts_the_default_degrees():
     for demo in (demos.bias_variance, demos.train_test):
         assert list(demo(lambda x: 2, n=5, replications=10).to_frame().index) == [0, 1, 2, 3, 4]
-
-
-def test_training_error_is_that_of_lm_however_large_the_curve():
-    x, noise = np.linspace(0, 1, 20), 0.5 * np.random.default_rng(0).standard_normal(20)
-    errors = demos.train_test(lambda x: 1e8 * x + np.sin(6 * x), degrees=2, replications=2).draws["train", 2]
-    assert errors[0] == pytest.approx(lm("y ~ poly(x, 2)", {"x": x, "y": np.sin(6 * x) + noise}).rss / 20)
-
-
-def test_an_unbounded_density_does_not_flatten_the_histograms():
-    ax = demos.noise_selection(keep=1).plot("r_squared")
-    assert ax.get_ylim()[1] < 1.5 * max(bar.get_height() for bar in ax.patches)

@@ -1,0 +1,120 @@
+"""The names of the demos' rows, columns, series and settings."""
+
+from linmod.output import Phrase, View
+
+SYMBOLS = {"k": "k", "c": "c", "n": "n", "aic": "AIC", "bic": "BIC", "plain": "R²"}
+WORDS = {
+    "simulation": Phrase("Simulation"),
+    "theory": Phrase("Theory"),
+    "bound": Phrase("Bound"),
+    "mean": Phrase("Mean"),
+    "sd": Phrase("Std. dev."),
+    "bias": Phrase("Bias"),
+    "bias2": Phrase("Bias²"),
+    "variance": Phrase("Variance"),
+    "mse": Phrase("MSE"),
+    "correlation": Phrase("Correlation"),
+    "least_squares": Phrase("Least squares"),
+    "ridge": Phrase("Ridge"),
+    "lasso": Phrase("Lasso"),
+    "elastic_net": Phrase("Elastic net"),
+    # sampling, ridge and shrinkage
+    "coverage": Phrase("Coverage"),
+    "sigma2": Phrase("Mean RSS/(n − p)"),
+    "rss_over_n": Phrase("Mean RSS/n"),
+    "chi2_mean": Phrase("Mean of RSS/σ²"),
+    "chi2_variance": Phrase("Variance of RSS/σ²"),
+    "independence": Phrase("Correlation of RSS with the last estimate"),
+    "unbiased": Phrase("RSS/(n − p)"),
+    "likelihood_maximum": Phrase("RSS/n"),
+    "kappa_bound": Phrase("Bound on κ, 2σ²/θ'θ"),
+    "k_bound": Phrase("Bound on k = κ/n"),
+    "mse_at_bound": Phrase("MSE at the bound"),
+    "mse_least_squares": Phrase("MSE of least squares"),
+    "best_c": Phrase("Best c"),
+    "best_mse": Phrase("MSE at the best c"),
+    # polynomials and validation
+    "degree": Phrase("Degree"),
+    "train": Phrase("Training"),
+    "test": Phrase("Test"),
+    "folds": Phrase("Folds"),
+    "true_error": Phrase("Error of the fit on all n rows"),
+    # designs
+    "vif": Phrase("VIF"),
+    "missing": Phrase("x2 missing"),
+    "right": Phrase("Right model"),
+    "superfluous": Phrase("x3 superfluous"),
+    "two_groups": Phrase("Two group means"),
+    "end_points": Phrase("End points"),
+    # choice
+    "fixed": Phrase("Fixed in advance"),
+    "selected": Phrase("Selected"),
+    "r_squared": Phrase("Mean R²"),
+    "significant_f": Phrase("Significant F tests"),
+    "significant_t": Phrase("Significant t tests"),
+    "adjusted": Phrase("Adjusted R²"),
+    "aic_limit": Phrase("Limit of AIC"),
+    "bic_limit": Phrase("Limit of BIC"),
+    # geometry
+    "total": Phrase("Response, ‖y‖²"),
+    "fitted": Phrase("Fit, ‖ŷ‖²"),
+    "residual": Phrase("Residuals, ‖e‖²"),
+    "angle": Phrase("Angle of ŷ and e, in degrees"),
+    "df_model": Phrase("In the plane, ‖ŷ − Xβ‖²/σ²"),
+    "df_residual": Phrase("Out of the plane, ‖e‖²/σ²"),
+    "corner": Phrase("On a corner"),
+    "side": Phrase("On a side"),
+    "inside": Phrase("Inside"),
+    "ridge_zero": Phrase("Ridge has a zero slope"),
+    "lasso_zero": Phrase("The lasso has a zero slope"),
+    # points
+    "leverage": Phrase("Leverage, var(ŷ)/σ²"),
+    "slope_change": Phrase("Mean change in the slope"),
+    "own_residual": Phrase("Mean residual of the point"),
+    "flagged": Phrase("Share flagged by the t test at 5%"),
+    "influential": Phrase("Share with Cook's distance above 1"),
+    "line": Phrase("Line"),
+    "curve": Phrase("Curve"),
+    "outlier": Phrase("One outlier"),
+    "groups": Phrase("Two groups"),
+    "curvature": Phrase("x² significant"),
+    # penalties
+    "positive": Phrase("Share above 0"),
+    "ridge_k": Phrase("Ridge's k"),
+    "ridge_mode": Phrase("Ridge's estimate"),
+    "lasso_penalty": Phrase("The lasso's λ"),
+    "lasso_mode": Phrase("The lasso's estimate"),
+    "kept": Phrase("Mean kept"),
+    "most_kept": Phrase("Most kept"),
+    "lasso_df": Phrase("The lasso's Σcov(ŷ, y)/σ²"),
+    "whole_groups": Phrase("Whole groups"),
+    "gap": Phrase("Largest gap in a group, over its bound"),
+}
+# In English, a setting has the name of its keyword. Those that are not here are symbols.
+SETTINGS = {
+    "alpha": Phrase("alpha = {value}"),
+    "angle": Phrase("angle = {value}"),
+    "bound": Phrase("bound = {value}"),
+    "candidates": Phrase("candidates = {value}"),
+    "coef": Phrase("coef = {value}"),
+    "correlation": Phrase("correlation = {value}"),
+    "effect": Phrase("effect = {value}"),
+    "estimate": Phrase("estimate = {value}"),
+    "keep": Phrase("keep = {value}"),
+    "level": Phrase("level = {value}"),
+    "penalty": Phrase("penalty = {value}"),
+    "predictors": Phrase("predictors = {value}"),
+    "prior_sd": Phrase("prior_sd = {value}"),
+    "rho2": Phrase("rho2 = {value}"),
+    "share": Phrase("share = {value}"),
+    "shift": Phrase("shift = {value}"),
+    "sigma": Phrase("sigma = {value}"),
+    "slope": Phrase("slope = {value}"),
+    "superfluous": Phrase("superfluous = {value}"),
+}
+
+
+def label(name: object, view: View) -> str:
+    if isinstance(name, str):
+        return SYMBOLS.get(name) or view(WORDS[name])
+    return view.number(f"{name:g}")
