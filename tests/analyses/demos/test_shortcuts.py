@@ -99,9 +99,9 @@ def test_outlier(seed):
     fit = lm("y ~ x", sample)
     influence, change = fit.influence(), fit.coef["x"] - lm("y ~ x", sample[:-1]).coef["x"]
     last = influence.iloc[-1]
-    assert list(row) == approx([change, fit.residuals.iloc[-1], last.student_resid, last.cooks_d])
+    assert list(row) == approx([change, fit.residuals.iloc[-1], last.studentized, last.cooks_d])
     assert list(result.details["leverage"]) == approx(list(influence.hat))
-    assert list(result.details["standardized"]) == approx(list(influence.std_resid))
+    assert list(result.details["standardized"]) == approx(list(influence.standardized))
 
 
 def test_same_correlation(seed):
