@@ -21,8 +21,17 @@ save(fit.plot(), "diagnostics")
 air = linmod.lm("I(Ozone^(1/3)) ~ Solar.R + Wind + Temp", linmod.dataset("airquality"))
 save(air.plot("terms"), "terms")
 save(linmod.demos.sampling().plot(), "sampling")
+save(linmod.lm("prix ~ puis + poids", cars).test("puis = 0").plot(), "rejection")
 
 curved = linmod.lm("log(Ozone) ~ ns(Temp, 3) + Wind + Solar.R", linmod.dataset("airquality"))
 ax = curved.effect("Temp", by="Wind", at={"Wind": [5, 15]}).plot()
 ax.set(xlabel="Temperature (°F)", ylabel="Ozone (ppb)")
 save(ax, "effect")
+
+six = ["cyl", "puis", "lon", "lar", "poids", "vitesse"]
+formula = f"prix ~ {' + '.join(six)}"
+save(linmod.ridge(formula, cars).plot(), "ridge")
+save(linmod.lars(formula, cars).plot("path", x="norm"), "lasso")
+save(linmod.pca(cars, six, supplementary=["prix"]).plot("circle"), "circle")
+flowers = linmod.lm("Sepal.Length ~ Petal.Length + Species", linmod.dataset("iris"))
+save(flowers.cross_validate(folds=5).plot("diagram"), "folds")

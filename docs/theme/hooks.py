@@ -18,7 +18,6 @@ WIDE_HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
 OPERATORS = {"~": "∼", "±": "±", "·": "⋅", "×": "×"}  # which latex2mathml may take for letters
 PAIRS = {"mfrac", "mroot", "msub", "msup", "mover", "munder"}
 PHONE_COLUMNS = 42
-TERMINAL_COLUMNS = 80
 
 
 def plain(markup):
@@ -58,7 +57,7 @@ def polish(math):
             parent[1].text = ACCENTS[parent[1].text]
             if parent[1].text == "ˆ" and len("".join(parent[0].itertext())) > 1:
                 parent[1].text, parent[1].attrib = WIDE_HAT, {"stretchy": "true"}
-        if parent.tag == "mrow":
+        if parent.tag in {"mrow", "mstyle", "mtd"}:
             for before, node, after in zip([None, *parent], parent, [*parent[1:], None]):
                 if node.text in OPERATORS:
                     node.tag, node.text = "mo", OPERATORS[node.text]
@@ -92,10 +91,15 @@ def formula(match):
     return f'<div class="formulas">{"".join(mathml(part, "block") for part in latex.split(r"\qquad"))}</div>'
 
 
+def has_columns(line):
+    """Padding, or numbers for half of its words, tell a line of a table from a sentence."""
+    numbers = [word for word in line.split() if re.search(r"\d", word)]
+    return bool(re.search(r"\S  +\S|^ {8}", line)) or 2 * len(numbers) >= len(line.split())
+
+
 def printed(match):
-    """Tell the style sheet how many characters must fit. A long sentence may wrap, but columns may not."""
-    lines = plain(match[2][1:]).splitlines()
-    widths = [len(line) for line in lines if len(line) <= TERMINAL_COLUMNS or "  " in line]
+    """Tell the style sheet how many characters must fit. A sentence may wrap, but columns may not."""
+    widths = [len(line) for line in plain(match[2][1:]).splitlines() if has_columns(line)]
     return f'{match[1]} style="--columns: {max([1, *widths])}"{match[2]}'
 
 
