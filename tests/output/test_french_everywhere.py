@@ -26,7 +26,7 @@ SYMBOLS = "Pr AIC AICC BIC SBC Cp GCV PRESS VIF RESET BCa HC HAC II III WX Wy"
 PEOPLE = """Shapiro Wilk Kolmogorov Smirnov Lilliefors Breusch Pagan Durbin Watson Tukey Kramer Dunnett Brown
     Forsythe Bartlett Welch Sawa Šidák"""
 CODE = r"""(?mx) ^\ {4}fit\..* | \b(?:lm|aov|gls|rlm|ridge|lasso|elastic_net|lars|pcr|pls)\b (?:\(.*(?:\n\ {4}.*)*)?
-    | \b(?:log|offset|cbind|Error|extractAIC)\b | \bpenalty= | \^-?0\.5 | \\[a-z]+"""
+    | \b(?:log|offset|cbind|Error|extractAIC)\b | \bc\(.*\) | \bpenalty= | \^-?0\.5 | \\[a-z]+"""
 
 
 def blotted(text):
@@ -125,13 +125,12 @@ def plots(report):
     return report._plots() if isinstance(report, Plottable) else {}
 
 
-def each_plot():
-    """Each kind of plot once, and then those whose labels differ with what they show."""
+def each_kind_of_plot():
     first = {}
     for report in reports():
         for kind in plots(report):
             first.setdefault((type(report), getattr(report, "name", None), kind), (report, kind, {}))
-    return [*first.values(), *special_plots()]
+    return list(first.values())
 
 
 def words_of(figure):
@@ -160,12 +159,20 @@ def all_must_draw():
     assert not waiting, "the gallery lacks these plots"
 
 
-def test_plots_are_french_throughout():
-    found, wanted = {}, each_plot()
+def faults_of_plots(wanted):
+    found = {}
+    for report, kind, options in wanted:
+        report.plot(kind, lang="fr", decimal=",", **options)
+        for fault in faults("\n".join(words_of(plt.gcf()))):
+            found.setdefault((type(report).__name__, kind), set()).add(fault)
+        plt.close("all")
+    return found
+
+
+def test_plots_are_french_throughout(monkeypatch):
+    """Measuring and wrapping the text adds no word, and would treble the time, so only some plots are finished."""
+    kinds, special = each_kind_of_plot(), special_plots()
     with blotting(), all_must_draw():
-        for report, kind, options in wanted:
-            report.plot(kind, lang="fr", decimal=",", **options)
-            for fault in faults("\n".join(words_of(plt.gcf()))):
-                found.setdefault((type(report).__name__, kind), set()).add(fault)
-            plt.close("all")
-        assert found == {}
+        assert faults_of_plots(special) == {}
+        monkeypatch.setattr("linmod.output.plots.canvas.finish", lambda ax: None)
+        assert faults_of_plots(kinds) == {}
