@@ -36,11 +36,14 @@ class Screen:
         figure.draw_without_rendering()
         figure.set_layout_engine("none")
         figure.subplotpars.update(0, 0, 1, 1, 0, 0)  # so that a panel may use all of its share
+        self.first = [(ax, ax.get_position(original=True), ax.dataLim.get_points().copy()) for ax in figure.axes]
 
     def png(self, demo: Simulation) -> bytes:
         with mpl.rc_context(self.style), io.BytesIO() as file:
-            for ax in self.figure.axes:
+            for ax, place, extent in self.first:
                 ax.clear()
+                ax.set_position(place)
+                ax.update_datalim(extent, updatey=False)  # so that a law is seen to narrow, rather than its axis
             self.plot(demo, self.figure.axes)
             self.canvas.print_png(file, pil_kwargs={"compress_level": 1})
             return file.getvalue()

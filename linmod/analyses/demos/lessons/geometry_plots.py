@@ -9,6 +9,7 @@ lazy from linmod.output.plots import marks
 lazy from linmod.output.plots.canvas import Canvas
 
 ELEVATION = np.radians(24)  # of the eye, above the plane
+WINDOW = np.array([1.25, 1])
 CIRCLE = np.column_stack([np.cos(angles := np.linspace(0, 2 * np.pi, 201)), np.sin(angles)])
 
 
@@ -30,13 +31,13 @@ def plane(demo: Simulation, canvas: Canvas) -> None:
     origin, foot, tip = np.zeros(2), fitted @ eye, y @ eye
     sides = np.array([origin, parts[0] @ eye, foot, parts[1] @ eye, origin])
     ax.plot(*sides.T, "--", color=marks.GREY, linewidth=0.8)
-    for name, end in zip(("x₁", "x₂"), columns @ eye):
+    for name, end, lift in zip(("x₁", "x₂"), columns @ eye, (-1, 1)):
         _arrow(ax, origin, end, marks.GREY)
-        _name(ax, name, end, np.array([-0.5, np.sign(end[1])]), marks.ink())
+        _name(ax, name, end, np.array([-0.5, lift]), marks.ink())
     for start, end, colour in ((origin, foot, marks.BLUE), (foot, tip, marks.RED), (origin, tip, marks.ink())):
         _arrow(ax, start, end, colour)
     _name(ax, "y", tip, np.array([0, 1]), marks.ink())
-    _name(ax, "ŷ", foot, np.array([foot[0], -abs(foot[0])]), marks.BLUE)
+    _name(ax, "ŷ", foot, np.array([0.3 * np.sign(foot[0]), -1]), marks.BLUE)
     _name(ax, "e", (foot + tip) / 2, np.array([foot[0], 0]), marks.RED)
     _name(ax, "0", origin, -foot, marks.ink())
     side = min(0.09 * size, 0.5 * y[2], 0.5 * np.linalg.norm(fitted))
@@ -93,9 +94,16 @@ def _touching(demo: Simulation, canvas: Canvas, method: str, outline: np.ndarray
     slopes = view.number(", ".join(f"{value:z.2f}".replace("-", "−") for value in first[method]))
     ax.plot(*first[method], "o", color=marks.ink(), markersize=7, label=f"{label(method, view)} ({slopes})")
     marks.guide(ax, x=0, y=0)
-    ax.update_datalim(centre + max(*reach.values(), 0.3 * bound) * ellipse)  # so that the two panels have one scale
-    ax.set_aspect("equal")
+    _frame(ax, np.vstack([bound * CIRCLE, centre + max(*reach.values(), 0.3 * bound) * ellipse]))
     marks.legend(ax)
     found, known = (f"{100 * share:.0f}" for share in demo.facts.loc[f"{method}_zero"])
     title = view("Zero slope: {found}% (theory {known}%)", found=found, known=known)
     marks.describe(ax, title, view("Slope of {name}", name="x1"), view("Slope of {name}", name="x2"))
+
+
+def _frame(ax: Axes, points: np.ndarray) -> None:
+    """Equal scales, in a window of one shape, which is the same for the disc and the diamond."""
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    half = 0.55 * WINDOW * (np.ptp(points, axis=0) / WINDOW).max()
+    across, up = zip(middle - half, middle + half)
+    ax.set(xlim=across, ylim=up, aspect="equal")
