@@ -80,7 +80,8 @@ def histograms(canvas: Canvas, spreads: dict[str, Spread], ends: tuple[float, fl
     ax, view, alone = canvas.one(WIDE), canvas.view, len(spreads) == 1
     for i, (name, (values, density, mean)) in enumerate(spreads.items()):
         bins, colour = min(40, 5 + int(len(values) ** 0.5) // 2), marks.COLOURS[i]
-        edges = np.histogram_bin_edges(values, bins, ends or tuple(np.quantile(values, [TAIL, 1 - TAIL])))
+        low, high = ends or np.quantile(values, [TAIL, 1 - TAIL])
+        edges = np.linspace(low, max(high, low + 2 * bins * abs(np.spacing(low))), bins + 1)  # a fit may be perfect
         heights = np.histogram(values, edges)[0] / len(values) / np.diff(edges)
         top = HEADROOM * heights.max() or 1.0
         floor, unit = (0, 1) if alone else (-i, top)

@@ -35,6 +35,7 @@ from linmod.output import Display, Phrase
 from linmod.solve.triangle import EPS
 
 SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
+TERMS = 4000  # of a series that falls faster than 0.99ʲ
 MODELS = ["too_small", "true", "too_large"]
 
 
@@ -144,7 +145,9 @@ def r_squared(
     fits = Candidates(effects[:, -1] ** 2, n, k + 1, (effects**2).sum(axis=1))
     draws = pd.DataFrame({"plain": fits.score("r_squared"), "adjusted": fits.score("adj_r_squared")})
     stretch = np.array([1, (n - 1) / (n - k - 1)])  # of 1 − R²
-    unexplained = (1 - rho2) * special.hyp2f1(1, 1, (n + 1) / 2, rho2) * (n - k - 1) / (n - 1)
+    j = np.arange(1, TERMS)
+    series = 1 + np.cumprod(rho2 * j / (j + (n - 1) / 2)).sum()  # SciPy's hyp2f1 gives NaN for some large n
+    unexplained = (1 - rho2) * series * (n - k - 1) / (n - 1)
     mean = 1 - stretch * unexplained
     table = by_column(list(draws), mean=(draws.mean(), mean), bias=(draws.mean() - rho2, (mean - rho2).round(12)))
     spreads = {
