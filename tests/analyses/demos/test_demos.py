@@ -96,6 +96,10 @@ def test_plots_show_the_numbers():
     assert len(coverage.collections[1].get_segments()) == round(100 * (1 - result.to_frame().coverage["poids"]))
 
 
+def test_noise_that_is_lost_in_rounding_still_draws():
+    assert demos.sampling(sigma=1e-20, replications=10).plot("estimates").has_data()
+
+
 def test_an_unbounded_density_does_not_flatten_the_histograms():
     ax = demos.noise_selection(keep=1, replications=500).plot("r_squared")
     assert [np.ptp(bars.get_data().values) > 0.7 for bars in ax.patches] == [True, True]

@@ -113,6 +113,14 @@ def test_least_squares_has_the_least_variance(share):
     assert demos.gauss_markov(share=share, replications=2).to_frame().variance_theory.idxmin() == "least_squares"
 
 
+@pytest.mark.parametrize(("rho2", "n"), [(0.3, 7), (0.99, 999)])
+def test_the_mean_of_r_squared_is_that_of_its_density(rho2, n):
+    result = demos.r_squared(rho2, n=n, predictors=2, replications=2)
+    x = np.linspace(2 * rho2 - 1 if rho2 > 0.5 else 0, 1, 2001)
+    mean = np.trapezoid(x * result.spreads["estimates"]["plain"].density(x), x)
+    assert result.to_frame().mean_theory["plain"] == approx(mean, abs=1e-6)
+
+
 def test_the_criteria_tend_to_their_limits():
     result = demos.criteria([1_000_000], superfluous=2, replications=2)
     assert list(result.to_frame().filter(like="theory").iloc[0]) == approx(list(result.facts.theory), abs=1e-5)

@@ -21,7 +21,7 @@ from linmod.analyses.demos.numbers import (
 )
 from linmod.analyses.demos.plots import Curves
 from linmod.analyses.demos.report import demo
-from linmod.analyses.demos.settings import (
+from linmod.analyses.demos.settings import check_range, (
     SIGMA,
     settings_grid,
     start,
@@ -36,7 +36,7 @@ from linmod.solve.design import slices
 
 MOST_ROWS = 2000
 PENALTIES = (0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5)
-LARGEST_SIGMA = 1e60  # whose fourth power is a float
+SMALLEST, LARGEST = 1e-100, 1e100  # of a σ or a coefficient, so that squares stay within the floats
 NOISE = SIGMA._replace(relative=True)
 
 
@@ -173,7 +173,7 @@ def _true_coef(fit: Fit, given: Any) -> pd.Series:
             check_choice("A name in coef", name, list(true.index))
         values = [given.get(name, value) for name, value in true.items()]
     values = as_floats(as_list(values))
-    if values.shape != true.shape or not (abs(values) < LARGEST_SIGMA).all():
+    if values.shape != true.shape or not (abs(values) <= LARGEST).all():
         raise LinmodError(
             f"coef must be a finite number for each of {listing(true.index)}, or a dict of some of them; got {given!r}."
         )
@@ -182,7 +182,7 @@ def _true_coef(fit: Fit, given: Any) -> pd.Series:
 
 def _true_sigma(fit: Fit, given: float | None) -> float:
     if given is not None:
-        check_number("sigma", given, 1 / LARGEST_SIGMA, LARGEST_SIGMA, "a positive number")
+        check_range("sigma", given, SMALLEST, LARGEST)
         return float(given)
     if not fit.sigma > 0:
         raise LinmodError("The model needs a residual standard error above 0 to simulate from. Give sigma=.")
