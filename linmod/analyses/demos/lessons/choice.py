@@ -8,27 +8,10 @@ import pandas as pd
 from scipy import special
 lazy from scipy import stats
 
-from linmod.analyses.demos.numbers import (
-    Outcome,
-    Slider,
-    Spread,
-    by_column,
-    by_row,
-    law,
-    mixture,
-    side_by_side,
-)
+from linmod.analyses.demos.numbers import Outcome, Slider, Spread, by_column, by_row, law, mixture, side_by_side
 from linmod.analyses.demos.plots import Curves, Histograms, level_of, with_panel
 from linmod.analyses.demos.report import demo
-from linmod.analyses.demos.settings import (
-    MAX_ROWS,
-    PREDICTORS,
-    ROWS,
-    check_range,
-    sample_of,
-    start,
-    whole_grid,
-)
+from linmod.analyses.demos.settings import MAX_ROWS, PREDICTORS, ROWS, check_range, sample_of, start, whole_grid
 from linmod.errors import as_list, check_count, check_probability
 from linmod.fit import Candidates, f_tail, t_tails
 from linmod.output import Display, Phrase

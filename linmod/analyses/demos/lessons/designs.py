@@ -5,12 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from linmod.analyses.demos.numbers import (
-    Outcome,
-    Slider,
-    by_column,
-    normal_spreads,
-)
+from linmod.analyses.demos.numbers import Outcome, Slider, by_column, normal_spreads
 from linmod.analyses.demos.plots import Curves, Histograms
 from linmod.analyses.demos.report import demo
 from linmod.analyses.demos.settings import (

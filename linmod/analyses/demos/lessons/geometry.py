@@ -8,15 +8,7 @@ from scipy import special
 lazy from scipy.optimize import elementwise
 
 from linmod.analyses.demos.lessons import geometry_plots
-from linmod.analyses.demos.numbers import (
-    Outcome,
-    Slider,
-    Spread,
-    by_column,
-    by_row,
-    law,
-    side_by_side,
-)
+from linmod.analyses.demos.numbers import Outcome, Slider, Spread, by_column, by_row, law, side_by_side
 from linmod.analyses.demos.plots import Curves, Histograms, with_panel
 from linmod.analyses.demos.report import demo
 from linmod.analyses.demos.settings import (

@@ -21,13 +21,9 @@ from linmod.analyses.demos.numbers import (
 )
 from linmod.analyses.demos.plots import Curves
 from linmod.analyses.demos.report import demo
-from linmod.analyses.demos.settings import check_range, (
-    SIGMA,
-    settings_grid,
-    start,
-)
+from linmod.analyses.demos.settings import SIGMA, check_range, settings_grid, start
 from linmod.data import dataset
-from linmod.errors import LinmodError, as_floats, as_list, check_choice, check_number, listing
+from linmod.errors import LinmodError, as_floats, as_list, check_choice, listing
 from linmod.fit import Fit, Fitted, fit_sample, fits_of, multiplier, prepare
 from linmod.fit.leverage import orthonormal_rows
 from linmod.fit.refusals import require_indicators, require_least_squares

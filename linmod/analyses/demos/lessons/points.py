@@ -8,26 +8,10 @@ from scipy import special
 lazy from scipy import stats
 
 from linmod.analyses.demos.lessons import points_plots
-from linmod.analyses.demos.numbers import (
-    Outcome,
-    Slider,
-    Spread,
-    by_column,
-    by_row,
-    law,
-    mixture,
-)
+from linmod.analyses.demos.numbers import Outcome, Slider, Spread, by_column, by_row, law, mixture
 from linmod.analyses.demos.plots import Histograms, with_panel
 from linmod.analyses.demos.report import demo
-from linmod.analyses.demos.settings import (
-    CORRELATION,
-    MAX_ROWS,
-    ROWS,
-    SIGMA,
-    check_range,
-    start,
-    with_ones,
-)
+from linmod.analyses.demos.settings import CORRELATION, MAX_ROWS, ROWS, SIGMA, check_range, start, with_ones
 from linmod.errors import check_count
 from linmod.fit import multiplier
 from linmod.output import Display, Phrase

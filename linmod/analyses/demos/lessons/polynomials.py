@@ -6,13 +6,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import pandas as pd
 
-from linmod.analyses.demos.numbers import (
-    Outcome,
-    Settings,
-    by_column,
-    decomposition,
-    side_by_side,
-)
+from linmod.analyses.demos.numbers import Outcome, Settings, by_column, decomposition, side_by_side
 from linmod.analyses.demos.plots import Curves, noise_floor
 from linmod.analyses.demos.report import demo
 from linmod.analyses.demos.settings import MAX_ROWS, ROWS, SIGMA, start, whole_grid

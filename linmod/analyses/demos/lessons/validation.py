@@ -5,13 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from linmod.analyses.demos.numbers import (
-    Outcome,
-    Settings,
-    by_column,
-    by_row,
-    side_by_side,
-)
+from linmod.analyses.demos.numbers import Outcome, Settings, by_column, by_row, side_by_side
 from linmod.analyses.demos.plots import Curves, noise_floor, with_panel
 from linmod.analyses.demos.report import demo
 from linmod.analyses.demos.settings import (
