@@ -124,7 +124,8 @@ def criteria(result: StepSearch, canvas: Canvas, *, criteria: str | list[str] | 
     scores = optima.wanted(criteria, [name for name in CRITERIA if name in table], lambda name: table[name].to_numpy())
     for ax, (name, values) in zip(canvas.several(len(scores)), scores.items()):
         best = optima.optimum(ax, table.index.to_numpy(), values, CRITERIA[name].sign)
-        marks.categories(ax, _moves(table, view), numbered=True)
+        moves = _moves(table, view) if optima.names_steps(ax, len(scores)) else [""] * len(table)
+        marks.categories(ax, moves, numbered=True)
         title = view("Best at step {step}", step=best)
         marks.describe(ax, title, view("Step"), view(CRITERIA[name].title))
 

@@ -137,13 +137,13 @@ def criteria(trace: Trace, canvas: Canvas, *, criteria: str | list[str] | None =
         raise NeedsRows("The plot of criteria")
     view, scores = canvas.view, optima.wanted(criteria, ALONG_A_PATH, partial(criterion, trace))
     simplest_first = np.argsort(-trace.grid if trace.method.penalised else trace.grid)
-    x, method = trace.grid[simplest_first], view(METHODS[trace.method.name])
+    x, by_steps = trace.grid[simplest_first], isinstance(trace.method, Lars)
+    along = f"{view(PARAMETERS[trace.method.parameter])} ({view(METHODS[trace.method.name])})"
     for ax, (name, values) in zip(canvas.several(len(scores)), scores.items()):
         best = marks.figure(x[optima.optimum(ax, x, values[simplest_first], CRITERIA[name].sign)])
-        title = view("{method}: best at {value}", method=method, value=best)
-        if isinstance(trace.method, Lars):
-            title = view("{method}: best at step {step}", method=method, step=best)
-        marks.describe(ax, title, _tuning_axis(ax, trace, view), view(CRITERIA[name].title))
+        title = view("Best at step {step}", step=best) if by_steps else view("Best at {value}", value=best)
+        _scale(ax, trace, moves=optima.names_steps(ax, len(scores)))
+        marks.describe(ax, title, along, view(CRITERIA[name].title))
 
 
 def variation(trace: Trace, count: int, canvas: Canvas) -> None:
@@ -165,15 +165,20 @@ def _chosen(ax: Axes, tuning: float, view: View) -> None:
 
 def _tuning_axis(ax: Axes, trace: Trace, view: View) -> str:
     """Scales the axis, and gives its name."""
+    _scale(ax, trace, moves=bool(trace.reader))
+    named = isinstance(trace.method, Lars) and trace.reader
+    return view("Step, and what enters (+) or leaves (−)") if named else view(PARAMETERS[trace.method.parameter])
+
+
+def _scale(ax: Axes, trace: Trace, *, moves: bool) -> None:
     if trace.method.penalised:
         marks.penalty_axis(ax, trace.grid)
-    elif isinstance(trace.method, Lars) and trace.reader:
-        moves = [f"{_move('+', entering)} {_move('−', leaving)}" for entering, leaving in zip(*trace.moves)]
-        marks.categories(ax, moves, numbered=True)
-        return view("Step, and what enters (+) or leaves (−)")
+    elif isinstance(trace.method, Lars) and moves:
+        steps = [f"{_move('+', entering)} {_move('−', leaving)}" for entering, leaving in zip(*trace.moves)]
+        marks.categories(ax, steps, numbered=True)
     else:
         marks.whole_numbers(ax)
-    return view(PARAMETERS[trace.method.parameter])
+        ax.set_xlim(trace.grid.min() - 0.5, trace.grid.max() + 0.5)
 
 
 def _move(sign: str, names: str) -> str:

@@ -106,7 +106,7 @@ def _figure_size(single: tuple[float, float], rows: int, columns: int, lines: fl
     """The user's, if they have set one; yet large enough for a long list or for many panels."""
     size = np.array(mpl.rcParams["figure.figsize"])
     if list(size) == list(mpl.rcParamsDefault["figure.figsize"]):
-        panels = ((CELL[0] if columns < 3 else 3.8) * columns, CELL[1] * rows)
+        panels = ((CELL[0] if columns < 3 else 3.8) * columns, CELL[1] * rows + 0.4 * (rows == 1) * enlargement())
         size = np.array(single if columns == 1 else panels) * enlargement() ** GROWTH
     font = points("font.size") / 72
     if rows * columns > 4:

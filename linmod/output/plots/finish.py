@@ -23,6 +23,8 @@ def follow_settings(ax: Axes) -> None:
         if "labelsize" not in axis.get_tick_params():
             axis.set_tick_params(which="both", labelsize=points(setting))
         axis.label.set_fontsize(points("axes.labelsize"))
+    if enlargement() > 1 and "pad" not in ax.xaxis.get_tick_params():  # or the ticks would meet in the corner
+        ax.xaxis.set_tick_params(pad=max(mpl.rcParams["xtick.major.pad"], 0.65 * points("ytick.labelsize") - 3))
 
 
 def thicken(artists: list[Artist]) -> None:

@@ -41,6 +41,8 @@ def fitted(text: str, font: FontProperties, room: float, most_lines: int = 3) ->
     """On as few lines as fit the room, of even lengths. What needs too many lines is shortened."""
     if width(text, font) <= room or FORMULA.search(text):
         return text
+    if most_lines > 1 and "\n" not in text and width(at_colon := text.replace(": ", ":\n", 1), font) <= room:
+        return at_colon
     whole = text.replace(r"\$", "$").replace("\n", " ")
     glued = whole.replace(" = ", "\0=\0")
     fewest = max(min(max(map(len, glued.split(" "))), LONG_WORD), 6)

@@ -64,7 +64,8 @@ def describe(ax: Axes, title: str, x: str, y: str) -> None:
     write_in_full(ax.yaxis)
     # Left to itself, matplotlib measures the y axis again at each layout, for a power of ten that the title must clear.
     usual = 1e-4 < max(map(abs, ax.get_ylim())) < 1e9 and mpl.rcParams["axes.titley"] is None
-    ax.set_title(plain(title, LONGEST), y=1 if usual else None)
+    pad = max(mpl.rcParams["axes.titlepad"], 0.5 * lettering.points("font.size"))
+    ax.set_title(plain(title, LONGEST), y=1 if usual else None, pad=pad)
 
 
 def footnote(ax: Axes, text: str) -> None:
@@ -114,7 +115,7 @@ def penalty_axis(ax: Axes, values: np.ndarray) -> None:
 def categories(ax: Axes, names: Sequence[Any], most: int = 30, *, numbered: bool = False) -> None:
     """Name the positions 0, 1, ... of the x axis; only some of them if they are many."""
     places = range(0, len(names), -(-len(names) // most))
-    ax.set_xticks(places, [f"{i}\n" * numbered + plain(names[i], 60) for i in places])
+    ax.set_xticks(places, [(f"{i}\n" * numbered + plain(names[i], 60)).strip() for i in places])
     ax.set_xlim(-0.5, len(names) - 0.5)
 
 

@@ -42,6 +42,12 @@ def optimum(ax: Axes, x: np.ndarray, values: np.ndarray, sign: int) -> int:
     return best
 
 
+def names_steps(ax: Axes, count: int) -> bool:
+    """Of panels that stand one above the other, only the lowest have room for what moves at each step."""
+    place = ax.get_subplotspec()
+    return count < 4 or place is None or place.is_last_row()
+
+
 def band(ax: Axes, view: View, x: np.ndarray, score: np.ndarray, error: np.ndarray) -> None:
     """Its outline shows it even at a single x."""
     ax.fill_between(x, score - error, score + error, color=BLUE, alpha=0.15, label=view("± 1 standard error"))
