@@ -66,6 +66,21 @@ def test_on_the_users_axes_too(plot, layout):
     assert min(text.get_fontsize() for text in texts(ax)) > 14
 
 
+def test_a_later_tight_layout_keeps_panels_apart(d):
+    with plt.rc_context({"font.size": 18}):
+        figure, axes = plt.subplots(2, 2, figsize=(12, 9))
+        lm("y ~ x", d).plot(ax=axes)
+        figure.tight_layout()
+    assert not faults(figure)
+
+
+def test_shortened_names_still_differ(d):
+    levels = [f"the district number {i} of the whole country" for i in range(8)]
+    ax = lm("y ~ a", d.assign(a=np.resize(levels, len(d)))).plot("covariate")
+    assert not faults(ax.figure)
+    assert len({label.get_text() for label in ax.get_xticklabels()}) == 8
+
+
 def test_text_grows_faster_than_the_figure(d):
     usual = lm("y ~ x", d).plot("residuals")
     with plt.rc_context({"font.size": 18}):

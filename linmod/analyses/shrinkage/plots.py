@@ -37,6 +37,7 @@ PARAMETERS = {
     "ncomp": Phrase("Number of components"),
 }
 ALONG_A_PATH = ("aic", "aicc", "bic", "sawa_bic", "cp", "adj_r_squared", "gcv", "press")
+MOST_STEPS = 50  # that are all named
 FLAT = 0.03  # of a curve's rise: an end that moves by less is flat
 SPARE = 4  # values of the grid that stay in view on each side of what matters
 
@@ -56,7 +57,9 @@ def path(trace: Trace, tuning: float | None, canvas: Canvas, *, x: Along = "tuni
     check_choice("x", x, Along)
     if trace.reader is None:  # a saved model has one fit of it
         raise NeedsRows("The path")
-    ax, view, order = canvas.one((7.4, 4.4)), canvas.view, np.argsort(trace.grid)
+    view, order = canvas.view, np.argsort(trace.grid)
+    steps = min(len(order), MOST_STEPS) if isinstance(trace.method, Lars) and x == "tuning" else 0
+    ax = canvas.one((max(7.4, 3 + 0.2 * steps), 4.4))
     places = (trace.grid if x == "tuning" else _share_of_least_squares(trace))[order]
     slopes = trace.standardized[order].T
     sizes = abs(slopes).max(axis=1)
@@ -114,7 +117,7 @@ def _close_in(ax: Axes, x: np.ndarray, score: np.ndarray, error: np.ndarray, tun
         return
     best, chosen = int(score.argmin()), int(x.searchsorted(tuning))
     rise = score - score[best]
-    depth = max(min(rise[0], rise[-1]), error[best], 0.01 * rise.max())
+    depth = max(min(rise[0], rise[-1]), error[best], 0.001 * rise.max())
     (low,) = (rise <= 5 * depth).nonzero()
     step = FLAT * min(rise.max(), 5 * depth)
     first = max(low[0] - 1, np.argmax(abs(score - score[0]) > step) - SPARE)
@@ -122,7 +125,7 @@ def _close_in(ax: Axes, x: np.ndarray, score: np.ndarray, error: np.ndarray, tun
     shown = slice(max(min(first, min(best, chosen) - SPARE), 0), max(last, max(best, chosen) + SPARE) + 1)
     x, lower, upper = x[shown], (score - error)[shown], (score + error)[shown]
     # A minimum on the flat start must stay in view, and only a linear axis then makes that start short.
-    if np.mean(abs(score[shown] - score[0]) <= step) > 0.4:
+    if np.mean(abs(score[shown] - score[0]) <= step) > 0.4 or x[-1] < 20 * x[0]:
         ax.set_xscale("linear")
     logarithmic = ax.get_xscale() != "linear"
     ax.set_xlim((x[0] / 1.1, x[-1]) if logarithmic else (x[0] - 0.03 * np.ptp(x), x[-1]))
@@ -175,7 +178,7 @@ def _scale(ax: Axes, trace: Trace, *, moves: bool) -> None:
         marks.penalty_axis(ax, trace.grid)
     elif isinstance(trace.method, Lars) and moves:
         steps = [f"{_move('+', entering)} {_move('−', leaving)}" for entering, leaving in zip(*trace.moves)]
-        marks.categories(ax, steps, numbered=True)
+        marks.categories(ax, steps, MOST_STEPS, numbered=True)
     else:
         marks.whole_numbers(ax)
         ax.set_xlim(trace.grid.min() - 0.5, trace.grid.max() + 0.5)

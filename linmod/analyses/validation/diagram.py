@@ -34,14 +34,14 @@ def diagram(result: HeldOut, canvas: Canvas, *, inner: int | None = None, order:
     roles = _roles(folds, gathered)
     names = [view("Fold {number}", number=i + 1) for i in range(len(roles))]
     title = view("Cross-validation in {count} folds", count=folds.count)
+    x = view("Rows, gathered by fold") if gathered else view("Rows, in the data's order")
+    if np.count_nonzero(np.diff(roles)) > MOST_BARS:
+        roles, x = roles[:, :FIRST_ROWS], view("{title} (the first {count})", title=x, count=FIRST_ROWS)
     if inner is not None:
         check_count("inner", inner, 2, max(min(MOST_INNER, int(np.count_nonzero(roles[0] == TRAINING))), 2))
         roles = np.vstack([roles[:1], _inner_roles(roles[0], inner), roles[1:]])
         names[1:1] = [view("inner {number}", number=i + 1) for i in range(inner)]
         title = view("Double cross-validation in {count} × {inner} folds", count=folds.count, inner=inner)
-    x = view("Rows, gathered by fold") if gathered else view("Rows, in the data's order")
-    if np.count_nonzero(np.diff(roles)) > MOST_BARS:
-        roles, x = roles[:, :FIRST_ROWS], view("{title} (the first {count})", title=x, count=FIRST_ROWS)
     if folds.count > MOST_FOLDS:
         title = view("{title} (the first {count})", title=title, count=MOST_FOLDS)
     ax = canvas.one((7, max(3.2, 1.6 + 0.3 * len(roles))), lines=len(roles) + 2)

@@ -20,6 +20,7 @@ from linmod.output.view import View
 
 SINGLE, CELL = (6.4, 4.4), (4.7, 3.6)  # inches, at a font size of 10
 GROWTH = 0.4  # a figure grows as this power of the font size: enough to hold the text, which still looks larger
+LEAST_SHARE = 0.5  # of a figure's height for its axes: a long legend or slanted names make it taller
 LEAST_CELL = (16, 13)  # font sizes, for each of many panels
 MOST_PANELS = 12  # by default; a user may name three times as many
 
@@ -55,10 +56,17 @@ class Canvas:
     def __exit__(self, error: object, *_: object) -> None:
         if error and self._figure:
             plt.close(self._figure)
-        for ax in [] if error else self.axes:
+        if not error and self.axes:
+            self._finish()
+
+    def _finish(self) -> None:
+        for ax in self.axes:
             thicken([artist for artist in ax.get_children() if artist not in self._found[ax]])
             localise(ax, self.view)
-            finish(ax)
+        left = min(map(finish, self.axes)) / 72
+        if self._figure and len(self.axes) == 1 and not _size_is_the_users():
+            height = self._figure.get_figheight()
+            self._figure.set_figheight(height + max(LEAST_SHARE * height - left, 0))
 
     def one(self, size: tuple[float, float] = SINGLE, *, lines: float = 0) -> Axes:
         """`lines` is the number of lines of text that the y axis must have room for."""
@@ -102,10 +110,14 @@ class Canvas:
         return parts
 
 
+def _size_is_the_users() -> bool:
+    return list(mpl.rcParams["figure.figsize"]) != list(mpl.rcParamsDefault["figure.figsize"])
+
+
 def _figure_size(single: tuple[float, float], rows: int, columns: int, lines: float) -> tuple[float, float]:
     """The user's, if they have set one; yet large enough for a long list or for many panels."""
     size = np.array(mpl.rcParams["figure.figsize"])
-    if list(size) == list(mpl.rcParamsDefault["figure.figsize"]):
+    if not _size_is_the_users():
         panels = ((CELL[0] if columns < 3 else 3.8) * columns, CELL[1] * rows + 0.4 * (rows == 1) * enlargement())
         size = np.array(single if columns == 1 else panels) * enlargement() ** GROWTH
     font = points("font.size") / 72

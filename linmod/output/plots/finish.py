@@ -11,7 +11,7 @@ from matplotlib.text import Annotation, Text
 
 from linmod.output.plots.legends import PLACES, Key
 from linmod.output.plots.lettering import enlargement, fitted, points
-from linmod.output.plots.room import Reserved, cell_size, in_points, make_room
+from linmod.output.plots.room import Reserved, cell_size, in_points, make_room, makes_room
 from linmod.output.plots.spacing import Ticks
 
 ROUNDS = 3  # a line more of text leaves less room for the rest, so it is measured again
@@ -48,8 +48,11 @@ def _growth(setting: str, factor: float) -> float:
     return factor if mpl.rcParams[setting] == mpl.rcParamsDefault[setting] else 1.0  # type: ignore[index]
 
 
-def finish(ax: Axes) -> None:
-    """Wraps the title, the labels and the footnotes, spaces the ticks, and places the legend."""
+def finish(ax: Axes) -> float:
+    """Wraps the title, the labels and the footnotes, spaces the ticks, and places the legend.
+
+    Gives the height that these leave to the axes, in points.
+    """
     cell, legend = cell_size(ax), ax.get_legend()
     key = Key(ax) if legend and legend.get_texts() and legend.get_label() in PLACES else None
     if key and key.goes_beside(cell):
@@ -73,9 +76,10 @@ def finish(ax: Axes) -> None:
             margins[0, 1] += _legend_height(ax)
         if (margins.sum(axis=0) - before.sum(axis=0) < 0.04 * cell).all():
             break
-    make_room(ax, margins)
-    if _keeps_shape(ax):
+    if _keeps_shape(ax) and makes_room(ax):
         ax.add_artist(Reserved(ax, margins))
+    make_room(ax, margins)
+    return float(cell[1] - margins[:, 1].sum())
 
 
 def _titles(ax: Axes) -> list[Text]:
@@ -118,7 +122,7 @@ def _guessed_margins(ax: Axes) -> np.ndarray:
 
 def _margins(ax: Axes) -> np.ndarray:
     extent = ax.get_tightbbox(for_layout_only=True) or ax.bbox
-    return in_points(ax, np.array([ax.bbox.min - extent.min, extent.max - ax.bbox.max]))
+    return in_points(ax, (extent.get_points() - ax.bbox.get_points()) * [[-1], [1]])
 
 
 def _legend_height(ax: Axes) -> float:

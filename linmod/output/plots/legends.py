@@ -41,7 +41,7 @@ class Key:
         """In as many columns as fit under axes so wide and their margins. It is centred on the axes if it can be."""
         (left, depth), (right, _) = margins
         room = left + across + right - self.size
-        texts = [fitted(text, self.font, room - HANDLE * self.size) for text in self.texts]
+        texts = [fitted(text.replace("\n", " "), self.font, room - HANDLE * self.size) for text in self.texts]
         count = self._columns(texts, room)
         shift = min((across - self._extent(texts, count)[0] - self.size) / 2 + right, 0)
         under = offset_copy(self.ax.transAxes, self.ax.figure.figure, shift, -depth, "points")

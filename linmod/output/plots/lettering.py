@@ -55,6 +55,24 @@ def fitted(text: str, font: FontProperties, room: float, most_lines: int = 3) ->
         columns -= 1
 
 
+def abridged(names: list[str], font: FontProperties, room: float) -> list[str]:
+    """Each on one line. If that would make some alike, what they all begin and end with goes first."""
+    whole = [name.replace("\n", " ") for name in names]
+    texts = [fitted(name, font, room, 1) for name in whole]
+    if len(set(texts)) == len(set(whole)):
+        return texts
+    bare = [name.replace(r"\$", "$") for name in whole]
+    start = _shared(bare)
+    end = _shared([name[start:][::-1] for name in bare])
+    middles = ["…" * bool(start) + name[start : len(name) - end] + "…" * bool(end) for name in bare]
+    return [fitted(name.replace("$", r"\$"), font, room, 1) for name in middles]
+
+
+def _shared(texts: list[str]) -> int:
+    """The number of letters that all begin with."""
+    return next((i for i, letters in enumerate(zip(*texts)) if len(set(letters)) > 1), min(map(len, texts)))
+
+
 def _even_lines(text: str, columns: int, most: int) -> list[str]:
     length = min(len(text), columns * most)
     while len(lines := textwrap.wrap(cut(text, length), columns, break_on_hyphens=False)) > most:

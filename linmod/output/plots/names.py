@@ -56,7 +56,7 @@ class Names(Artist):
                 continue
             note.update_positions(renderer)
             size = float(note.get_fontsize()) * pixels
-            half = Text.get_window_extent(note, renderer).size / 2
+            half = np.array(Text.get_window_extent(note, renderer).size) / 2
             centres, ends = _places(point, half, size)
             others = _neighbours(dots, point)
             gaps = _gaps(centres, half, others)

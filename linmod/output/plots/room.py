@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.transforms import Bbox
+from numpy.typing import ArrayLike
 
 from linmod.output.plots.lettering import points
 
@@ -38,8 +39,8 @@ def makes_room(ax: Axes) -> bool:
     return bool(engine and not isinstance(engine, PlaceHolderLayoutEngine) and ax.get_subplotspec())
 
 
-def in_points(ax: Axes, pixels: np.ndarray) -> np.ndarray:
-    return pixels * 72 / ax.figure.dpi
+def in_points(ax: Axes, pixels: ArrayLike) -> np.ndarray:
+    return np.asarray(pixels) * 72 / ax.figure.dpi
 
 
 def cell_size(ax: Axes) -> np.ndarray:
@@ -67,27 +68,40 @@ def _cell(ax: Axes) -> Bbox:
     """Without a layout engine: out to the edge of the figure, or into the gaps that part the axes from others."""
     own, (low, high) = _allotted(ax), ax.figure.bbox.get_points().copy()
     for other in map(_allotted, ax.figure.axes):
-        before, after = own.min - other.max, other.min - own.max
+        before, after = np.subtract(own.min, other.max), np.subtract(other.min, own.max)
         beside = ((before < 0) & (after < 0))[::-1]
         low = np.where(beside & (before >= 0), np.maximum(low, own.min - SHARES * before), low)
         high = np.where(beside & (after >= 0), np.minimum(high, own.max + (1 - SHARES) * after), high)
     return Bbox([low, high]).padded(-EDGE * ax.figure.dpi / 72)
 
 
-def make_room(ax: Axes, margins: np.ndarray) -> np.ndarray:
-    """Gives the size of the axes, in points, once they have these margins: left and bottom, then right and top.
+class DrawnIn:
+    """Keeps axes and their margins within their cell, in a figure that has no layout engine to do it.
 
-    Where no layout engine will do it, the axes are drawn in as far as the margins need.
+    As a locator it leaves their place in the grid alone, so that `tight_layout` and `subplots_adjust` still work.
     """
+
+    def __init__(self, ax: Axes, margins: np.ndarray) -> None:
+        self.margins, self.get_subplotspec = margins, ax.get_subplotspec
+
+    def __call__(self, ax: Any, renderer: Any = None) -> Bbox:
+        if makes_room(ax):
+            return ax.get_position(original=True)
+        cell, own = _cell(ax), _place(ax)
+        before, after = self.margins * ax.figure.dpi / 72
+        low, high = np.maximum(own.min, cell.min + before), np.minimum(own.max, cell.max - after)
+        enough = high - low > np.array(cell.size) / 5
+        box = Bbox([np.where(enough, low, own.min), np.where(enough, high, own.max)])
+        return box.transformed(ax.figure.transSubfigure.inverted())
+
+
+def make_room(ax: Axes, margins: np.ndarray) -> np.ndarray:
+    """Gives the size of the axes, in points, once they have these margins: left and bottom, then right and top."""
     if makes_room(ax):
         size = cell_size(ax)
         return np.maximum(size - margins.sum(axis=0), np.maximum(size / 5, 1))
-    cell, own = _cell(ax), _place(ax)
-    before, after = margins * ax.figure.dpi / 72
-    low, high = np.maximum(own.min, cell.min + before), np.minimum(own.max, cell.max - after)
-    enough = high - low > cell.size / 5
-    box = Bbox([np.where(enough, low, own.min), np.where(enough, high, own.max)])
-    in_layout = ax.get_in_layout()
-    ax.set_position(box.transformed(ax.figure.transSubfigure.inverted()))
-    ax.set_in_layout(in_layout)  # so that a later tight_layout() still moves them
-    return in_points(ax, box.size)
+    if not isinstance(ax.get_axes_locator(), DrawnIn | None):  # an inset, which its owner places
+        return in_points(ax, ax.bbox.size)
+    ax.set_axes_locator(locator := DrawnIn(ax, margins))
+    ax.apply_aspect(box := locator(ax))
+    return in_points(ax, box.transformed(ax.figure.transSubfigure).size)

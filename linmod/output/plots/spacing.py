@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import AutoLocator, FixedLocator, FuncFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
-from linmod.output.plots.lettering import fitted, width
+from linmod.output.plots.lettering import abridged, fitted, width
 from linmod.output.plots.room import in_points
 
 MOST_BINS = 9
@@ -81,7 +81,7 @@ class Ticks:
         if isinstance(self.locator, MaxNLocator):
             axis.set_major_locator(Apart(self.locator))
         self.named = isinstance(self.locator, FixedLocator) and isinstance(axis.get_major_formatter(), FuncFormatter)
-        self.values, self.names = _in_view(axis, np.asarray(self.locator())) if self.named else (np.empty(0), [])
+        self.values, self.names = _in_view(axis, np.asarray(self.locator() if self.named else []))
 
     def space(self, length: float, depth: float) -> None:
         """For an axis of that length. Names may reach `depth` away from it."""
@@ -89,7 +89,7 @@ class Ticks:
         if self.named and _is_across(axis):
             self._arrange(length, depth)
         elif self.named:
-            self._show([fitted(name, _font(axis), depth, 1) for name in self.names], length)
+            self._show(abridged(self.names, _font(axis), depth), length)
         elif not isinstance(self.locator, MaxNLocator):
             values, texts = _in_view(axis, np.asarray(self.locator()))
             step = _step(axis, values, texts, length)
@@ -103,7 +103,7 @@ class Ticks:
         """Upright if every word fits, or if they are mere numbers, of which some can go; else slanted."""
         axis, font = self.axis, _font(self.axis)
         size, apart = font.get_size_in_points(), length * abs(np.diff(_shares(axis, self.values))).min(initial=1)
-        upright = {"rotation": 0, "ha": "center", "va": "top"}
+        upright: dict[str, Any] = {"rotation": 0, "ha": "center", "va": "top"}
         wrapped = [fitted(name, font, apart - size) for name in self.names]
         whole_words = all(text.split() == name.split() for text, name in zip(wrapped, self.names))
         if all(name.isdigit() for name in self.names):
@@ -111,10 +111,9 @@ class Ticks:
         elif whole_words and _are_apart(axis, self.values, wrapped, length):
             axis.set_ticks(self.values, wrapped, **upright)
         else:
-            angle, step = SLANT if apart > 2.1 * size else 90, int(np.ceil(1.25 * size / apart))
-            reach = depth / np.sin(np.radians(angle))
-            texts = [fitted(name.replace("\n", " ").strip(), font, reach, 1) for name in self.names]
-            turned = {"rotation": angle, "ha": "right", "va": "center" if angle == 90 else "top"}
+            angle, step = SLANT if apart > 1.8 * size else 90, int(np.ceil(1.25 * size / apart))
+            texts = abridged(self.names, font, depth / np.sin(np.radians(angle)))
+            turned: dict[str, Any] = {"rotation": angle, "ha": "right", "va": "center" if angle == 90 else "top"}
             axis.set_ticks(self.values[::step], texts[::step], rotation_mode="anchor", **turned)
 
 
