@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 from PIL import Image
 
 import linmod
@@ -35,3 +36,11 @@ save(linmod.lars(formula, cars).plot("path", x="norm"), "lasso")
 save(linmod.pca(cars, six, supplementary=["prix"]).plot("circle"), "circle")
 flowers = linmod.lm("Sepal.Length ~ Petal.Length + Species", linmod.dataset("iris"))
 save(flowers.cross_validate(folds=5).plot("diagram"), "folds")
+
+save(fit.plot("studentized"), "studentized")
+save(fit.plot("fit", x="puis", by="finition"), "fit")
+with plt.rc_context({"font.size": 18}):
+    save(fit.plot("cooks", lang="fr", decimal=","), "projected")
+save(linmod.lars(formula, cars).plot("criteria"), "criteria")
+double = linmod.cross_validate(lambda rows: linmod.pcr(formula, rows).choose("cv", folds=4), cars, folds=3)
+save(double.plot("diagram", inner=4), "double")

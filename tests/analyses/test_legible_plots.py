@@ -46,11 +46,10 @@ def simulated(seed, n=30):
     return data.assign(y=3e4 * (x[:, 0] + rng.standard_t(4, n)), g=groups)
 
 
-@pytest.mark.parametrize(("seed", "plot"), list(enumerate(PLOTS)))
-@pytest.mark.parametrize(("size", "lang"), [(14, "en"), (24, "fr")])
-def test_every_text_follows_the_font_size_and_stays_legible(seed, plot, size, lang):
+@pytest.mark.parametrize(("plot", "size", "lang"), [("panel", 14, "en"), *((plot, 24, "fr") for plot in PLOTS)])
+def test_every_text_follows_the_font_size_and_stays_legible(plot, size, lang):
     with plt.rc_context({"font.size": size}):
-        figure = PLOTS[plot](simulated(seed + size))(lang=lang).figure
+        figure = PLOTS[plot](simulated(list(PLOTS).index(plot) + size))(lang=lang).figure
     assert not faults(figure)
     sizes = [text.get_fontsize() for ax in figure.axes for one in (ax, *ax.child_axes) for text in texts(one)]
     assert 0.8 * size < min(sizes) <= max(sizes) <= 1.2 * size

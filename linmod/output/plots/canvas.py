@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from linmod.errors import LinmodError, check_keywords, signature, suggestion
-from linmod.output.plots.finish import finish, follow_settings, thicken
+from linmod.output.plots.finish import finish, follow_settings, heighten, thicken
 from linmod.output.plots.lettering import enlargement, points
 from linmod.output.plots.room import makes_room
 from linmod.output.plots.ticks import localise
@@ -20,7 +20,6 @@ from linmod.output.view import View
 
 SINGLE, CELL = (6.4, 4.4), (4.7, 3.6)  # inches, at a font size of 10
 GROWTH = 0.4  # a figure grows as this power of the font size: enough to hold the text, which still looks larger
-LEAST_SHARE = 0.5  # of a figure's height for its axes: a long legend or slanted names make it taller
 LEAST_CELL = (16, 13)  # font sizes, for each of many panels
 MOST_PANELS = 12  # by default; a user may name three times as many
 
@@ -63,10 +62,9 @@ class Canvas:
         for ax in self.axes:
             thicken([artist for artist in ax.get_children() if artist not in self._found[ax]])
             localise(ax, self.view)
-        left = min(map(finish, self.axes)) / 72
+            finish(ax)
         if self._figure and len(self.axes) == 1 and not _size_is_the_users():
-            height = self._figure.get_figheight()
-            self._figure.set_figheight(height + max(LEAST_SHARE * height - left, 0))
+            heighten(self._figure, self.axes[0])
 
     def one(self, size: tuple[float, float] = SINGLE, *, lines: float = 0) -> Axes:
         """`lines` is the number of lines of text that the y axis must have room for."""

@@ -5,6 +5,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection, PathCollection
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Annotation, Text
@@ -14,6 +15,7 @@ from linmod.output.plots.lettering import enlargement, fitted, points
 from linmod.output.plots.room import Reserved, cell_size, in_points, make_room, makes_room
 from linmod.output.plots.spacing import Ticks
 
+LEAST_SHARE = 0.45  # of a figure's first height, for its axes
 ROUNDS = 3  # a line more of text leaves less room for the rest, so it is measured again
 
 
@@ -48,11 +50,8 @@ def _growth(setting: str, factor: float) -> float:
     return factor if mpl.rcParams[setting] == mpl.rcParamsDefault[setting] else 1.0  # type: ignore[index]
 
 
-def finish(ax: Axes) -> float:
-    """Wraps the title, the labels and the footnotes, spaces the ticks, and places the legend.
-
-    Gives the height that these leave to the axes, in points.
-    """
+def finish(ax: Axes) -> None:
+    """Wraps the title, the labels and the footnotes, spaces the ticks, and places the legend."""
     cell, legend = cell_size(ax), ax.get_legend()
     key = Key(ax) if legend and legend.get_texts() and legend.get_label() in PLACES else None
     if key and key.goes_beside(cell):
@@ -76,10 +75,26 @@ def finish(ax: Axes) -> float:
             margins[0, 1] += _legend_height(ax)
         if (margins.sum(axis=0) - before.sum(axis=0) < 0.04 * cell).all():
             break
-    if _keeps_shape(ax) and makes_room(ax):
+    if not makes_room(ax):
+        _settle(ax, margins)
+    elif _keeps_shape(ax):
         ax.add_artist(Reserved(ax, margins))
+
+
+def heighten(figure: Figure, ax: Axes) -> None:
+    """So that a long legend or slanted names do not crush the only axes of a figure."""
+    height, around = figure.get_figheight(), _margins(ax)[:, 1].sum() / 72
+    figure.set_figheight(max(height, around + LEAST_SHARE * height))
+
+
+def _settle(ax: Axes, margins: np.ndarray) -> None:
+    """Axes of another size may get longer ticks, for which no layout engine will make room."""
+    for _ in range(ROUNDS):
+        measured = in_points(ax, ax.bbox.size)
+        if np.allclose(make_room(ax, margins), measured) or ((needed := _margins(ax)) < margins + 1).all():
+            return
+        margins = np.maximum(margins, needed)
     make_room(ax, margins)
-    return float(cell[1] - margins[:, 1].sum())
 
 
 def _titles(ax: Axes) -> list[Text]:

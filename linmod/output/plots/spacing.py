@@ -57,7 +57,7 @@ class Apart(MaxNLocator):
         assert isinstance(axis, Axis)
         length = in_points(axis.axes, axis.axes.bbox.size)[0 if _is_across(axis) else 1]
         size = _font(axis).get_size_in_points()
-        state: Any = (length, size, *axis.get_view_interval())
+        state: Any = (length, size, _beyond(axis), *axis.get_view_interval())
         if state != self.found_for:
             most = min(int(length / ((3.2 if _is_across(axis) else 2.2) * size)), self.most)
             self.found_for, self.found = state, self._most_that_fit(axis, max(most, 2), length)
@@ -69,8 +69,15 @@ class Apart(MaxNLocator):
             every = np.asarray(super().__call__())
             values, texts = _in_view(axis, every)
             if (step := _step(axis, values, texts, length)) == 1:
-                return every
-        return values[::step]
+                break
+        if step > 1:
+            return values[::step]
+        # A layout engine leaves room for the last label, but may have measured other ticks than these.
+        if _is_across(axis) and len(values) > 2:
+            last = (shares := _shares(axis, values)).argmax()
+            if width(texts[last], _font(axis)) / 2 > length * (1 - shares[last]) + _beyond(axis):
+                return np.delete(values, last)
+        return every
 
 
 class Ticks:
@@ -81,7 +88,8 @@ class Ticks:
         if isinstance(self.locator, MaxNLocator):
             axis.set_major_locator(Apart(self.locator))
         self.named = isinstance(self.locator, FixedLocator) and isinstance(axis.get_major_formatter(), FuncFormatter)
-        self.values, self.names = _in_view(axis, np.asarray(self.locator() if self.named else []))
+        if self.named:
+            self.values, self.names = _in_view(axis, np.asarray(self.locator()))
 
     def space(self, length: float, depth: float) -> None:
         """For an axis of that length. Names may reach `depth` away from it."""
@@ -121,6 +129,11 @@ def _is_across(axis: Axis) -> bool:
     return axis is axis.axes.xaxis
 
 
+def _beyond(axis: Axis) -> float:
+    """From the right end of the axes to the edge of the figure."""
+    return float(in_points(axis.axes, axis.axes.figure.figure.bbox.x1 - axis.axes.bbox.x1))
+
+
 def _font(axis: Axis) -> FontProperties:
     return axis.get_major_ticks(1)[0].label1.get_fontproperties()
 
@@ -133,6 +146,8 @@ def _shares(axis: Axis, values: np.ndarray) -> np.ndarray:
 
 
 def _in_view(axis: Axis, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    if not len(values):
+        return values, []
     texts, shares = axis.get_major_formatter().format_ticks(values.tolist()), _shares(axis, values)
     (shown,) = ((shares > -0.001) & (shares < 1.001)).nonzero()
     return values[shown], [texts[i] for i in shown]
@@ -141,7 +156,7 @@ def _in_view(axis: Axis, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
 def _are_apart(axis: Axis, values: np.ndarray, texts: list[str], length: float) -> bool:
     font = _font(axis)
     if _is_across(axis):
-        extents = np.array([width(text, font) + 0.7 * font.get_size_in_points() for text in texts])
+        extents = np.array([width(text, font) + 0.5 * font.get_size_in_points() for text in texts])
     else:
         extents = np.array([1.2 * text.count("\n") + 1.15 for text in texts]) * font.get_size_in_points()
     return bool((extents[1:] + extents[:-1] <= 2 * length * abs(np.diff(_shares(axis, values)))).all())

@@ -155,7 +155,7 @@ def test_many_rows_are_thinned_but_no_outlier_is_lost():
 
 
 def test_given_axes_are_used_and_no_style_changes(fit):
-    figure, axes = plt.subplots(1, len(KINDS))
+    figure, axes = plt.subplots(1, len(KINDS), figsize=(60, 4), layout="constrained")
     style = dict(mpl.rcParams)
     for kind, ax in zip(KINDS, axes):
         assert fit.plot(kind, ax=ax) is ax
