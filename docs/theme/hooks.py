@@ -117,6 +117,12 @@ def table(match):
     return f'<div class="cards">{top}<tbody>{body}</div>'
 
 
+def on_page_markdown(markdown, page, **_):
+    if page.file.name in {"architecture", "speed"}:  # a student's search should find the lessons first
+        page.meta["search"] = {"boost": 0.2}
+    return markdown
+
+
 def on_page_content(content, **_):
     content = PRINTED.sub(printed, FORMULA.sub(formula, content))
     if "$" in (prose := plain(re.sub(r"(?s)<(code|math)\b.*?</\1>", "", content))):
