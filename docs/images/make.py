@@ -22,6 +22,8 @@ save(fit.plot(), "diagnostics")
 air = linmod.lm("I(Ozone^(1/3)) ~ Solar.R + Wind + Temp", linmod.dataset("airquality"))
 save(air.plot("terms"), "terms")
 save(linmod.demos.sampling().plot(), "sampling")
+save(linmod.demos.projection().plot(), "projection")
+save(linmod.demos.constraints().plot(), "constraints")
 save(linmod.lm("prix ~ puis + poids", cars).test("puis = 0").plot(), "rejection")
 
 curved = linmod.lm("log(Ozone) ~ ns(Temp, 3) + Wind + Solar.R", linmod.dataset("airquality"))

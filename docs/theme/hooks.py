@@ -43,7 +43,7 @@ def spacing(before, node, after):
     if len(text) > 1 and text.isalpha():  # a function, such as ln
         bare_argument = after is not None and after.tag != "mo" and after.find("mo[@fence]") is None
         return 3 * (before is not None and not follows_operator), 3 * bare_argument
-    if text in {"/", "|", "‖", "⊤", "%"} or (text in {"−", "+", "±"} and follows_operator):
+    if text in {"/", "⊤", "%"} or (text in {"−", "+", "±"} and follows_operator):
         return 0, 0
     return None
 
@@ -52,6 +52,8 @@ def polish(math):
     for parent in math.iter():
         if parent.tag == "mi" and parent.text == "κ":  # which in italics looks like an x
             parent.set("mathvariant", "normal")
+        if parent.tag == "mo" and parent.text in {"|", "‖"}:
+            parent.attrib = {"stretchy": "false", "lspace": "0", "rspace": "0"} | parent.attrib
         if parent.tag == "mover" and parent[1].text in ACCENTS:
             parent.set("accent", "true")
             parent[1].text = ACCENTS[parent[1].text]
@@ -100,7 +102,8 @@ def has_columns(line):
 def printed(match):
     """Tell the style sheet how many characters must fit. A sentence may wrap, but columns may not."""
     widths = [len(line) for line in plain(match[2][1:]).splitlines() if has_columns(line)]
-    return f'{match[1]} style="--columns: {max([1, *widths])}"{match[2]}'
+    body = re.sub(rf"\w{WIDE_HAT}", r'<span class="hat">\g<0></span>', match[2])
+    return f'{match[1]} style="--columns: {max([1, *widths])}"{body}'
 
 
 def table(match):
