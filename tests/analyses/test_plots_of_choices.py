@@ -101,7 +101,8 @@ def test_criteria_of_a_stepwise_search(cars):
 
 def test_a_criterion_without_a_value_is_left_out_or_refused(cars):
     wide = linmod.lars(FULL, cars.head(6))
-    assert [ax.get_ylabel() for ax in wide.plot("criteria").axes] == ["AIC", "Schwarz's BIC", "Adjusted R²"]
+    titles = [ax.get_title().split(":")[0] for ax in wide.plot("criteria").axes]
+    assert titles == ["AIC", "Schwarz's BIC", "Adjusted R²"]
     with pytest.raises(LinmodError, match="No model has a value of 'cp'"):
         wide.plot("criteria", criteria=["aic", "cp"])
 

@@ -126,8 +126,8 @@ def criteria(result: StepSearch, canvas: Canvas, *, criteria: str | list[str] | 
         best = optima.optimum(ax, table.index.to_numpy(), values, CRITERIA[name].sign)
         moves = _moves(table, view) if optima.names_steps(ax, len(scores)) else [""] * len(table)
         marks.categories(ax, moves, numbered=True)
-        title = view("Best at step {step}", step=best)
-        marks.describe(ax, title, view("Step"), view(CRITERIA[name].title))
+        title = view("{name}: best at step {value}", name=view(CRITERIA[name].title), value=best)
+        marks.describe(ax, title, view("Step"), "")
 
 
 def _moves(table: pd.DataFrame, view: View) -> list[str]:

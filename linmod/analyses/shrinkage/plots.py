@@ -117,15 +117,15 @@ def _close_in(ax: Axes, x: np.ndarray, score: np.ndarray, error: np.ndarray, tun
         return
     best, chosen = int(score.argmin()), int(x.searchsorted(tuning))
     rise = score - score[best]
-    depth = max(min(rise[0], rise[-1]), error[best], 0.001 * rise.max())
-    (low,) = (rise <= 5 * depth).nonzero()
-    step = FLAT * min(rise.max(), 5 * depth)
+    height = max(5 * min(rise[0], rise[-1]), 1.5 * error[best], 0.005 * rise.max())
+    (low,) = (rise <= height).nonzero()
+    step = FLAT * min(rise.max(), height)
     first = max(low[0] - 1, np.argmax(abs(score - score[0]) > step) - SPARE)
     last = min(low[-1] + 1, len(x) - 1 - np.argmax(abs(score[::-1] - score[-1]) > step) + SPARE)
     shown = slice(max(min(first, min(best, chosen) - SPARE), 0), max(last, max(best, chosen) + SPARE) + 1)
     x, lower, upper = x[shown], (score - error)[shown], (score + error)[shown]
     # A minimum on the flat start must stay in view, and only a linear axis then makes that start short.
-    if np.mean(abs(score[shown] - score[0]) <= step) > 0.4 or x[-1] < 20 * x[0]:
+    if (rise[: best + 1] <= step).all() or x[-1] < 20 * x[0]:
         ax.set_xscale("linear")
     logarithmic = ax.get_xscale() != "linear"
     ax.set_xlim((x[0] / 1.1, x[-1]) if logarithmic else (x[0] - 0.03 * np.ptp(x), x[-1]))
@@ -144,9 +144,9 @@ def criteria(trace: Trace, canvas: Canvas, *, criteria: str | list[str] | None =
     along = f"{view(PARAMETERS[trace.method.parameter])} ({view(METHODS[trace.method.name])})"
     for ax, (name, values) in zip(canvas.several(len(scores)), scores.items()):
         best = marks.figure(x[optima.optimum(ax, x, values[simplest_first], CRITERIA[name].sign)])
-        title = view("Best at step {step}", step=best) if by_steps else view("Best at {value}", value=best)
+        phrase = Phrase("{name}: best at step {value}") if by_steps else Phrase("{name}: best at {value}")
         _scale(ax, trace, moves=optima.names_steps(ax, len(scores)))
-        marks.describe(ax, title, along, view(CRITERIA[name].title))
+        marks.describe(ax, view(phrase, name=view(CRITERIA[name].title), value=best), along, "")
 
 
 def variation(trace: Trace, count: int, canvas: Canvas) -> None:

@@ -16,6 +16,7 @@ from linmod.output.plots.room import Reserved, cell_size, in_points, make_room, 
 from linmod.output.plots.spacing import Ticks
 
 LEAST_SHARE = 0.45  # of a figure's first height, for its axes
+BESIDE = 6  # font sizes, enough for most y axes: panels that allow as much all slant their names, or none does
 ROUNDS = 3  # a line more of text leaves less room for the rest, so it is measured again
 
 
@@ -63,7 +64,8 @@ def finish(ax: Axes) -> None:
     margins = _guessed_margins(ax)
     for _ in range(ROUNDS):
         across, up = _drawn_size(ax, make_room(ax, margins))
-        for axis, length, depth in zip(ticks, (across, up), (0.25 * cell[1], 0.4 * cell[0])):
+        alike = min(across, max(cell[0] - BESIDE * points("font.size"), across / 2))
+        for axis, length, depth in zip(ticks, (alike, up), (0.25 * cell[1], 0.4 * cell[0])):
             axis.space(length, depth)
         for text, words in wording.items():
             text.set_text(fitted(words, text.get_fontproperties(), *_room_of(text, ax, across, up, margins)))

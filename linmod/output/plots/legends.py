@@ -9,6 +9,7 @@ from matplotlib.transforms import offset_copy
 from linmod.output.plots.lettering import fitted, width
 
 PLACES = ("below", "outside")
+LONG = 16  # font sizes: longer entries read better as a list
 HANDLE, BETWEEN, LINE = 2.2, 1.2, 1.5  # in font sizes: a handle with its gap, the gap between columns, a line of text
 STYLE: dict[str, Any] = {
     "frameon": False, "handlelength": 1.7, "handletextpad": 0.5, "columnspacing": BETWEEN, "labelspacing": 0.3,
@@ -52,6 +53,8 @@ class Key:
         self.ax.legend(self.handles, texts, title=title or None, **STYLE, **where)
 
     def _columns(self, texts: list[str], room: float) -> int:
+        if any(width(text, self.font) > LONG * self.size for text in texts):
+            return 1
         most = max((n for n in range(1, len(texts) + 1) if self._extent(texts, n)[0] <= room), default=1)
         rows = -(-len(texts) // most)
         return -(-len(texts) // rows)

@@ -141,7 +141,7 @@ def _curves(ax: Axes) -> np.ndarray:
     for line in ax.lines[:30]:
         corners = line.get_transform().transform(line.get_xydata())
         if line.get_linestyle() != "None" and len(corners) > 1:
-            steps, known = np.linspace(0, len(corners) - 1, 50), np.arange(len(corners))
+            steps, known = np.linspace(0, len(corners) - 1, 150), np.arange(len(corners))
             spots.append(np.column_stack([np.interp(steps, known, column) for column in corners.T]))
     return np.vstack(spots)
 
