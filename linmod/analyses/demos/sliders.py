@@ -43,7 +43,7 @@ class Screen:
             for ax, place, extent in self.first:
                 ax.clear()
                 ax.set_position(place)
-                ax.update_datalim(extent, updatey=False)  # so that a law is seen to narrow, rather than its axis
+                ax.update_datalim(extent)  # so that a law is seen to narrow, rather than its axis
             self.plot(demo, self.figure.axes)
             self.canvas.print_png(file, pil_kwargs={"compress_level": 1})
             return file.getvalue()

@@ -83,6 +83,14 @@ def test_a_move_redraws_the_one_figure_in_the_font_that_it_began_with():
     assert plt.get_fignums() == before
 
 
+def test_a_slider_that_comes_back_gives_the_first_picture():
+    box = demos.bias_variance(replications=100).interact()
+    first = box.picture.value
+    box.sliders["sigma"].value = 3
+    box.sliders["sigma"].value = 0.5
+    assert box.picture.value == first
+
+
 def test_a_wrong_plot_is_refused_at_once():
     before = plt.get_fignums()
     with pytest.raises(LinmodError, match="Did you mean 'coverage'"):

@@ -12,7 +12,6 @@ from linmod.analyses.demos.settings import (
     MAX_ROWS,
     PREDICTORS,
     ROWS,
-    SIGMA,
     check_range,
     sample_of,
     start,
@@ -38,7 +37,7 @@ def expected_error(n: Any, predictors: int, sigma: float) -> Any:
         "With p coefficients and normal predictors, the training error averages σ²(n − p)/n, and the test error "
         "σ²(1 + 1/n)(n − 2)/(n − p − 1). Both tend to σ²."
     ),
-    sliders=[PREDICTORS._replace(limits=lambda settings: (1, min(as_list(settings["sizes"])) - SPARE)), SIGMA],
+    sliders=[PREDICTORS._replace(limits=lambda settings: (1, min(as_list(settings["sizes"])) - SPARE))],
     plots={"curves": Curves(["train", "test"], Phrase("Mean squared error"), more=noise_floor)},
     sliding=400,
 )
