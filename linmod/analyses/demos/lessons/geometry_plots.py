@@ -86,7 +86,7 @@ def _touching(demo: Simulation, canvas: Canvas, method: str, outline: np.ndarray
     ellipse = CIRCLE @ np.linalg.inv(root)
     reach = {name: np.linalg.norm((first[name].to_numpy() - centre) @ root) for name in ("ridge", "lasso")}
     ax.fill(*(bound * outline).T, color=marks.SKY, alpha=0.45, linewidth=0)
-    radius = reach[method] or 0.3 * bound  # least squares may lie within the region
+    radius = 0.3 * bound if np.allclose(first[method], centre) else reach[method]  # least squares may lie within
     for share in (1 / 3, 2 / 3):
         ax.plot(*(centre + share * radius * ellipse).T, color=marks.RED, linewidth=0.7, alpha=0.6)
     ax.plot(*(centre + radius * ellipse).T, color=marks.RED, linewidth=1.5)
