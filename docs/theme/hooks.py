@@ -17,7 +17,7 @@ ACCENTS = {"^": "ˆ", "~": "˜", "¯": "¯"}
 WIDE_HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
 OPERATORS = {"~": "∼", "±": "±", "·": "⋅", "×": "×"}  # which latex2mathml may take for letters
 PAIRS = {"mfrac", "mroot", "msub", "msup", "mover", "munder"}
-PHONE_COLUMNS = 42
+PHONE_COLUMNS = 40
 
 
 def plain(markup):
