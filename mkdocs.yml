@@ -35,6 +35,6 @@ nav:
   - Checking a model: [diagnostics.md, remedies.md, estimators.md, resampling.md]
   - Model choice: [selection.md, validation.md, shrinkage.md, components.md]
   - Experiments: [experiments.md, statements.md, responses.md]
-  - The classroom: [teaching.md, demos.md, plots.md, french.md, notebooks.md]
+  - The classroom: [courses.md, teaching.md, demos.md, plots.md, french.md, notebooks.md]
   - Beyond the course: [paper.md, saving.md, absorbed.md, large-data.md, queries.md, scikit-learn.md]
   - Reference: [reference.md, from-r-and-sas.md, differences.md, speed.md, architecture.md]
