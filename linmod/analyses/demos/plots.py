@@ -1,13 +1,13 @@
 """The plots that demos share: points and bars are simulated, and lines are theory."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 lazy from matplotlib.axes import Axes
 
 from linmod.analyses.demos.numbers import Simulation, Spread
 from linmod.analyses.demos.words import label
+from linmod.frozen import Frozen
 from linmod.output import Phrase, View
 lazy from linmod.output.plots import marks
 lazy from linmod.output.plots.canvas import Canvas
@@ -20,7 +20,7 @@ TAIL = 0.001  # of the simulated values, on each side, may fall outside a histog
 HEADROOM, MOST_TICKS, PANEL_LINES = 1.2, 8, 14
 
 
-class Curves(NamedTuple):
+class Curves(Frozen):
     """Columns of the table against its index."""
 
     columns: Sequence[str]
@@ -55,7 +55,7 @@ def _whole_numbers(ax: Axes, values: list[int]) -> None:
         ax.minorticks_off()
 
 
-class Histograms(NamedTuple):
+class Histograms(Frozen):
     """One set of the demo's spreads."""
 
     x: Phrase | str  # text is a symbol

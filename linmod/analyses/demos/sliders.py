@@ -24,7 +24,8 @@ class Screen:
 
     def __init__(self, demo: Simulation, kind: str | None, view: View, options: dict[str, Any]) -> None:
         self.plot = lambda result, ax: draw(plots_of(result, **result._lesson.plots), kind, view, ax, options)
-        self.style = {key: mpl.rcParams[key] for key in mpl.rcParams if key != "backend"}  # of an rc_context too
+        self.style: dict[Any, Any] = dict(mpl.rcParams.copy())  # of an rc_context too
+        del self.style["backend"]
         with plt.ioff():
             self.figure = figure = self.plot(demo, None).figure
         plt.close(figure)

@@ -132,10 +132,10 @@ def r_squared(
     series = 1 + np.cumprod(rho2 * j / (j + (n - 1) / 2)).sum()  # SciPy's hyp2f1 gives NaN for some large n
     unexplained = (1 - rho2) * series * (n - k - 1) / (n - 1)
     mean = 1 - stretch * unexplained
-    table = by_column(list(draws), mean=(draws.mean(), mean), bias=(draws.mean() - rho2, (mean - rho2).round(12)))
+    table = by_column(draws.columns, mean=(draws.mean(), mean), bias=(draws.mean() - rho2, (mean - rho2).round(12)))
     spreads = {
         name: Spread(draws[name], partial(_r_squared_density, rho2, n, k, by), expected)
-        for name, by, expected in zip(draws, stretch, mean)
+        for name, by, expected in zip(draws.columns, stretch, mean)
     }
     details = {"truth": rho2, "sample": sample_of(rows[0, :, :-1], rows[0, :, -1])}
     return Outcome(table, draws, details=details, spreads={"estimates": spreads})

@@ -97,7 +97,7 @@ def misspecification(
     variance = sigma**2 / n * (1 + np.arange(3) * r**2 / (1 - r**2))
     left_out = np.array([n * effect**2 * (1 - r**2) / (n - 2), 0, 0])
     table = by_column(
-        list(slopes),
+        slopes.columns,
         bias=(slopes.mean() - 1, bias),
         variance=(slopes.var(), variance),
         mse=(((slopes - 1) ** 2).mean(), bias**2 + variance),
@@ -143,6 +143,6 @@ def gauss_markov(
         slopes[name] = (y[:, -size:] - y[:, :size]).mean(axis=1) / (x[-size:] - x[:size]).mean()
     distances = (n - sizes) / (n - 1)
     variance = sigma**2 * np.array([1 / (n * x.var()), *(2 / sizes / distances**2)])
-    table = by_column(list(slopes), mean=(slopes.mean(), 1), variance=(slopes.var(), variance))
+    table = by_column(slopes.columns, mean=(slopes.mean(), 1), variance=(slopes.var(), variance))
     spreads = {"estimates": normal_spreads(slopes, [1, 1, 1], np.sqrt(variance))}
     return Outcome(table, slopes, details={"truth": 1, "sample": sample_of(x[:, None], y[0])}, spreads=spreads)

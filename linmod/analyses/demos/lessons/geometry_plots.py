@@ -1,5 +1,7 @@
 """The pictures of `projection` and `constraints`. Each shows the first replication."""
 
+from typing import Any
+
 import numpy as np
 lazy from matplotlib.axes import Axes
 
@@ -67,8 +69,16 @@ def _arrow(ax: Axes, start: np.ndarray, end: np.ndarray, colour: str) -> None:
 
 def _name(ax: Axes, text: str, place: np.ndarray, towards: np.ndarray, colour: str) -> None:
     offset = 0.7 * towards / (np.linalg.norm(towards) or 1)
-    style = {"ha": "center", "va": "center", "fontsize": "large", "color": colour, "path_effects": marks.halo()}
-    ax.annotate(text, tuple(place), tuple(offset), textcoords="offset fontsize", in_layout=False, **style)
+    style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "large", "color": colour}
+    ax.annotate(
+        text,
+        tuple(place),
+        tuple(offset),
+        textcoords="offset fontsize",
+        path_effects=marks.halo(),
+        in_layout=False,
+        **style,
+    )
 
 
 def disc(demo: Simulation, canvas: Canvas) -> None:
@@ -96,7 +106,7 @@ def _touching(demo: Simulation, canvas: Canvas, method: str, outline: np.ndarray
     marks.guide(ax, x=0, y=0)
     _frame(ax, np.vstack([bound * CIRCLE, centre + max(*reach.values(), 0.3 * bound) * ellipse]))
     marks.legend(ax)
-    found, known = (f"{100 * share:.0f}" for share in demo.facts.loc[f"{method}_zero"])
+    found, known = (f"{100 * share:.0f}" for share in demo.facts.loc[f"{method}_zero"].to_numpy())
     title = view("Zero slope: {found}% (theory {known}%)", found=found, known=known)
     marks.describe(ax, title, view("Slope of {name}", name="x1"), view("Slope of {name}", name="x2"))
 

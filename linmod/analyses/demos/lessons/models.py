@@ -88,7 +88,7 @@ def sampling(
     )
     draws = side_by_side(names, estimate=estimates, lwr=estimates - margin, upr=estimates + margin)
     spreads = {
-        "estimates": normal_spreads(draws["estimate"], true, sd),
+        "estimates": normal_spreads(pd.DataFrame(estimates, columns=names), true, sd),
         "student": {name: Spread(t[name], law("t", df)) for name in names},
         "chi2": {"simulation": Spread(chi2, law("chi2", df))},
         "variance": {

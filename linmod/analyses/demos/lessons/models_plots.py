@@ -4,7 +4,7 @@ import numpy as np
 lazy from matplotlib.axes import Axes
 
 from linmod.analyses.demos.numbers import Simulation, law
-from linmod.analyses.demos.plots import Histograms, histograms, parts
+from linmod.analyses.demos.plots import Histograms, Plot, histograms, parts
 from linmod.errors import check_choice
 from linmod.output import Phrase, View
 lazy from linmod.output.plots import marks
@@ -81,7 +81,7 @@ def _coefficient(demo: Simulation, x: str | None) -> str:
     return x
 
 
-SAMPLING = {plot.__name__: plot for plot in (panel, estimates, coverage, laws, independence, student)}
+SAMPLING: dict[str, Plot] = {plot.__name__: plot for plot in (panel, estimates, coverage, laws, independence, student)}
 SAMPLING |= {"chi2": chi2, "variance": variance}
 
 

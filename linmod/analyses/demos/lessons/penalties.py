@@ -1,5 +1,6 @@
 """Why shrinking an estimate can help, and what each penalty does."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Unpack
 
@@ -133,7 +134,8 @@ def prior(
         mean = np.trapezoid(b * density, b)
         variance = np.trapezoid((b - mean) ** 2 * density, b)
         theory.append((mean, np.sqrt(variance), np.trapezoid(density[b >= 0], b[b >= 0])))
-        spreads[name] = {"posterior": Spread(draws[name], partial(np.interp, xp=b, fp=density))}
+        posterior: Callable[..., Any] = partial(np.interp, xp=b, fp=density)
+        spreads[name] = {"posterior": Spread(draws[name], posterior)}
     means, sds, shares = np.transpose(theory)
     table = by_column(
         list(modes), mean=(draws.mean(), means), sd=(draws.std(), sds), positive=((draws > 0).mean(), shares)

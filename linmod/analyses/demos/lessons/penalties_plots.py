@@ -1,5 +1,7 @@
 """The pictures of `shrinkage`, `prior` and `elastic_net`."""
 
+from typing import Any
+
 import numpy as np
 lazy from matplotlib.axes import Axes
 
@@ -15,7 +17,8 @@ METHODS = ("lasso", "elastic_net")
 
 def best_c(demo: Simulation, ax: Axes, view: View) -> None:
     level_of("mse_least_squares")(demo, ax, view)
-    marks.ring(ax, *demo.facts["theory"][["best_c", "best_mse"]], view("Best c"))
+    theory = demo.facts["theory"]
+    marks.ring(ax, theory["best_c"], theory["best_mse"], view("Best c"))
 
 
 def gaussian(demo: Simulation, canvas: Canvas) -> None:
@@ -68,7 +71,12 @@ def kept(demo: Simulation, canvas: Canvas) -> None:
     ax, view, width = canvas.one(), canvas.view, demo.details["truth"].size
     for i, method in enumerate(METHODS):
         counts = np.bincount(np.count_nonzero(demo.draws[method], axis=1), minlength=width + 1)
-        style = {"color": marks.COLOURS[i], "alpha": 0.45, "hatch": "//" * i, "label": label(method, view)}
+        style: dict[str, Any] = {
+            "color": marks.COLOURS[i],
+            "alpha": 0.45,
+            "hatch": "//" * i,
+            "label": label(method, view),
+        }
         ax.stairs(counts / counts.sum(), np.arange(width + 2) - 0.5, fill=True, **style)
     most = demo.to_frame()["most_kept_bound"]["lasso"]
     ax.axvline(most + 0.5, color=marks.ink(), linestyle="--", label=view("The lasso's bound"))
