@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from linmod.errors import DataError
+from linmod.errors import DataError, listing
 from linmod.fit.lazy_tables import by_size
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint, NewRows
@@ -31,7 +31,13 @@ def over_other_rows[T](blueprint: Blueprint, data: Any, function: OfRows[T], mer
 
 def for_other_rows(spec: Spec) -> Spec:
     weights = None if spec.weights and spec.weights.value == "(weights)" else spec.weights
-    return replace(spec, weights=weights, subset=None)
+    spec = replace(spec, weights=weights, subset=None)
+    if stale := spec.per_row.intersection(spec.env, spec.names).difference(spec.columns):
+        raise DataError(
+            f"{listing(sorted(stale))} came from env for the model's own rows, and cannot follow other data. "
+            "Make it a column of both tables, and fit again."
+        )
+    return spec
 
 
 def _on_source[T](blueprint: Blueprint, spec: Spec, function: OfRows[T], source: Source) -> T:

@@ -42,8 +42,8 @@ def lm(formula: Formula, data: Any, **options: Unpack[FitOptions]) -> Model:
     `data` is a pandas or polars frame, an Arrow table or a dict of columns; a polars `LazyFrame`, a DuckDB relation or
     an Arrow dataset; a Dask frame; or a function that returns a fresh iterator of frames. `weights`, `subset` and
     `offset` take an R expression over the columns, a `pd.col` expression, or one value for each row. `contrasts` is
-    "treatment", "sum", "helmert", "poly", "sas", a matrix, or a dict of these by factor. `na_action` is "omit" or
-    "fail". `env` gives the formula your own functions and constants, by name. `keep_order=True` leaves the terms in
+    "treatment", "sum", "helmert", "poly", "sas", "diff", a matrix, or a dict of these by factor. `na_action` is "omit"
+    or "fail". `env` gives the formula your own functions and constants, by name. `keep_order=True` leaves the terms in
     the order written.
 
     With `cbind(y1, y2)` on the left, or the name of a frame in `env`, the result is a `MultiModel`.

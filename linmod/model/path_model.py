@@ -11,6 +11,7 @@ from linmod.analyses.predict import rows_to_predict
 from linmod.analyses.shrinkage import bounds, sampling, summaries, tables
 from linmod.analyses.shrinkage.components import Components
 from linmod.analyses.shrinkage.report import Choice, FitSummary
+from linmod.analyses.shrinkage.trace import Trace
 from linmod.analyses.validation.other_rows import validate
 from linmod.analyses.validation.report import Validation
 from linmod.errors import public
@@ -30,6 +31,7 @@ class PathModel(PathOrFit):
 
     _position: int
     selection: Choice | None = None
+    _path: Trace | None = None  # if this fit was solved apart from it
 
     @property
     def _which(self) -> slice:
@@ -171,7 +173,8 @@ class PathModel(PathOrFit):
         return tables.coefficients(self._trace, self._position, self.to_frame(), view)
 
     def _plots(self) -> Plots:
-        own = plots.offered(self._trace, self.selection, self.tuning, self._count)
+        drawn = self._trace if self._path is None else self._trace.among(self._path)
+        own = plots.offered(drawn, self.selection, self.tuning, self._count)
         return own | {"effect": functools.partial(effect_panels, self._trace, self._at_rows)}
 
     def _components(self) -> Components:

@@ -98,7 +98,7 @@ class Path(PathOrFit):
         if sum(given is not None for given in (value, bound, fraction)) != 1:
             raise LinmodError(f"at() takes exactly one of these: a value of {name}, bound= or fraction=.")
         if value is None:
-            return PathModel(bounds.at_bound(trace, bound, fraction), 0)
+            return PathModel(bounds.at_bound(trace, bound, fraction), 0, _path=trace)
         if not trace.method.penalised:
             value = int(value) if isinstance(value, float) and value.is_integer() else value
             check_count(name, value, int(trace.grid[0]), int(trace.grid[-1]))
@@ -107,7 +107,7 @@ class Path(PathOrFit):
         (found,) = (trace.grid == value).nonzero()
         if len(found):
             return PathModel(trace, int(found[0]))
-        return PathModel(replace(trace, given=np.array([value], dtype=float)), 0)
+        return PathModel(replace(trace, given=np.array([value], dtype=float)), 0, _path=trace)
 
     @public
     def choose(

@@ -129,3 +129,19 @@ def test_subsets_chosen_by_their_error(cars):
     table, (curve, ring) = selection.to_frame(), selection.plot().lines
     assert_allclose(curve.get_ydata(), table.sort_values("size").score)
     assert ring.get_ydata() == approx(table.score[table.chosen].to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("method", "where"), [(linmod.ridge, {"value": 5}), (linmod.lasso, {"fraction": 0.5}), (linmod.lars, {"bound": 0})]
+)
+def test_a_fit_between_those_of_a_path_is_drawn_on_that_path(method, where, cars):
+    model = method(FULL, cars).at(**where)
+    whole = (linmod.lasso if method is linmod.lars else method)(FULL, cars)
+    assert model.plot("criteria", criteria="bic").get_title() == whole.plot("criteria", criteria="bic").get_title()
+    lines = model.plot("path").lines
+    assert len(lines[0].get_xdata()) >= len(whole.coefs) and lines[-1].get_xdata()[0] == model.tuning
+
+
+def test_one_fit_has_no_optimum(cars):
+    with pytest.raises(LinmodError, match="one fit"):
+        linmod.ridge(FULL, cars, k=0.25).plot("criteria")

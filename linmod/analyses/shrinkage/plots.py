@@ -138,6 +138,8 @@ def _close_in(ax: Axes, x: np.ndarray, score: np.ndarray, error: np.ndarray, tun
 def criteria(trace: Trace, canvas: Canvas, *, criteria: str | list[str] | None = None) -> None:
     if trace.reader is None:
         raise NeedsRows("The plot of criteria")
+    if len(trace.grid) == 1:
+        raise DataError(f"This path has one fit, so no criterion can choose. Fit it without {trace.method.parameter}=.")
     view, scores = canvas.view, optima.wanted(criteria, ALONG_A_PATH, partial(criterion, trace))
     simplest_first = np.argsort(-trace.grid if trace.method.penalised else trace.grid)
     x, by_steps = trace.grid[simplest_first], isinstance(trace.method, Lars)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import field
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
 
@@ -81,6 +81,11 @@ class Trace(OnRows):
     @cached_property
     def grid(self) -> np.ndarray:
         return self.method.default_grid(self.standardiser.whole, self.nobs) if self.given is None else self.given
+
+    def among(self, path: Trace) -> Trace:
+        """These fits and those of a path. The steps of LARS are not penalties, so the lasso's grid stands for them."""
+        others = path.grid if path.method.penalised else replace(self, given=None).grid
+        return replace(self, given=np.union1d(others, self.grid[np.isfinite(self.grid)]))
 
     @property
     def index(self) -> pd.Index:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from linmod.errors import DataError, warn
 from linmod.fit import OnRows, Sample, ratio
-from linmod.fit.other_rows import check_some_row, over_other_rows
+from linmod.fit.other_rows import check_some_row, for_other_rows, over_other_rows
 from linmod.formula.blueprint import NewRows
 from linmod.frozen import Frozen
 
@@ -21,6 +21,7 @@ class Validated(Frozen):
     """With weights, each mean is weighted."""
 
     response: str
+    weights: str | None  # their expression
     nobs: int  # the rows scored
     left_out: int  # incomplete, of weight zero, or not predicted
     mse: float
@@ -65,7 +66,9 @@ def validate(model: OnRows, predict: Predict, data: Any) -> Validated:
     spread = total.spread + each.weight @ np.square(deviations)
     mse, mae = total.squares / total.weight, total.absolute / total.weight
     r_squared = 1 - float(ratio(total.squares, spread))
-    return Validated(model.response_name, int(total.scored), int(total.read - total.scored), mse, mae, r_squared)
+    weights, scored = for_other_rows(model.blueprint.spec).weights, int(total.scored)
+    label = weights.label if weights else None
+    return Validated(model.response_name, label, scored, int(total.read) - scored, mse, mae, r_squared)
 
 
 def _sums(predict: Predict, rows: NewRows, sample: Sample) -> list[_Sums]:

@@ -51,6 +51,8 @@ def validation(result: Validated, view: View) -> Document:
         view("Mean absolute error: {mae}", mae=mae),
         view("R-squared on these rows: {r2}", r2=r2),
     ]
+    if result.weights:
+        document.append(view("These means are weighted by {name}.", name=result.weights))
     if result.left_out:
         document.append(view("Rows left out, as they could not be scored: {count}", count=result.left_out))
     return document

@@ -11,6 +11,7 @@ from linmod.output.plots import marks
 from linmod.output.plots.canvas import Canvas
 from linmod.output.plots.marks import BLUE, RED
 
+LONGEST_H0 = 50  # characters
 TALLEST = 1.2  # the density of F on one degree of freedom has no top
 
 
@@ -39,6 +40,8 @@ def rejection(tests: Tests, canvas: Canvas, *, row: str | None = None) -> None:
         ax.plot(edge, 0, arrow, color=BLUE, markersize=12, clip_on=False, zorder=5, label=off)
     ax.set(xlim=(left, x[-1]), ylim=(0, 1.05 * (min(density.max(), TALLEST) if test.df_top == 1 else density.max())))
     marks.legend(ax, place="outside")
+    if len(test.values) > 1 and len(h0) > LONGEST_H0:  # a title that is cut would state another hypothesis
+        h0 = view("all the slopes are 0") if tests.of_coefficients else view("all the equations hold")
     marks.describe(ax, view("H0: {formula}", formula=h0), name, view("Density"))
     marks.footnote(ax, tables.conclusion(test.p, tests.alpha, view))
 

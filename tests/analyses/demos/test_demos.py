@@ -183,3 +183,9 @@ def test_simulated_data_sets_come_from_their_script():
 def test_a_small_n_cuts_the_default_degrees():
     for demo in (demos.bias_variance, demos.train_test):
         assert list(demo(lambda x: 2, n=5, replications=10).to_frame().index) == [0, 1, 2, 3, 4]
+
+
+def test_a_given_truth_leaves_nothing_of_the_response(cars):
+    settings = {"k": [0, 0.1], "coef": [0, 1, 1], "sigma": 50, "replications": 50}
+    one, other = (demos.ridge(lm(f"{y} ~ puis + poids", cars), **settings) for y in ("prix", "I(0 * prix)"))
+    pd.testing.assert_frame_equal(one.to_frame(), other.to_frame())

@@ -49,7 +49,7 @@ def test_leverage_one(d):
     assert_allclose(found.loc[row], [1] + [np.nan] * 6)
     assert_allclose(changes.loc[row], [0, 0, np.nan])
     assert_allclose(worst.to_frame(), lm("y ~ x", d.drop(row)).outliers().to_frame())
-    assert f"rows {row} have leverage 1" in str(fit.check())
+    assert f"row {row} has leverage 1" in str(fit.check())
 
 
 @pytest.mark.parametrize("jump", [2, 15])

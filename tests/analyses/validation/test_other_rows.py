@@ -89,3 +89,27 @@ def test_strata_are_columns_or_labels_and_follow_the_seed():
 def test_refusals(call, message):
     with pytest.raises(LinmodError, match=message):
         call()
+
+
+@pytest.mark.parametrize("formula", ["own ~ x + z", "y ~ x + own"])
+def test_values_of_env_for_the_training_rows_never_score_others(formula):
+    env, other = {"own": TRAIN.y.to_numpy() ** 2}, simulated(seed=1)
+    fit = lm(formula, TRAIN, env=env)
+    calls = [
+        lambda: fit.validate(other),
+        lambda: fit.best_subsets().best("validation", data=other.assign(own=1.0)),
+        lambda: linmod.ridge(formula, TRAIN, env=env).choose("validation", data=other),
+    ]
+    for call in calls:
+        with pytest.raises(LinmodError, match=r"own.* came from env"):
+            call()
+
+
+def test_constants_of_env_and_columns_that_it_repeats_do_follow():
+    env = {"limit": 5, "y": TRAIN.y}
+    assert lm("y ~ I(x > limit)", TRAIN, env=env).validate(TEST).mse == lm("y ~ I(x > 5)", TRAIN).validate(TEST).mse
+
+
+def test_the_report_says_when_it_is_weighted():
+    assert "weighted by z" in str(lm("y ~ x", TRAIN, weights="z").validate(TEST))
+    assert "weighted" not in str(lm("y ~ x", TRAIN, weights=TRAIN.z).validate(TEST))

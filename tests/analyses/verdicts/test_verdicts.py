@@ -137,3 +137,9 @@ def test_alpha_is_a_probability(alpha, d):
 def test_it_can_be_pickled(d):
     explained = lm("y ~ x + z", d).test(["x", "z"]).explain()
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(explained)).to_frame(), explained.to_frame())
+
+
+def test_a_long_hypothesis_is_named_rather_than_cut(cars):
+    fit = lm("prix ~ cyl + puis + lon + lar + poids + vitesse", cars)
+    assert fit.summary().explain().plot().get_title() == "H0: all the slopes are 0"
+    assert fit.test(["puis = 1", "lon"]).plot().get_title() == "H0: puis = 1 and lon = 0"

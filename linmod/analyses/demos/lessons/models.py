@@ -130,8 +130,9 @@ def ridge(
     if not fit.terms.intercept or not fit.df_model:
         raise LinmodError("The ridge demo needs a model with an intercept and at least one predictor.")
     k, sigma, slopes = settings_grid("k", k, 0, 1e6), _true_sigma(fit, sigma), _true_coef(fit, coef).to_numpy()[1:]
-    total = np.sqrt(fit.triangle.total_ss)
     centred = fit.solution.r[1:, fit.solution.kept[1:]]
+    # The length of the centred y of a fit that found exactly this truth, which standardises the slopes.
+    total = np.hypot(np.linalg.norm(centred @ slopes), sigma * fit.df_residual**0.5)
     lengths = np.linalg.norm(centred, axis=0)
     # On the principal axes of the predictors, ridge multiplies each least-squares estimate by d²/(d² + k).
     left, d, vectors = np.linalg.svd(centred / lengths)
