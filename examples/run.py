@@ -100,7 +100,7 @@ def pictures(widget, widgets):
 
 
 def store(notebook, path):
-    NotebookClient(notebook, record_timing=False, config=KERNEL).execute()
+    NotebookClient(notebook, record_timing=False, coalesce_streams=True, config=KERNEL).execute()
     for data in (output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])):
         if sliders := data.pop(WIDGET_VIEW, None):  # they need a kernel, so their first picture stands in
             (data["image/png"],) = pictures(sliders["model_id"], notebook.metadata.widgets[WIDGET_STATE]["state"])
