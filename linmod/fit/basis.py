@@ -96,7 +96,8 @@ class Basis(Frozen):
             return self.weighted(apart.problem.design.dot(apart.root @ effects, apart.problem.shift[:-1]))
         values = np.empty(self.fit.nobs)
         for part, block in self.blocks():
-            np.matmul(effects, block, out=values[part])
+            slot = values[part]
+            np.matmul(effects, block, out=slot)
         return values
 
     def leaves(self, values: np.ndarray) -> np.ndarray:
@@ -108,7 +109,8 @@ class Basis(Frozen):
         if apart := self.on_design:
             problem = apart.problem.reweighted(self._by_row(weights))
             if apart.inflation <= MAX_INFLATION:
-                return apart.root.T @ cross_products(problem)[:-1, :-1] @ apart.root
+                products = cross_products(problem)[:-1, :-1]
+                return apart.root.T @ products @ apart.root
             rotated = triangulate(problem).r[:, :-1] @ apart.root
             return rotated.T @ rotated
         total, roots = np.zeros((self.fit.rank, self.fit.rank)), np.sqrt(weights, dtype=float)

@@ -105,8 +105,9 @@ def nested_in(ways: Sequence[Way], sample: Sample) -> list[bool]:
             return True
         levels, codes, some = grouping.codes[rows], codes[rows], np.empty(len(grouping.groups), codes.dtype)
         for part in (slice(FIRST_ROWS), slice(None)):  # a few rows mostly show that it is not
-            some[levels[part]] = codes[part]
-            if (some.take(levels[part]) != codes[part]).any():
+            own_levels, own_codes = levels[part], codes[part]
+            some[own_levels] = own_codes
+            if (some.take(own_levels) != own_codes).any():
                 return False
         return True
 

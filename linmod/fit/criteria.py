@@ -54,7 +54,8 @@ def _aicc(models: Candidates) -> np.ndarray:
 
 def _sawa(models: Candidates) -> np.ndarray:
     q = ratio(models.n * models.variance(), models.rss)
-    return models.misfit + 2 * (models.p + 2) * q - 2 * q**2
+    penalty = 2 * (models.p + 2) * q
+    return models.misfit + penalty - 2 * q**2
 
 
 def _gcv(models: Candidates) -> np.ndarray:

@@ -183,7 +183,9 @@ class _Copies(NamedTuple):
     @classmethod
     def of(cls, key: np.uint64, among: np.ndarray | None, sample: Sample) -> _Copies:
         hashes = _hashes(sample, key)
-        return cls(*np.unique(hashes if among is None else hashes[np.isin(hashes, among)], return_counts=True))._cut()
+        if among is not None:
+            hashes = hashes[np.isin(hashes, among)]
+        return cls(*np.unique(hashes, return_counts=True))._cut()
 
     def merge(self, other: _Copies) -> _Copies:
         hashes, places = np.unique(np.concatenate([self.hashes, other.hashes]), return_inverse=True)

@@ -19,7 +19,8 @@ def relation_noise(solution: Solution) -> float:
     if not solution.aliased.any():
         return NOISE
     condition = np.linalg.norm(solution.root * np.linalg.norm(solution.r, axis=0)[:, None])
-    spread = np.linalg.norm(solution.triangle.r[:, :-1], axis=0) @ abs(solution.null_space)
+    r = solution.triangle.r[:, :-1]
+    spread = np.linalg.norm(r, axis=0) @ abs(solution.null_space)
     rounding = solution.discarded[solution.aliased] / np.where(spread > 0, spread, 1.0)
     return float(np.clip(max(DATA_NOISE, rounding.max()) * condition, NOISE, MOST_NOISE))
 
@@ -39,8 +40,8 @@ def _clean_null_space(solution: Solution, norms: np.ndarray) -> np.ndarray:
 
     The first is not enough: a timestamp x is shifted and its products with a factor are not, so it is tiny beside them.
     """
-    triangle, null = solution.triangle, solution.null_space
-    spread = np.linalg.norm(triangle.r[:, :-1], axis=0)
+    triangle, null, r = solution.triangle, solution.null_space, solution.triangle.r[:, :-1]
+    spread = np.linalg.norm(r, axis=0)
     total, rounding = spread @ abs(null), 10 * solution.noise @ abs(null)
     small = abs(null) * spread[:, None] <= relation_noise(solution) * total
     uncertain = abs(null) < np.linalg.norm(solution.root, axis=1)[:, None] * rounding
@@ -93,15 +94,16 @@ def _eliminate(
         matrix[row] /= column[row]
         column[row] = free[row] = 0.0
         if len(others := (abs(column) > DATA_NOISE).nonzero()[0]):
-            matrix[others] -= column[others, None] * matrix[row]
+            pivot_row = matrix[row]
+            matrix[others] -= column[others, None] * pivot_row
         pivots[j] = row
     return pivots
 
 
 def _eliminate_panel(matrix: np.ndarray, part: slice, free: np.ndarray, noise: float) -> dict[int, int]:
     """Some columns on their own. One product then does to the others what was done to these."""
-    size = part.stop - part.start
-    panel = np.hstack([matrix[:, part], np.zeros((len(matrix), size))])
+    size, columns = part.stop - part.start, matrix[:, part]
+    panel = np.hstack([columns, np.zeros((len(matrix), size))])
     pivots = _eliminate(panel, size, free, noise, record=True)
     rows, record = list(pivots.values()), panel[:, size:][:, list(pivots)]
     used, touched = matrix[rows], record.any(axis=1).nonzero()[0]

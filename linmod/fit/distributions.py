@@ -24,7 +24,8 @@ def t_tails(t: Any, df: Any) -> np.ndarray:
 
 
 def f_tail(f: Any, df_top: Any, df_bottom: Any) -> np.ndarray:
-    return special.fdtrc(df_top, np.where(df_bottom, np.minimum(df_bottom, ENDLESS_DF), np.nan), f)
+    capped = np.minimum(df_bottom, ENDLESS_DF)
+    return special.fdtrc(df_top, np.where(df_bottom, capped, np.nan), f)
 
 
 def t_quantile(tail: float, df: Any) -> Any:
@@ -37,10 +38,12 @@ def multiplier(level: float, df: Any, adjust: str | None = None, count: int = 1,
     check_probability("level", level)
     check_choice("adjust", adjust, Simultaneous)
     if adjust == "scheffe":
-        return np.sqrt(dimension * special.fdtri(max(dimension, 1), np.minimum(df, ENDLESS_DF), level))
+        capped = np.minimum(df, ENDLESS_DF)
+        return np.sqrt(dimension * special.fdtri(max(dimension, 1), capped, level))
     return t_quantile((1 - level) / 2 / (max(count, 1) if adjust == "bonferroni" else 1), df)
 
 
 def ratio(top: Any, bottom: Any) -> np.ndarray:
     """top / bottom, or NaN where the divisor is not positive."""
-    return np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))
+    divisor = np.where(np.greater(bottom, 0), bottom, np.nan)
+    return np.divide(top, divisor)

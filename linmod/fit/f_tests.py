@@ -149,7 +149,8 @@ def between(fits: Sequence[Fit]) -> tuple[FTests, list[Fit]]:
     if all(fit.covariance.error_ss is not None for fit in fits):
         largest = min(fits, key=lambda fit: fit.df_residual)
         sum_sq = -np.diff([fit.rss for fit in fits], prepend=np.nan)
-        f = divide(sum_sq / np.where(df == 0, np.nan, df), largest.covariance.error_term[1])
+        divisor = np.where(df == 0, np.nan, df)
+        f = divide(sum_sq / divisor, largest.covariance.error_term[1])
         f[f < 0] = 0.0  # rounding
         p = f_tail(f, abs(df), largest.covariance.df)
         return FTests(df, sum_sq, f, p, np.full(len(df), largest.covariance.df), by_sums=True), [largest] * len(pairs)

@@ -47,7 +47,8 @@ def _of_stack(fit: Fit, sample: Sample, stack: np.ndarray, residuals: np.ndarray
     count, size = stack.shape
     if size < fit.solution.rank:
         z = basis(stack)
-        return np.matvec(z, _solved(z.mT @ z, residuals[stack]))
+        weights = _solved(z.mT @ z, residuals[stack])
+        return np.matvec(z, weights)
     products, scores = np.zeros((count, fit.solution.rank, fit.solution.rank)), np.zeros((count, fit.solution.rank))
     for part in slices(size, STACK // fit.solution.rank + 1):
         rows: np.ndarray = stack[:, part]

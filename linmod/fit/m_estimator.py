@@ -51,7 +51,8 @@ class MEstimator(Frozen):
         size = abs(scaled) / self.k
         if self.psi == "huber":
             return 1 / np.maximum(size, 1)
-        return np.square(1 - np.square(np.minimum(size, 1)))
+        size = np.minimum(size, 1)
+        return np.square(1 - np.square(size))
 
     def _slopes(self, scaled: np.ndarray) -> np.ndarray:
         """ψ'(u)."""

@@ -114,7 +114,8 @@ def _tabulated(tail: Callable[[np.ndarray], np.ndarray], degree: int, sides: int
 
     def log_inflation(y: np.ndarray, sign: int) -> np.ndarray:
         x = sign * 4 * y / (1 - y)
-        return np.log(tail(x) / (sides * ndtr(-x)))
+        normal_tail = sides * ndtr(-x)
+        return np.log(tail(x) / normal_tail)
 
     y = np.linspace(0, LARGEST / (LARGEST + 4), 2**13)
     x, logs = 4 * y / (1 - y), Chebyshev.interpolate(log_inflation, degree, [0, y[-1]], args=(1,))(y)

@@ -57,7 +57,8 @@ class Overparametrised(Frozen):
         """A basis, as rows, of the estimable functions that involve only some parameters."""
         inside = np.zeros(len(self.units), dtype=bool)
         inside[columns] = True
-        form = self.form[inside[self.pivots]]
+        wanted = inside[self.pivots]
+        form = self.form[wanted]
         functions, unwanted = form[:, columns] * self.units[columns], form[:, form.any(axis=0) & ~inside]
         if not unwanted.size:
             return functions
@@ -74,7 +75,8 @@ class Overparametrised(Frozen):
         own = self.functions_on(columns)
         if not outer:
             return columns, own[:0], own
-        given = np.pad(self.functions_on(columns[size:]), [(0, 0), (size, 0)])
+        of_outer = self.functions_on(columns[size:])
+        given = np.pad(of_outer, [(0, 0), (size, 0)])
         overlap = (own / self.units[columns]) @ (given / self.units[columns]).T
         own = np.linalg.qr(overlap, mode="complete")[0][:, len(given) :].T @ own
         return columns, given if kind == 2 else given[:0], own
@@ -88,7 +90,8 @@ def overparametrise(fit: Fit) -> Overparametrised:
     twin, mixing = _twin(fit.blueprint)
     relations, norms = dependencies(fit.solution)
     in_kept = times(relations, mixing) if twin.codings else relations
-    units = _common_units(twin, np.linalg.norm(norms[fit.solution.kept, None] * in_kept, axis=0))
+    sizes = norms[fit.solution.kept, None]
+    units = _common_units(twin, np.linalg.norm(sizes * in_kept, axis=0))
     own_units = np.where(mixing != 0, units, 0.0).max(axis=1, initial=0.0)
     own_units = np.where(own_units > 0, own_units, norms)
     kept_units = own_units[fit.solution.kept, None]

@@ -119,7 +119,8 @@ def _row_meat(fit: Fit, kind: str, sample: Sample) -> np.ndarray:
     meat = np.zeros((fit.rank, fit.rank))
     for rows, block in problem.blocks(problem.augmented, fit.triangle.shift):  # one pass gives all three
         problem.weigh(rows, block)
-        scores, sizes = root.T @ block[:-1], block[-1] - fit.solution.beta @ block[:-1]
+        x, y = block[:-1], block[-1]
+        scores, sizes = root.T @ x, y - fit.solution.beta @ x
         scores *= _enlarged(sizes, column_squares(scores), fit, kind) if kind in POWERS else sizes
         meat += scores @ scores.T
     return meat

@@ -47,7 +47,8 @@ def weighted_products(fit: Fit, sample: Sample, directions: np.ndarray, weights:
     for rows, block in problem.blocks(problem.design, fit.solution.shift):
         images = directions.T @ block
         for total, further in zip(totals, weights):
-            scaled = images * np.sqrt(further[rows])
+            in_block = further[rows]
+            scaled = images * np.sqrt(in_block)
             total += scaled @ scaled.T
     return totals
 

@@ -166,7 +166,8 @@ class Blueprint(Frozen):
             factor_columns, steps, stride = np.array([layout.columns.start]), {}, 1
             for label, size in zip(layout.term, self.sizes(layout)):
                 if label in self.codings:
-                    factor_columns = np.add.outer(stride * np.arange(size), factor_columns).ravel()
+                    starts = stride * np.arange(size)
+                    factor_columns = np.add.outer(starts, factor_columns).ravel()
                 else:
                     steps[label] = range(0, stride * size, stride)
                 stride *= size

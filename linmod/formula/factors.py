@@ -170,7 +170,8 @@ def cut(
     values, ends = equally_precise(x, edges)
     codes = np.searchsorted(ends, values, side="left" if closed_right else "right") - 1
     if whole_range:
-        codes[values == ends[0 if closed_right else -1]] = 0 if closed_right else len(edges) - 2
+        outer_end = ends[0 if closed_right else -1]
+        codes[values == outer_end] = 0 if closed_right else len(edges) - 2
     codes[codes == len(edges) - 1] = -1
     if isinstance(labels, Factor) and labels.kind == "logical" and not flag(labels, "labels"):
         return np.where(codes < 0, np.nan, codes + 1.0)

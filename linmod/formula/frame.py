@@ -249,5 +249,6 @@ def _refuse_infinities(values: Mapping[str, Value], rows: np.ndarray, source: So
 
 def _at(value: Value, rows: np.ndarray) -> np.ndarray:
     if isinstance(value, Factor):
-        return np.where(value.codes[None, rows] < 0, np.nan, 0.0)
+        missing = value.codes[None, rows] < 0
+        return np.where(missing, np.nan, 0.0)
     return value.columns[:, rows] if isinstance(value, Matrix) else value[None, rows]

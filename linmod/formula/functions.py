@@ -101,11 +101,13 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
     codes = truth(test).codes
     kinds = {value.kind if isinstance(value, Factor) else "number" for value in (yes, no)}
     if kinds <= {"number", "logical"}:
-        chosen = np.where(codes < 0, np.nan, np.where(codes > 0, numbers(yes), numbers(no)))
+        chosen = np.where(codes > 0, numbers(yes), numbers(no))
+        chosen = np.where(codes < 0, np.nan, chosen)
         return truth(chosen) if kinds == {"logical"} else chosen
     a, b = categories(yes), categories(no)
     levels = list(dict.fromkeys([*a.levels, *b.levels]))
-    chosen = np.where(codes < 0, -1, np.where(codes > 0, a.recode(levels).codes, b.recode(levels).codes))
+    chosen = np.where(codes > 0, a.recode(levels).codes, b.recode(levels).codes)
+    chosen = np.where(codes < 0, -1, chosen)
     return Factor(chosen, levels, "text", "text")
 
 

@@ -94,7 +94,8 @@ class Grouping(Frozen):
         if len(variables) == 1:
             found = [replace(cells, codes=np.arange(len(cells.levels)), tidied=())]
         else:
-            found = [replace(variable, codes=variable.codes[some_row[present]]) for variable in variables]
+            rows = some_row[present]
+            found = [replace(variable, codes=variable.codes[rows]) for variable in variables]
             found = [keeping(variable, variable.counts() > 0) for variable in found]
         return cls(Groups(found), cells.codes.astype(np.intp, copy=False), totals[present])
 

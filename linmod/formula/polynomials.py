@@ -58,7 +58,8 @@ class Recurrence(Frozen):
         points, root_weights = [], []
         for side in (self, other):
             assert side.a is not None and side.b is not None
-            nodes, vectors = np.linalg.eigh(np.diag(side.a) + np.diag(side.b, -1))
+            jacobi = np.diag(side.a) + np.diag(side.b, -1)
+            nodes, vectors = np.linalg.eigh(jacobi)
             points.append(nodes + (side.centre - self.centre))
             root_weights.append(np.abs(vectors[0]) * np.sqrt(side.count))
         distinct = np.union1d(self.distinct, other.distinct)[: self.degree + 1]

@@ -49,7 +49,8 @@ def ns(
     chosen = np.eye(len(grid) - 4)[:, first:]
     curvature = BSpline(grid, chosen, 3)(grid[[0, -1]], nu=2)
     natural = BSpline(grid, chosen @ np.linalg.qr(curvature.T, mode="complete")[0][:, 2:], 3)
-    inside = values.clip(grid[0], grid[-1])
+    lowest, highest = grid[0], grid[-1]
+    inside = values.clip(lowest, highest)
     basis = natural(inside)
     beyond = np.flatnonzero(inside != values)
     basis[beyond] += (values - inside)[beyond, None] * natural(inside[beyond], nu=1)

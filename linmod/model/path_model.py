@@ -50,7 +50,8 @@ class PathModel(PathOrFit):
     @property
     def coef(self) -> Floats:
         """The coefficients in original units, under R's names."""
-        return pd.Series(self._trace.coefs(self._which)[0], self._trace.blueprint.names, name="estimate")
+        estimates = self._trace.coefs(self._which)[0]
+        return pd.Series(estimates, self._trace.blueprint.names, name="estimate")
 
     @property
     def std_errors(self) -> Floats:

@@ -89,7 +89,8 @@ class Absorber(Frozen):
         """For each factor, levels × columns: a least-squares fit of each column (columns × rows) on the indicators."""
         sums = list(map(np.column_stack, zip(*side_by_side(self._sums, columns, columns.shape[1]))))
         first, *others = self._order
-        means = sums[first] / self.totals[first][:, None]
+        totals = self.totals[first][:, None]
+        means = sums[first] / totals
         if not others:
             return [means]
         right = np.vstack([sums[factor] for factor in others]) - self._laplacian.sums_of_first(means)

@@ -29,7 +29,8 @@ PROBE = 16  # rows, which tell most columns from whole numbers
 def is_close(triangle: Triangle) -> bool:
     """Whether some column is near enough to the earlier ones for its origin to matter."""
     left = abs(triangle.r.diagonal()[: triangle.width])
-    return bool(np.count_nonzero(left < MARGIN * TOLERANCE * triangle.lengths[: len(left)]))
+    lengths = triangle.lengths[: len(left)]
+    return bool(np.count_nonzero(left < MARGIN * TOLERANCE * lengths))
 
 
 def origins_and_storage(problem: Problem) -> tuple[list[Origin], np.ndarray]:
@@ -128,7 +129,8 @@ class AliasRule:
 
     def _explain(self, kin: np.ndarray, column: int, earlier: np.ndarray, left: float) -> bool:
         """Whether some kin alone come about as close to a column as all the earlier ones do."""
-        known, key = earlier[kin[earlier]], kin.tobytes()
+        is_kin = kin[earlier]
+        known, key = earlier[is_kin], kin.tobytes()
         if not len(known):
             return False
         distances = self._distances.get(key)
@@ -151,8 +153,9 @@ class AliasRule:
         low, high = totals - SAME_SUM * abs(totals), totals + SAME_SUM * abs(totals)
         found = np.zeros((p, len(doubtful)), dtype=bool)
         for part in slices(p - 1, STRIP // 4):
-            products = below[: part.stop, part].T @ below[: part.stop]
-            products += np.outer(top[1:][part], top[1:])
+            strip, every, later = below[: part.stop, part], below[: part.stop], top[1:]
+            products = strip.T @ every
+            products += np.outer(later[part], later)
             products.sort()
             for matches, row in zip(found[1:][part], products):
                 matches[:] = row.searchsorted(low, "right") < row.searchsorted(high)

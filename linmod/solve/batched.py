@@ -39,7 +39,8 @@ def solve_groups(problem: Problem, groups: np.ndarray, count: int) -> GroupSolut
         length = sizes[members].max()
         for part in np.array_split(members, len(members) * length * (p + 1) // BATCH + 1):
             places = np.arange(length) % sizes[part, None]
-            stack = rows[starts[part, None] + places]
+            firsts = starts[part, None]
+            stack = rows[firsts + places]
             padding = places != np.arange(length)
             batch.coef[part], batch.std_error[part], batch.plain[part] = _solve(
                 problem, stack, padding, sizes[part] - p

@@ -35,8 +35,9 @@ class Cholesky(Frozen):
         if not np.isfinite(gram).all() or ((squares < UNDERFLOW) & (squares != 0)).any():
             return None
         norms = np.sqrt(np.where(squares > 0, squares, 1.0))
-        share: np.ndarray = np.minimum(rounding / norms, 2.0)
-        least: np.ndarray = np.maximum(DEPENDENT, share**2)
+        share = rounding / norms
+        squared_share = np.minimum(share, 2.0) ** 2
+        least: np.ndarray = np.maximum(DEPENDENT, squared_share)
         r = cholesky(gram, norms, least)
         kept = r.diagonal() > 0
         r[~kept, ~kept] = 1.0
@@ -46,7 +47,8 @@ class Cholesky(Frozen):
     def inflation(self) -> float:
         """The sum of the variance inflation factors of the columns that are kept."""
         with np.errstate(over="ignore", invalid="ignore"):
-            images = back_substitute(self.r, probes(len(self.r)) * self.kept[:, None])
+            kept = self.kept[:, None]
+            images = back_substitute(self.r, probes(len(self.r)) * kept)
             return float(np.vdot(images, images))
 
     @cached_property
@@ -58,7 +60,8 @@ class Cholesky(Frozen):
         """For each of some columns, the weights that take from it what the earlier ones explain."""
         picks = np.zeros((len(self.r), len(columns)))
         picks[columns, np.arange(len(columns))] = 1.0
-        weights = back_substitute(self.r, picks) / self.norms[:, None]
+        norms = self.norms[:, None]
+        weights = back_substitute(self.r, picks) / norms
         return weights / weights[columns, np.arange(len(columns))]
 
     def hold(self, columns: np.ndarray, length: Length) -> bool:

@@ -158,7 +158,8 @@ class Design(Frozen):
         plain_coef = coef[columns]
         with np.errstate(invalid="ignore", over="ignore"):
             for rows, block in plain.blocks(None if shift is None else shift[columns]):
-                np.matmul(plain_coef, block, out=result[rows])
+                slot = result[rows]
+                np.matmul(plain_coef, block, out=slot)
             for piece in self.coded:
                 values = (coef[piece.columns] @ piece.table).take(piece.cells[:])
                 result += values * product(piece.vectors, slice(None)) if piece.vectors else values

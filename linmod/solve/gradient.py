@@ -78,7 +78,8 @@ def _largest(values: np.ndarray) -> np.ndarray:
 
 def _above(size: np.ndarray | float) -> np.ndarray:
     """The next power of two."""
-    return np.ldexp(1.0, np.frexp(np.maximum(size, SMALLEST))[1])
+    size = np.maximum(size, SMALLEST)
+    return np.ldexp(1.0, np.frexp(size)[1])
 
 
 def _head(values: np.ndarray, grid: np.ndarray) -> np.ndarray:

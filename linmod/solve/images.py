@@ -34,7 +34,8 @@ def row_images(
         with np.errstate(invalid="ignore", over="ignore"):
             found = subtract(narrow.block(rows), own_shift).T @ own
             for piece, table in zip(counted, by_cell):
-                values = table.take(piece.cells[rows], axis=0)
+                cells = piece.cells[rows]
+                values = table.take(cells, axis=0)
                 if piece.vectors:
                     values *= product(piece.vectors, rows)[:, None]
                 found += values
@@ -112,7 +113,8 @@ def _from_pairs(split: Split, shift: np.ndarray, matrix: np.ndarray) -> tuple[np
             for (i, j), share in shares.items():
                 factors[i] = factors[i] + share.take(cells[i]) * factors[j]
             parts[rows] = sum(table.take(cell) * factor**2 for table, cell, factor in zip(alone, cells, factors))
-            squares[rows] = column_squares(near) + parts[rows]
+            far = parts[rows]
+            squares[rows] = column_squares(near) + far
             for (i, j), table in pairs.items():
                 both = table[cells[i]] if table.ndim == 1 else table[cells[i], cells[j]]
                 squares[rows] += both * (2 * factors[i] * factors[j])

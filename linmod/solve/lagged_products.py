@@ -32,8 +32,8 @@ def paired_products(problem: Problem, rows: np.ndarray, earlier: np.ndarray) -> 
             plain += [Plain(start + column, (values,)) for column, values in zip(columns.tolist(), block)]
             roots = () if problem.weights is None else (problem.weigh(own, np.ones(size)),)
             for piece in full.coded:
-                vectors = (*(vector[own] for vector in piece.vectors), *roots)
-                coded.append(Coded(start + piece.columns, vectors, piece.cells[own], piece.table))
+                vectors = [vector[own] for vector in piece.vectors]
+                coded.append(Coded(start + piece.columns, (*vectors, *roots), piece.cells[own], piece.table))
         both = Design(size, 2 * width, plain, coded)
         total += cross_products(Problem(both, np.zeros(size), None, np.ones(size, dtype=bool), False))[:-1, :-1]
     later, across, before = total[:width, :width], total[:width, width:], total[width:, width:]

@@ -52,9 +52,10 @@ class Laplacian(Frozen):
 
     def means_in_first(self, effects: np.ndarray) -> np.ndarray:
         """Of the others' effects, over the rows of each level of the first factor."""
-        sums = self.with_first[0] @ effects[self._runs[0]]
-        for table, run in zip(self.with_first[1:], self._runs[1:]):
-            sums += table @ effects[run]
+        own = [effects[run] for run in self._runs]
+        sums = self.with_first[0] @ own[0]
+        for table, part in zip(self.with_first[1:], own[1:]):
+            sums += table @ part
         sums /= self.first_totals[:, None]
         return sums
 
@@ -69,8 +70,9 @@ class Laplacian(Frozen):
     def times(self, effects: np.ndarray) -> np.ndarray:
         result = self.totals[:, None] * effects - self.sums_of_first(self.means_in_first(effects))
         for (i, j), table in self.among.items():
-            result[self._runs[i]] += table @ effects[self._runs[j]]
-            result[self._runs[j]] += table.T @ effects[self._runs[i]]
+            one, other = effects[self._runs[i]], effects[self._runs[j]]
+            result[self._runs[i]] += table @ other
+            result[self._runs[j]] += table.T @ one
         return result
 
     def solve(self, right: np.ndarray, squares: np.ndarray) -> np.ndarray:
@@ -122,7 +124,8 @@ class Laplacian(Frozen):
         blocks = np.empty((count, count), dtype=object)
         for i, j in itertools.combinations_with_replacement(range(count), 2):
             own = sparse.diags_array(self.totals[self._runs[i]]) if i == j else self.among[i, j]
-            block = sparse.csr_array(own) - sparse.csr_array(self._compressed[i].T @ scaled[j])
+            block = self._compressed[i].T @ scaled[j]
+            block = sparse.csr_array(own) - sparse.csr_array(block)
             blocks[j, i], blocks[i, j] = block.T, block
         return sparse.block_array(blocks, format="csr")
 
@@ -163,7 +166,8 @@ class Laplacian(Frozen):
 
 
 def _dividing(diagonal: np.ndarray) -> Operator:
-    return lambda values: values / diagonal[:, None]
+    column = diagonal[:, None]
+    return lambda values: values / column
 
 
 class _Search:

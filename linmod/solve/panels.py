@@ -33,7 +33,8 @@ def back_substitute(r: np.ndarray, values: np.ndarray) -> np.ndarray:
     result = np.empty(values.shape)
     for rows in reversed(list(slices(len(r), PANEL // 2))):
         known = r[rows, rows.stop :] @ result[rows.stop :]
-        result[rows] = np.linalg.solve(r[rows, rows], values[rows] - known)
+        corner, rest = r[rows, rows], values[rows] - known
+        result[rows] = np.linalg.solve(corner, rest)
     return result
 
 
@@ -59,7 +60,8 @@ def make_upper(matrix: np.ndarray) -> None:
         active = matrix[start:, part].any(axis=1)
         active[:size] = True
         rows = as_run(start + active.nonzero()[0])
-        packed, scales = np.linalg.qr(matrix[rows, part], mode="raw")
+        panel = matrix[rows, part]
+        packed, scales = np.linalg.qr(panel, mode="raw")
         matrix[rows, part] = 0.0
         matrix[part, part] = np.triu(packed.T[:size])
         if scales.any():
@@ -72,13 +74,15 @@ def cholesky(gram: np.ndarray, norms: np.ndarray, least: np.ndarray) -> np.ndarr
     r = np.zeros(gram.shape)
     for rows in panels(len(gram)):
         start, size = rows.start, rows.stop - rows.start
-        strip = gram[rows, start:] / norms[start:] / norms[rows, None]
+        across, down = norms[start:], norms[rows, None]
+        strip = gram[rows, start:] / across / down
         if start:
             strip -= r[:start, rows].T @ r[:start, start:]
         corner = r[rows, rows] = _small_cholesky(strip[:, :size], least[rows])
         if rows.stop < len(gram):
             kept = corner.diagonal().nonzero()[0]
-            r[start + kept, rows.stop :] = np.linalg.solve(corner[np.ix_(kept, kept)].T, strip[kept, size:])
+            lower, beside = corner[np.ix_(kept, kept)].T, strip[kept, size:]
+            r[start + kept, rows.stop :] = np.linalg.solve(lower, beside)
     return r
 
 

@@ -154,7 +154,10 @@ class Problem(Frozen):
             return None
         with np.errstate(invalid="ignore", over="ignore"):
             values = product(vectors, rows)
-        return values if self.nobs == self.design.n else np.where(self.used[rows], values, 0.0)
+        if self.nobs == self.design.n:
+            return values
+        used = self.used[rows]
+        return np.where(used, values, 0.0)
 
     def add_by_cell(self, sums: np.ndarray, piece: Coded, rows: Rows, block: np.ndarray) -> None:
         """Add to `sums` the weighted products of a block's columns with the vectors of a piece, cell by cell."""
@@ -165,6 +168,6 @@ class Problem(Frozen):
     def weigh(self, rows: Rows, block: np.ndarray) -> np.ndarray:
         """Multiply a block, in place, by the roots of its weights."""
         if self.row_weights is not None:
-            roots = np.sqrt(self.row_weights[rows])
-            block *= roots
+            weights = self.row_weights[rows]
+            block *= np.sqrt(weights)
         return block

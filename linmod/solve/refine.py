@@ -40,7 +40,8 @@ def refine(problem: Problem, solution: Solution) -> Solution:
         # Each pass gains a factor of about eps × the condition number.
         sizes = abs(beta)
         if wanted == PRINTED_DIGITS:  # as in `_error`
-            sizes += np.sqrt(column_squares(solution.root.T) * (rss / problem.nobs))
+            variances = column_squares(solution.root.T) * (rss / problem.nobs)
+            sizes += np.sqrt(variances)
         if (abs(step) * EPS * inflation <= SETTLED * wanted * sizes).all() or inflation < 1e3:
             break
     exact = problem.nobs == solution.rank

@@ -71,7 +71,8 @@ class Solution(Frozen):
     @cached_property
     def null_space(self) -> np.ndarray:
         """Columns × aliased: for each aliased column, the combination of columns that is zero in every row."""
-        null = -self.root @ self.r[:, self.aliased]
+        dependent = self.r[:, self.aliased]
+        null = -self.root @ dependent
         null[self.aliased] = np.eye(null.shape[1])
         return null
 
@@ -161,7 +162,8 @@ def _reduce(triangle: Triangle) -> Solution:
             k += 1
         if part.stop < p and reflectors.any():
             reflect(r[:, part.stop :], slice(first, part.stop), reflectors)
-    return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), r[k:, p] @ r[k:, p], discarded)
+    residuals = r[k:, p]
+    return _solution(triangle, kept[:k], r[:k], invert(square[:k, :k]), residuals @ residuals, discarded)
 
 
 def _solution(

@@ -42,7 +42,8 @@ class Within(Frozen):
             check_squarable(np.where(squares > 0, np.sqrt(squares), abs(shift)))
         effects = absorber.effects(columns, squares)
         means = sum(totals @ own for totals, own in zip(absorber.totals, effects)) / weight
-        spreads = np.sqrt(np.maximum(squares - weight * means**2, 0.0))
+        about_means = squares - weight * means**2
+        spreads = np.sqrt(np.maximum(about_means, 0.0))
         left = absorber.squares(take_out(columns, effects, absorber.codes))
         if len(again := np.flatnonzero(left < SECOND_ROUND**2 * squares)):
             rest = columns[again]

@@ -62,7 +62,8 @@ def _compressed(fits: Fits) -> Fits:
     triangle = fits.solutions.triangle
     p = triangle.width
     below = upper(triangle.r[p:, p:], 1)
-    r = np.vstack([triangle.r[:p], np.pad(below, ((0, 0), (p, 0)))])
+    above, padded = triangle.r[:p], np.pad(below, ((0, 0), (p, 0)))
+    r = np.vstack([above, padded])
     return replace(fits, solutions=replace(fits.solutions, triangle=replace(triangle, r=r)))
 
 

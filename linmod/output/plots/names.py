@@ -90,8 +90,9 @@ def _places(point: np.ndarray, half: np.ndarray, size: float) -> tuple[np.ndarra
 
 def _gaps(centres: np.ndarray, half: np.ndarray, points: np.ndarray) -> np.ndarray:
     """From the text at each place to each point."""
-    across = np.maximum(abs(points[:, 0] - centres[:, :1]) - half[0], 0)
-    up = np.maximum(abs(points[:, 1] - centres[:, 1:]) - half[1], 0)
+    x, y = centres[:, :1], centres[:, 1:]
+    across, up = abs(points[:, 0] - x) - half[0], abs(points[:, 1] - y) - half[1]
+    across, up = np.maximum(across, 0), np.maximum(up, 0)
     return np.sqrt(across**2 + up**2)
 
 
@@ -117,7 +118,8 @@ def _is_blocked(ax: Axes, centres: np.ndarray, half: np.ndarray, boxes: np.ndarr
 def _crosses(point: np.ndarray, ends: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Whether the line to each end would pass through a name."""
     steps = np.linspace(point, ends, 10)[:, :, None]
-    within = (boxes[:, :2] < steps) & (steps < boxes[:, 2:])
+    lows, highs = boxes[:, :2], boxes[:, 2:]
+    within = (lows < steps) & (steps < highs)
     return within.all(axis=3).any(axis=(0, 2))
 
 

@@ -99,7 +99,9 @@ def make_room(ax: Axes, margins: np.ndarray) -> np.ndarray:
     """Gives the size of the axes, in points, once they have these margins: left and bottom, then right and top."""
     if makes_room(ax):
         size = cell_size(ax)
-        return np.maximum(size - margins.sum(axis=0), np.maximum(size / 5, 1))
+        left, fifth = size - margins.sum(axis=0), size / 5
+        least = np.maximum(fifth, 1)
+        return np.maximum(left, least)
     if not isinstance(ax.get_axes_locator(), DrawnIn | None):  # an inset, which its owner places
         return in_points(ax, ax.bbox.size)
     ax.set_axes_locator(locator := DrawnIn(ax, margins))
