@@ -104,7 +104,8 @@ def correlations(data: Any, columns: Iterable[str] | None = None, **display: Unp
     if np.isnan(r).any():
         culprits = statistics.index[np.isnan(r).sum(axis=0) == np.isnan(r).sum(axis=0).max()]
         warn(f"Some correlations are NaN, because a variable does not vary in their rows: see {listing(culprits)}.")
-    df = np.maximum(n - 2, 0)
+    df = n - 2
+    df = np.maximum(df, 0)
     p = f_tail(divide(df * r * r, 1 - r * r), 1, df)
     np.fill_diagonal(p, np.nan)
     r_frame, p_frame, n_frame = (pd.DataFrame(matrix, names, names) for matrix in (r, p, n.astype(int)))

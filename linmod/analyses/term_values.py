@@ -59,8 +59,12 @@ def term_values(
             expanded[term] = as_run(places[run]) if counted else run, solution.beta[run], root
             continue
         own, mixing = _alone(design, run, means)
-        own_covariance = replace(covariance, root=mixing @ covariance.root[run]) if with_errors else None
-        values[term], squares = row_values(own, np.zeros(own.width), mixing @ solution.beta[run], own_covariance)
+        own_covariance = None
+        if with_errors:
+            root = covariance.root[run]
+            own_covariance = replace(covariance, root=mixing @ root)
+        beta = solution.beta[run]
+        values[term], squares = row_values(own, np.zeros(own.width), mixing @ beta, own_covariance)
         if variances is not None:
             variances[term] = squares
     with np.errstate(invalid="ignore", over="ignore"):

@@ -44,7 +44,8 @@ def check(fit: Fit, alpha: float) -> Checks:
     tests = dict(zip(TESTS, verdicts or itertools.repeat(Verdict())))
     logs, df, _ = inflation_by_term(fit, always_centred=True)
     columns = np.maximum(df, 1)
-    inflation = pd.Series(np.exp(logs / columns), fit.terms.labels, dtype=float)
+    log_inflation = logs / columns
+    inflation = pd.Series(np.exp(log_inflation), fit.terms.labels, dtype=float)
     collinear = list(itertools.compress(fit.terms.labels, inflation.to_numpy() > HIGH_VIF))
     cook = np.nan_to_num(found.cooks_d) if verdicts else np.zeros(1)
     high = (cook > HIGH_COOK).nonzero()[0]

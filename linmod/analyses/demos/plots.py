@@ -87,7 +87,8 @@ def histograms(canvas: Canvas, spreads: dict[str, Spread], ends: tuple[float, fl
         floor, unit = (0, 1) if alone else (-i, top)
         ax.stairs(floor + heights / unit, edges, baseline=floor, fill=True, color=colour, alpha=0.45, label=name)
         if density:
-            x = np.linspace(edges[0], edges[-1], 200)
+            lowest, highest = edges[0], edges[-1]
+            x = np.linspace(lowest, highest, 200)
             y = density(x)
             ax.plot(x, floor + np.where(y < top, y, np.nan) / unit, color=colour, linewidth=1.5)  # it may be unbounded
         if mean is not None:

@@ -48,10 +48,11 @@ def collinearity(fit: Fit, center: bool, view: View) -> Collinearity:
     r = solution.r.copy()
     if fit.terms.intercept:
         r[0] += r[0, 0] * solution.shift
-    r = r[skip:, solution.kept[skip:]]
+    kept = solution.kept[skip:]
+    r = r[skip:, kept]
     _, sizes, directions = np.linalg.svd(r / np.linalg.norm(r, axis=0))
     shares = np.square(directions / sizes[:, None])
-    columns = [names[j] for j in solution.kept[skip:]]
+    columns = [names[j] for j in kept]
     proportions = pd.DataFrame(shares / shares.sum(axis=0), pd.RangeIndex(1, len(r) + 1), columns)
     aliased = list(itertools.compress(names, solution.aliased))
     return Collinearity(sizes**2, sizes[:1] / sizes, proportions, bool(skip), aliased, view=view)

@@ -135,4 +135,5 @@ def outliers(fit: Fit, alpha: float, view: View) -> Outliers:
     rows = rows[np.argsort(-sizes[rows], kind="stable")] if len(rows) or not count else sizes.argmax(keepdims=True)
     p = t_tails(t[rows], df)
     labels = fit.rows.sample("outliers()").index[rows]
-    return Outliers(fit, labels, t[rows], p, np.minimum(count * p, 1), alpha, view=view)
+    bonferroni = np.minimum(count * p, 1)
+    return Outliers(fit, labels, t[rows], p, bonferroni, alpha, view=view)

@@ -38,7 +38,8 @@ class Standardized(Report):
 def standardized(fit: Fit, level: float, view: View) -> Standardized:
     require_indicators(fit, "standardized()")
     skip = int(fit.terms.intercept)
-    spreads = np.linalg.norm(fit.plain.triangle.r[skip:, skip:], axis=0)
+    centred = fit.plain.triangle.r[skip:, skip:]
+    spreads = np.linalg.norm(centred, axis=0)
     scale = divide(spreads[:-1], spreads[-1])
     if not spreads[-1]:
         warn("The response is constant, so standardised coefficients are NaN.")

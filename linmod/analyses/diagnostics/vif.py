@@ -63,7 +63,8 @@ def _about_the_means(fit: Fit, always: bool) -> tuple[np.ndarray, np.ndarray, in
     baseline = int(np.argmax(abs(weights) * np.linalg.norm(solution.r, axis=0) > NOISE**0.5))
     centred = solution.r - np.outer(constant, constant @ solution.r)
     weights /= weights[baseline]
-    moved = np.outer(weights, solution.root[baseline])
+    baseline_root = solution.root[baseline]
+    moved = np.outer(weights, baseline_root)
     return centred.T, solution.root - moved, baseline
 
 

@@ -156,7 +156,8 @@ class _Interpreter:
     def _absorbed(self, j: int) -> tuple[tuple[float, int], ...]:
         solution = self.fit.solution
         weights, aliased = -solution.to_user(solution.null_space)[j], np.flatnonzero(solution.aliased)
-        sizes = np.linalg.norm(solution.triangle.unshifted()[:, :-1], axis=0)
+        r = solution.triangle.unshifted()[:, :-1]
+        sizes = np.linalg.norm(r, axis=0)
         real = abs(weights) * sizes[j] > SOLVED * sizes[aliased]
         return tuple(zip(weights[real].tolist(), aliased[real].tolist()))
 

@@ -73,7 +73,8 @@ class _TangentParser(EquationParser):
             right = self.signed(depth)
             if token.sign == "/":
                 right = _through(right, 1 / right[-1], -1 / right[-1] ** 2)
-            left = np.append(left[:-1] * right[-1] + right[:-1] * left[-1], left[-1] * right[-1])
+            gradient = left[:-1] * right[-1] + right[:-1] * left[-1]
+            left = np.append(gradient, left[-1] * right[-1])
         return left
 
     def signed(self, depth: int) -> np.ndarray:
@@ -86,7 +87,8 @@ class _TangentParser(EquationParser):
         exponent = self.signed(depth + 1)
         value = base[-1] ** exponent[-1]
         through_base = _through(base, value, exponent[-1] * base[-1] ** (exponent[-1] - 1))
-        return through_base + _through(exponent, 0.0, value * np.log(base[-1]))
+        slope = value * np.log(base[-1])
+        return through_base + _through(exponent, 0.0, slope)
 
     def operand(self, depth: int) -> np.ndarray:
         if call := self.take(*FUNCTIONS):

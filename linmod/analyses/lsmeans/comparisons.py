@@ -139,7 +139,8 @@ def _of_pairs(
     """From the means' covariance, rather than from a row of L for each pair."""
     classes = _classes(fit, functions[:, :-1])
     # What the means have in common goes first, so that it costs their differences no digits.
-    gaps = np.nan_to_num(functions - functions[classes])
+    gaps = functions - functions[classes]
+    gaps = np.nan_to_num(gaps)
     moved, covariance, known = shifted(fit.solution, gaps[:, :-1]), fit.covariance, classes[first] == classes[second]
     values, images = moved @ fit.solution.beta + gaps[:, -1], moved @ covariance.root
     value = np.where(known, values[first] - values[second], np.nan)
@@ -165,7 +166,8 @@ def _tests(
     t, (adjust, level, side) = divide(value, errors), asked
     tested, plain = ~np.isnan(t), adjust in choices(Adjustment)
     if plain or tested.sum() < 2:
-        dimension = len(independent(fit.solution, np.nan_to_num(spanning[:, :-1]))[0]) if adjust == "scheffe" else 1
+        rows = spanning[:, :-1]
+        dimension = len(independent(fit.solution, np.nan_to_num(rows))[0]) if adjust == "scheffe" else 1
         p, half = multiplicity.simultaneous(t, df, level, adjust if plain else "none", dimension, side)
     else:
         p, half = multiplicity.largest_t(t, df, level, law(tested), side)
@@ -176,7 +178,8 @@ def _classes(fit: Fit, functions: np.ndarray) -> np.ndarray:
     """For each mean, the first from which its difference is estimable, as it may be when neither mean is."""
     classes = np.full(len(functions), -1)
     while len(rest := (classes < 0).nonzero()[0]):
-        gaps = shifted(fit.solution, functions[rest] - functions[rest[0]])
+        gaps = functions[rest] - functions[rest[0]]
+        gaps = shifted(fit.solution, gaps)
         classes[rest[estimable(fit.solution, gaps) & ~np.isnan(gaps).any(axis=1)]] = classes[rest[0]] = rest[0]
     return classes
 

@@ -27,7 +27,8 @@ def group_letters(pairs: Differences, alpha: float, *, largest_first: bool) -> L
     # A mean whose comparisons have no test must not pass for one that is like all the others.
     compared = pairs.rows["std_error"].notna().to_numpy()
     assert pairs.second is not None
-    tested = ~np.isnan(values) & np.isin(np.arange(len(values)), [pairs.first[compared], pairs.second[compared]])
+    in_pairs = [pairs.first[compared], pairs.second[compared]]
+    tested = ~np.isnan(values) & np.isin(np.arange(len(values)), in_pairs)
     orders, letters = [], []
     for group in pairs.means.groups:
         keys: np.ndarray = -values[group] if largest_first else values[group]
@@ -55,7 +56,8 @@ def _cliques(alike: np.ndarray) -> np.ndarray:
     for i in range(len(alike)):
         while uncovered[i].any():
             # The farthest mean first, then those in between, makes the runs that one draws by hand.
-            member = alike[i] & alike[uncovered[i].nonzero()[0][-1]]
+            farthest = uncovered[i].nonzero()[0][-1]
+            member = alike[i] & alike[farthest]
             for j in np.roll(np.arange(len(alike)), -i)[np.roll(member, -i)]:
                 if member[j]:
                     member &= alike[j]

@@ -51,7 +51,9 @@ def _lines(means: Means, canvas: Canvas, x: str | None, tags: list[str]) -> None
         raise LinmodError(f"This plot would have {len(lines)} lines, too many to tell apart. Choose another x=.")
     ax = canvas.one((7.4 if others else 6.4, 4.4))
     for i, key in enumerate(lines):
-        line = np.flatnonzero(keys == key)[np.argsort(places[keys == key])]
+        on_line = keys == key
+        order = np.argsort(places[on_line])
+        line = np.flatnonzero(on_line)[order]
         rows, style = table.iloc[line], marks.series(i)
         place = places[line] + (i - (len(lines) - 1) / 2) * min(0.06, 0.5 / len(lines)) * gap
         ax.vlines(place, rows["lwr"], rows["upr"], style["color"], linewidth=1)

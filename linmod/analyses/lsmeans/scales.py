@@ -40,8 +40,10 @@ class Step(NamedTuple):
         if constant > 0 and constant % 2 == 1:
             return np.sign(values) * abs(values) ** (1 / constant), abs(values[0]) ** (1 / constant - 1) / constant
         # A limit that crosses zero stops there, which for a reciprocal is at infinity.
-        sign = np.sign(values[0]) if constant % 2 == 1 else 1.0
-        sizes = np.maximum(sign * values, 0.0) + 0.0
+        estimates = values[0]
+        sign = np.sign(estimates) if constant % 2 == 1 else 1.0
+        sizes = sign * values
+        sizes = np.maximum(sizes, 0.0) + 0.0
         return sign * sizes ** (1 / constant), sizes[0] ** (1 / constant - 1) / constant
 
 

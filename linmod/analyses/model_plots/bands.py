@@ -116,5 +116,7 @@ def _name(profile: Profile, i: int) -> str:
 def _title(profile: Profile, groups: list[int], view: View) -> str:
     whole = len(groups) == len(profile.bands)
     title = view("The fit and its bands") if whole else _name(profile, groups[0])
-    lost = np.isin(_codes(profile)[np.isnan(profile.x.values + profile.y)], groups).sum()
+    missing = np.isnan(profile.x.values + profile.y)
+    codes = _codes(profile)[missing]
+    lost = np.isin(codes, groups).sum()
     return view("{title} (rows not shown: {count})", title=title, count=int(lost)) if lost else title

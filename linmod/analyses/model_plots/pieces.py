@@ -64,7 +64,8 @@ def name_notable(
     drawn = np.isfinite(x + y)
     scores = abs(y) if scores is None else scores
     rows = marks.largest(np.where(drawn, scores, np.nan), count)
-    rows = rows[np.broadcast_to(among, len(x))[rows]]
+    allowed = np.broadcast_to(among, len(x))[rows]
+    rows = rows[allowed]
     if len(x) > marks.MANY_POINTS:
         ax.scatter(x[rows], y[rows], 14, BLUE, linewidths=0)
     marks.name_points(ax, x[rows], y[rows], points.labels(rows))

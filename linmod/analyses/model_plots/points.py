@@ -63,7 +63,8 @@ class Points(Frozen):
             previous[places] = np.where(np.isfinite(chain.steps), before, np.nan)
             return previous
         require_order(self.sample.frame.source.ordered, "The lag plot")
-        return np.append(np.nan, self.residuals[:-1])
+        earlier = self.residuals[:-1]
+        return np.append(np.nan, earlier)
 
     def _weigh(self, values: np.ndarray) -> np.ndarray:
         return self.sample.problem.weigh(self._rows, values[self._rows])
@@ -92,7 +93,8 @@ class Points(Frozen):
 
     def cooks_contour(self, distance: float, hat: np.ndarray) -> np.ndarray:
         """The standardised residual that has this Cook's distance at each leverage."""
-        return np.sqrt(distance * self.fit.rank * (1 - hat) / hat)
+        squares = distance * self.fit.rank * (1 - hat) / hat
+        return np.sqrt(squares)
 
     def cooks_leverage(self, distance: float, standardized: float) -> float:
         """The leverage at which such a residual has this Cook's distance."""

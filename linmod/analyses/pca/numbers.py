@@ -102,7 +102,8 @@ def _correlations(pile: Pile) -> np.ndarray:
         return np.full(len(pile.shift) - 2, np.nan)
     whole = Condensed.of_pile(pile, intercept=True, about_mean=True, scale=True).whole
     found = ratio(whole.matrix() @ whole.y[0], np.linalg.norm(whole.y))
-    return np.where(whole.inverse_scale[0] == 0, np.nan, found)
+    constant = whole.inverse_scale[0] == 0
+    return np.where(constant, np.nan, found)
 
 
 def variable_names(blueprint: Blueprint) -> list[str]:

@@ -58,7 +58,8 @@ def _brown_forsythe(found: Observations) -> tuple[float, ...]:
 def _bartlett(df: np.ndarray, squares: np.ndarray) -> tuple[float, ...]:
     correction = 1 + ((1 / df).sum() - 1 / df.sum()) / (3 * (len(df) - 1))
     statistic = df @ np.log(squares.sum() / df.sum() / (squares / df)) / correction
-    return statistic, len(df) - 1, np.nan, special.chdtrc(len(df) - 1, np.maximum(statistic, 0))
+    clipped = np.maximum(statistic, 0)
+    return statistic, len(df) - 1, np.nan, special.chdtrc(len(df) - 1, clipped)
 
 
 def _welch(df: np.ndarray, means: np.ndarray, precisions: np.ndarray) -> tuple[float, ...]:

@@ -120,7 +120,8 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np
     known = ~np.isnan(values)
     count = known.sum(axis=0)
     mean = ratio(values.sum(axis=0, where=known), count)
-    gaps = np.where(known, values - mean, 0.0)
+    gaps = values - mean
+    gaps = np.where(known, gaps, 0.0)
     spread = np.sqrt(ratio(column_squares(gaps), count))
     gaps /= np.where(spread > 0, spread, 1.0)
     return count, mean, spread, ratio(np.einsum("ij,ij,ij->j", gaps, gaps, gaps), count)

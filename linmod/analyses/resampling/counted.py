@@ -57,7 +57,8 @@ def _moments(basis: Basis, residuals: np.ndarray, counts: np.ndarray) -> tuple[n
     first, second = np.triu_indices(rank, m=rank + 1)
     sums = np.zeros((len(counts), len(first)))
     for part, block in basis.blocks():
-        rows = np.vstack([block, residuals[part]])
+        errors = residuals[part]
+        rows = np.vstack([block, errors])
         for piece in slices(rows.shape[1], BATCH // max(len(first), 256)):
             left, right = rows[first, piece], rows[second, piece]
             outer = left * right

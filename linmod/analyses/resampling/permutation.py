@@ -90,5 +90,6 @@ def _tested(fit: Fit, term: Any) -> tuple[str | None, np.ndarray]:
         return None, np.eye(fit.rank)[:, fit.terms.intercept :]
     position, full = find_term(fit.blueprint, term)[0], overparametrise(fit)
     columns, given, own = full.hypothesis(position, 2)
-    images = np.vstack([given, own]) @ shifted(fit.solution, full.rows[columns]) @ fit.solution.root
+    functions = shifted(fit.solution, full.rows[columns])
+    images = np.vstack([given, own]) @ functions @ fit.solution.root
     return fit.terms.labels[position], np.linalg.qr(images.T)[0][:, len(given) :]

@@ -59,13 +59,15 @@ class BestByWidth(BestBySize):
 
     def bars(self, models: np.ndarray, sizes: np.ndarray, change: np.ndarray | int) -> np.ndarray:
         columns = (models @ self.widths)[:, None] + change
-        return np.minimum(self.limits[sizes], self.front.take(columns, mode="clip"))
+        by_size, by_width = self.limits[sizes], self.front.take(columns, mode="clip")
+        return np.minimum(by_size, by_width)
 
     def offer(self, rss: float, model: np.ndarray) -> None:
         columns = int(model @ self.widths)
         if rss < min(self.front[columns], self.limits[np.count_nonzero(model)]):
             self.models[columns] = rss, model.copy()
-            self.front[columns:] = np.minimum(self.front[columns:], _below(rss))
+            wider = self.front[columns:]
+            self.front[columns:] = np.minimum(wider, _below(rss))
 
     def winners(self) -> list[tuple[float, np.ndarray]]:
         return [self.models[columns] for columns in sorted(self.models)]

@@ -166,7 +166,8 @@ class Tree:
         rows *= 1e3  # so that a row that shrinks to the ridge does not pass for zero
         # Sweeps only shrink the rows, so a level's eigenvalue holds for all its nodes, and for the levels below.
         for level in range(0, len(self.order), math.ceil(len(self.order) / 10)):
-            undecided = rows[self.edges[level] :]
+            first = self.edges[level]
+            undecided = rows[first:]
             self.eigenvalues[level:] = np.linalg.eigvalsh(undecided @ undecided.T)[-1]
         self.best.offer(triangle[p, p] ** 2, np.ones(len(self.order), bool))
         return triangle[p, p] ** 2, np.vstack([rows, triangle[:p, p]])
@@ -219,17 +220,20 @@ class Tree:
         """The children that drop the level's term, with the terms that need it, then those that keep it."""
         terms, edges = self.order[level:], self.edges[level:] - self.edges[level]
         width, count = edges[1], len(nodes.rss)
-        leaving = [0, *np.flatnonzero(self.needs[terms, terms[0]])] if self.nested else [0]
-        keepers = nodes.take(nodes.pool[:, terms[0]]) if self.nested else nodes
+        term = terms[0]
+        leaving = [0, *np.flatnonzero(self.needs[terms, term])] if self.nested else [0]
+        keepers = nodes.take(nodes.pool[:, term]) if self.nested else nodes
         larger, _ = sweep(keepers.adding, range(width))
         smaller, cost = sweep(nodes.dropping, [j for t in leaving for j in range(edges[t], edges[t + 1])])
+        adding = [nodes.adding[:, width:], larger[:, width:]]
+        dropping = [smaller[:, width:], keepers.dropping[:, width:]]
         children = Nodes(
             np.concatenate([nodes.kept, keepers.kept]),
             np.concatenate([nodes.pool, keepers.pool]),
             np.concatenate([nodes.rss + cost, keepers.rss]),
-            np.concatenate([nodes.adding[:, width:], larger[:, width:]]),
-            np.concatenate([smaller[:, width:], keepers.dropping[:, width:]]),
+            np.concatenate(adding),
+            np.concatenate(dropping),
         )
         children.pool[:count, terms[leaving]] = False
-        children.kept[count:, terms[0]] = True
+        children.kept[count:, term] = True
         return children

@@ -148,7 +148,10 @@ def _simplest(score: np.ndarray, std_error: np.ndarray | None) -> int:
     if np.isnan(score).all():
         raise DataError("PRESS has no value: some row cannot be predicted without itself. Use 'cv', or 'bic'.")
     best = np.nanargmin(score)
-    limit = score[best] * (1 + TIE) + (0.0 if std_error is None else np.nan_to_num(std_error[best]))
+    limit = score[best] * (1 + TIE)
+    if std_error is not None:
+        error = std_error[best]
+        limit += np.nan_to_num(error)
     return int(np.argmax(score <= limit))
 
 

@@ -221,7 +221,8 @@ def _exact_table(solution: Solution) -> tuple[np.ndarray, np.ndarray]:
     if aliased.any():
         norms = np.linalg.norm(triangle.r, axis=0)[:-1]
         noise = solution.noise[:, None]
-        weights = solution.inverse @ solution.r[:, aliased]
+        dependent = solution.r[:, aliased]
+        weights = solution.inverse @ dependent
         # Rounding lends an aliased column a trace of every other, which a submodel would mistake for a direction.
         weights[abs(weights) * norms[kept, None] <= noise[aliased].T + noise[kept].T @ abs(weights)] = 0
         table[:-1, :-1][:, aliased] = solution.r[:, kept] @ weights

@@ -29,7 +29,8 @@ class Directions(NamedTuple):
     @classmethod
     def of(cls, space: ModelSpace, parts: list[np.ndarray], signs: np.ndarray) -> Directions:
         directions = np.hstack(parts)
-        return cls((space.largest.solution.root @ directions[:-1]).T, space.table[:, -1] @ directions, signs)
+        of_columns, response = directions[:-1], space.table[:, -1]
+        return cls((space.largest.solution.root @ of_columns).T, response @ directions, signs)
 
 
 def press_around(space: ModelSpace, model: Submodel, moves: Moves) -> np.ndarray:
@@ -60,7 +61,8 @@ def _press(space: ModelSpace, batches: list[Directions]) -> np.ndarray:
 
 def _directions(space: ModelSpace, model: Submodel, start: int) -> np.ndarray:
     """The model's orthonormal directions from `start` on, in the coordinates of the space's table."""
-    return space.table[:, list(model.basis)] @ model.inverse()[:, start:]
+    inverse = model.inverse()[:, start:]
+    return space.table[:, list(model.basis)] @ inverse
 
 
 def _sums_over(batches: list[Directions], shift: np.ndarray, sample: Sample) -> np.ndarray:
@@ -71,7 +73,8 @@ def _sum_over(directions: Directions, shift: np.ndarray, sample: Sample) -> np.n
     problem, total = sample.problem, np.zeros(len(directions.signs))
     for rows, block in problem.blocks(problem.augmented, shift):
         problem.weigh(rows, block)
-        coordinates = directions.coefs @ block[:-1]
+        predictors = block[:-1]
+        coordinates = directions.coefs @ predictors
         residuals = block[-1] - (directions.signs * directions.effects) @ coordinates
         hat = directions.signs @ np.square(coordinates, out=coordinates)
         if sample.frame.absorbed:

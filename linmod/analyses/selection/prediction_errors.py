@@ -82,7 +82,8 @@ def in_folds(largest: Fit, folds: Folds, candidates: Callable[[Fit], np.ndarray]
     sums, totals, lost = [], [], np.zeros(frame.source.n, bool)
     with progress("Cross-validation") as advance, gathered_warnings():  # the whole has given them
         for number, held_out in enumerate(folds.held_out):
-            rows = held_out[~lone.of_fold(number)[held_out]]
+            alone = lone.of_fold(number)[held_out]
+            rows = held_out[~alone]
             lost[np.setdiff1d(held_out, rows)] = True
             weights = None if frame.weights is None else frame.weights[rows]
             try:

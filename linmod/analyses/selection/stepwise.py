@@ -130,7 +130,8 @@ def _walk(origin: Fit, space: ModelSpace, rule: Rule, members: list[int], forced
         while True:
             members = sorted(members, key=degrees.__getitem__)
             every = _allowed_moves(space, model, rule.direction, members, forced)
-            found = every.take(~every.entering | ((every.df > 0) & (every.rank < space.room)))
+            has_room = (every.df > 0) & (every.rank < space.room)
+            found = every.take(~every.entering | has_room)
             # A model met again may lose terms but not gain any, which ends every cycle.
             fresh = frozenset(members) not in visited
             visited.add(frozenset(members))
@@ -203,7 +204,8 @@ def _by_f(entering: np.ndarray, f: np.ndarray, p: np.ndarray, rule: Rule) -> int
         return _first_least(np.where(failing, -p, np.inf))
     if (passing := entering & (p <= rule.enter)).any():
         # P-values that underflow to zero are told apart by F.
-        return _first_least(np.where(passing, np.where(p > 0, p, -f), np.inf))
+        weakness = np.where(p > 0, p, -f)
+        return _first_least(np.where(passing, weakness, np.inf))
     return None
 
 

@@ -41,7 +41,8 @@ class Submodel(Frozen):
         aliased = list(self.aliased)
         for j in columns:
             rest = table[len(basis) :]
-            if rest[:, j] @ rest[:, j] > TOLERANCE**2:
+            column = rest[:, j]
+            if column @ column > TOLERANCE**2:
                 _reflect(rest, j)
                 basis.append(j)
             else:

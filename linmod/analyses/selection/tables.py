@@ -70,7 +70,8 @@ def _candidates(result: StepSearch, stage: Stage, view: View) -> Document:
     if stage.f is None:
         keys = scores * CRITERIA[criterion].sign
     else:
-        keys = np.append(0, np.where(moves.entering, 1 + stage.scores, -stage.scores))
+        of_moves = np.where(moves.entering, 1 + stage.scores, -stage.scores)
+        keys = np.append(0, of_moves)
     first = 0 if stage.taken is None else stage.taken + 1
     order = np.lexsort([keys, np.arange(len(scores)) != first])
 

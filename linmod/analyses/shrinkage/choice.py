@@ -77,7 +77,10 @@ def _pick(trace: Trace, rule: str, score: np.ndarray, std_error: np.ndarray | No
     if np.isnan(score).all():
         raise DataError(f"The rule {rule!r} has no value on this path: no residual variance is left. Use 'cv'.")
     best = np.nanargmin(score)
-    limit = score[best] + (np.nan_to_num(std_error[best]) if rule == "1se" and std_error is not None else 0)
+    limit = score[best]
+    if rule == "1se" and std_error is not None:
+        error = std_error[best]
+        limit = limit + np.nan_to_num(error)
     good = trace.grid[(score <= limit) | np.isclose(score, limit, rtol=TIE, atol=0)]
     return (good.max() if trace.method.penalised else good.min()).item()
 

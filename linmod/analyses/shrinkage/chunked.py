@@ -27,8 +27,9 @@ class Reading(NamedTuple):
         sample, gaps = complete(given), Gaps.of(given.blueprint.spec, given.frame)
         rows, weights = sample.problem.used_rows, sample.problem.weights
         response = sample.response[rows]
-        weighted: np.ndarray = response if weights is None else response * weights[rows]
-        total = weighted.sum(dtype=float)
+        if weights is not None:
+            response = weights[rows] * response
+        total = response.sum(dtype=float)
         return cls(pile_of(sample), gaps, sums_of(summed, sample), float(total))
 
     def merge(self, later: Reading) -> Reading:

@@ -72,7 +72,8 @@ class Components(Projections):
         return pd.DataFrame(self.weights.T + 0.0, self.trace.predictors, self.labels)
 
     def y_loadings(self) -> pd.Series:
-        slopes = self.effects * self._shrink[:, 0] / _unit(self.trace.nobs, self.trace.scale)
+        shrink = self._shrink[:, 0]
+        slopes = self.effects * shrink / _unit(self.trace.nobs, self.trace.scale)
         return pd.Series(slopes + 0.0, self.labels, name="y_loading")
 
     def scores(self) -> pd.DataFrame:

@@ -83,7 +83,8 @@ class Lasso(Method):
     def default_grid(self, whole: TrainingSets, nobs: int) -> np.ndarray:
         """glmnet's: down from the penalty at which the first penalised column enters."""
         problem = Penalised.of(whole, self.factors)
-        gradients = np.abs(problem.sets.correlate(problem.sets.y[:, None])) / problem.l1
+        y = problem.sets.y[:, None]
+        gradients = np.abs(problem.sets.correlate(y)) / problem.l1
         top = (gradients.max() or 1.0) / max(self.alpha, LEAST_ALPHA)
         return top * np.geomspace(1, 0.01 if nobs < gradients.size else 1e-4, GRID_LENGTH)
 
@@ -130,7 +131,8 @@ def _eigenvalues(z: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if (weights == 1).all():
         return values
     order = weights.argsort()  # with the largest columns first, the small singular values keep their digits
-    return np.linalg.svdvals(z[order].T / np.sqrt(weights[order]))[: len(values)] ** 2
+    roots = np.sqrt(weights[order])
+    return np.linalg.svdvals(z[order].T / roots)[: len(values)] ** 2
 
 
 @dataclass
@@ -175,7 +177,8 @@ class Pcr(Method):
             return np.arange(rank) < grid[:, None]
         places = np.full(max(rank, *self.components), np.inf)
         places[np.subtract(self.components, 1)] = np.arange(len(self.components))
-        return places[:rank] < grid[:, None]
+        counts = grid[:, None]
+        return places[:rank] < counts
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
         return (found.pcr(self.kept(grid, len(found.values))) for found in map(spectrum, sets))
@@ -189,6 +192,7 @@ class Pls(Method):
 
     def solve(self, sets: TrainingSets, grid: np.ndarray) -> Iterator[np.ndarray]:
         weights, mixtures, effects = factors(sets, grid.max())
-        parts: np.ndarray = mixtures * effects[..., None]
+        effects = effects[..., None]
+        parts: np.ndarray = mixtures * effects
         totals: np.ndarray = parts.cumsum(axis=1)[:, grid - 1]
         return map(np.matmul, totals, weights, strict=True)

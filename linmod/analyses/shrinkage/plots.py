@@ -100,7 +100,8 @@ def validation(choice: Scores, canvas: Canvas, *, whole: bool = False) -> None:
     if "std_error" in table:
         optima.band(ax, view, x, score, error)
         if choice.rule == "1se":
-            marks.guide(ax, y=(score + error)[np.nanargmin(score)])
+            best = np.nanargmin(score)
+            marks.guide(ax, y=(score + error)[best])
     ax.plot(x, score, marker="o" if len(x) <= optima.MOST_MARKED else "", color=BLUE, markersize=4)
     _chosen(ax, choice.tuning, view)
     along = _tuning_axis(ax, choice.trace, view)

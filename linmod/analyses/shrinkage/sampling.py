@@ -74,7 +74,8 @@ def bias(trace: Trace, i: int, coef: Any) -> pd.Series:
     trace.require_linear("a formula for the bias")
     slopes, whole = _true_slopes(trace, coef), trace.standardiser.whole
     as_given = replace(whole, inverse_scale=np.ones_like(whole.inverse_scale))
-    noiseless = replace(whole, y=as_given.combine(slopes[None, None])[0])
+    means = as_given.combine(slopes[None, None])[0]
+    noiseless = replace(whole, y=means)
     expected = next(trace.method.solve(noiseless, trace.grid[i : i + 1]))[0] * whole.inverse_scale[0]
     found = expected - slopes
     if trace.intercept:

@@ -99,4 +99,5 @@ def _validation_sums(predict: Predictor, rows: NewRows, sample: Sample) -> np.nd
     """The weighted squared errors of each fit, and last the weights."""
     problem, used = sample.problem, sample.problem.used
     weights = np.ones(problem.nobs) if problem.weights is None else problem.weights[used]
-    return np.append(np.square(predict(rows.design)[:, used] - problem.y[used]) @ weights, weights.sum())
+    squares = np.square(predict(rows.design)[:, used] - problem.y[used]) @ weights
+    return np.append(squares, weights.sum())

@@ -35,7 +35,8 @@ class Batch(NamedTuple):
         used = coefs.any(axis=0)
         on = slice(None) if used.all() else np.flatnonzero(used)
         centre, held_out = self.sets.centre[f], self.held_out[f]
-        slopes = coefs[:, on] * self.sets.inverse_scale[f, on]
+        inverse_scale = self.sets.inverse_scale[f, on]
+        slopes = coefs[:, on] * inverse_scale
         constants = centre[-1:] - slopes @ centre[:-1][on]
         found = slopes @ held_out[1:-1][on] + np.outer(constants, held_out[0]) - held_out[-1]
         if self.squared:
@@ -61,7 +62,8 @@ class Centre(NamedTuple):
             for rows, block in design.blocks(self.shift[1 - first : -1]):
                 predictors = block[first:]
                 result[:, rows] = slopes @ predictors
-        return result - slopes @ self.rest[:-1, None]
+        rest = self.rest[:-1, None]
+        return result - slopes @ rest
 
     def predict(self, slopes: np.ndarray, design: Design) -> np.ndarray:
         return self.combine(design, slopes) + self.means[-1]

@@ -53,10 +53,11 @@ def quality(trace: Trace) -> pd.DataFrame:
 
 
 def coefficients(trace: Trace, i: int) -> pd.DataFrame:
+    standardized = np.append([0.0] * trace.intercept, trace.standardized[i])
     columns = {
         "estimate": trace.coefs(slice(i, i + 1))[0],
         "std_error": trace.std_errors[i] if trace.has_std_errors else np.nan,
-        "standardized": np.append([0.0] * trace.intercept, trace.standardized[i]),
+        "standardized": standardized,
     }
     return pd.DataFrame(columns, trace.blueprint.names)
 

@@ -113,7 +113,10 @@ class Trace(OnRows):
 
     def coefs(self, which: slice = slice(None)) -> np.ndarray:
         slopes, centre = self.slopes(which), self.centre.means
-        return np.column_stack([centre[-1] - slopes @ centre[:-1], slopes]) if self.intercept else slopes
+        if not self.intercept:
+            return slopes
+        constants = centre[-1] - slopes @ centre[:-1]
+        return np.column_stack([constants, slopes])
 
     def predict(self, rows: NewRows, which: slice = slice(None)) -> np.ndarray:
         values = self.centre.predict(self.slopes(which), rows.design)

@@ -68,7 +68,8 @@ class TrainingSets(Frozen):
         """The same columns, with their lengths for spreads. Without an intercept, the two can be far apart."""
         if self.centre.any():
             return self
-        squares = _times(np.square(self.keep)[:, None], np.square(self.blocks[:, 1:-1]).swapaxes(1, 2))[:, 0]
+        predictors = self.blocks[:, 1:-1]
+        squares = _times(np.square(self.keep)[:, None], np.square(predictors).swapaxes(1, 2))[:, 0]
         lengths = np.where(self.inverse_scale != 0, np.sqrt(squares) * self.inverse_scale, 1.0)
         return replace(self, spread=lengths, noise=self.noise * self.spread / lengths)
 
@@ -82,7 +83,8 @@ class TrainingSets(Frozen):
         """Chosen columns of each Z, as (sets, chosen, rows)."""
         sets = np.arange(len(self))[:, None]
         z = self.blocks[sets % len(self.blocks), index + 1]
-        outer = np.einsum("fk,fm->fkm", self.centre[sets, index], self.blocks[:, 0])
+        centres, ones = self.centre[sets, index], self.blocks[:, 0]
+        outer = np.einsum("fk,fm->fkm", centres, ones)
         z -= outer
         inverse_scale = self.inverse_scale[sets, index]
         z *= np.einsum("fk,fm->fkm", inverse_scale, self.keep, out=outer)
@@ -150,7 +152,8 @@ def standardise(
         y *= varies[:, -1:]
     inverse_scale = divide_where(1.0, sd, varies)[:, :-1]
     noise = FACTORISATION_NOISE + ROUNDING * np.abs(mean + shift)[:, :-1] * inverse_scale
-    max_rank = np.minimum(counts - intercept, varies[:, :-1].sum(axis=1))
+    df, varying = counts - intercept, varies[:, :-1].sum(axis=1)
+    max_rank = np.minimum(df, varying)
     return TrainingSets(blocks, keep, centre, inverse_scale, np.ones((len(y), 1)), noise, y, max_rank)
 
 

@@ -53,5 +53,6 @@ def _parameters(twin: Blueprint) -> list[tuple[tuple[str, ...], tuple[str, ...]]
 def inflation(fit: Fit) -> np.ndarray:
     """About the means when there is an intercept, whose own is 0; NaN where aliased."""
     solution = fit.solution
-    scaled = solution.root * np.linalg.norm(solution.r[fit.terms.intercept :], axis=0)[:, None]
+    lengths = np.linalg.norm(solution.r[fit.terms.intercept :], axis=0)[:, None]
+    scaled = solution.root * lengths
     return np.where(solution.aliased, np.nan, np.square(scaled).sum(axis=1))

@@ -39,7 +39,8 @@ def diagram(result: HeldOut, canvas: Canvas, *, inner: int | None = None, order:
         roles, x = roles[:, :FIRST_ROWS], view("{title} (the first {count})", title=x, count=FIRST_ROWS)
     if inner is not None:
         check_count("inner", inner, 2, max(min(MOST_INNER, int(np.count_nonzero(roles[0] == TRAINING))), 2))
-        roles = np.vstack([roles[:1], _inner_roles(roles[0], inner), roles[1:]])
+        first, inside, others = roles[:1], _inner_roles(roles[0], inner), roles[1:]
+        roles = np.vstack([first, inside, others])
         names[1:1] = [view("inner {number}", number=i + 1) for i in range(inner)]
         title = view("Double cross-validation in {count} × {inner} folds", count=folds.count, inner=inner)
     if folds.count > MOST_FOLDS:

@@ -26,7 +26,8 @@ def rejection(tests: Tests, canvas: Canvas, *, row: str | None = None) -> None:
     label = view("{name}: {value}", name=region, value=tables.region(test, view))
     for part, edge in enumerate(_edges(test)):
         outward = -1 if test.side == "less" or part else 1
-        tail = np.sort([edge, *x[outward * (x - edge) > 0]])
+        beyond = x[outward * (x - edge) > 0]
+        tail = np.sort([edge, *beyond])
         ax.fill_between(tail, np.interp(tail, x, density), color=RED, alpha=0.6, linewidth=0)
         ax.axvspan(tail[0], tail[-1], color=RED, alpha=0.15, linewidth=0, label=None if part else label)
     name = "t" if test.df_top is None else "F"

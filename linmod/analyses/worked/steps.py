@@ -209,7 +209,8 @@ class _Work:
 
 
 def _denoised(values: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
-    return np.where(abs(values) < NOISE * scales, 0.0, values)
+    negligible = abs(values) < NOISE * scales
+    return np.where(negligible, 0.0, values)
 
 
 def _remarks(result: Computation, view: View) -> Document:

@@ -122,7 +122,8 @@ def r_squared(
     n = check_count("n", n, 3, 1000)
     k = check_count("predictors", predictors, 1, min(n - 2, 50))
     rows = start(replications, n * (k + 1), seed).standard_normal((replications, n, k + 1))
-    rows[..., -1] = np.sqrt(rho2) * rows[..., 0] + np.sqrt(1 - rho2) * rows[..., -1]
+    predictor, noise = rows[..., 0], rows[..., -1]
+    rows[..., -1] = np.sqrt(rho2) * predictor + np.sqrt(1 - rho2) * noise
     rows -= rows.mean(axis=1, keepdims=True)
     effects = np.linalg.cholesky(rows.mT @ rows)[:, -1]
     fits = Candidates(effects[:, -1] ** 2, n, k + 1, (effects**2).sum(axis=1))
@@ -144,7 +145,8 @@ def r_squared(
 def _r_squared_density(rho2: float, n: int, k: int, stretch: float, x: np.ndarray) -> np.ndarray:
     """R² is a beta of (k/2 + j, (n − k − 1)/2), where j is negative binomial."""
     j, weights = mixture(stats.nbinom((n - 1) / 2, 1 - rho2))
-    return stats.beta.pdf(1 - x[:, None], (n - k - 1) / 2, k / 2 + j, scale=stretch) @ weights
+    unexplained = 1 - x[:, None]
+    return stats.beta.pdf(unexplained, (n - k - 1) / 2, k / 2 + j, scale=stretch) @ weights
 
 
 @demo(

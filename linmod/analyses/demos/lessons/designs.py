@@ -86,7 +86,8 @@ def misspecification(
     n, r = check_count("n", n, 5, MAX_ROWS), correlation
     random = start(replications, 2 * n, seed)
     x = predictors_of(random, n, 3, r)
-    y = x[:, 0] + effect * x[:, 1] + sigma * random.standard_normal((replications, n))
+    first, second = x[:, 0], x[:, 1]
+    y = first + effect * second + sigma * random.standard_normal((replications, n))
     slopes, sigma2 = pd.DataFrame(), []
     for count, name in enumerate(["missing", "right", "superfluous"], 1):
         design = with_ones(x[:, :count])

@@ -25,7 +25,8 @@ def plane(demo: Simulation, canvas: Canvas) -> None:
     y = fitted + up * np.sqrt(first["residual"] / demo.settings["n"])
     turn = np.radians(demo.settings["angle"])
     across, away = np.array([np.cos(turn), np.sin(turn), 0]), np.array([-np.sin(turn), np.cos(turn), 0])
-    eye = np.column_stack([across, np.sin(ELEVATION) * away + np.cos(ELEVATION) * up])
+    upward = np.sin(ELEVATION) * away + np.cos(ELEVATION) * up
+    eye = np.column_stack([across, upward])
     size = max(1, np.linalg.norm(y))
     held = np.vstack([columns, parts, fitted, np.zeros(3)])
     _floor(ax, held.min(axis=0) - 0.15 * size, held.max(axis=0) + 0.15 * size, eye)
@@ -55,7 +56,8 @@ def plane(demo: Simulation, canvas: Canvas) -> None:
 
 def _floor(ax: Axes, low: np.ndarray, high: np.ndarray, eye: np.ndarray) -> None:
     """A ruled rectangle of the plane, which gives the depth."""
-    first, second = np.meshgrid(np.linspace(low[0], high[0], 7), np.linspace(low[1], high[1], 7))
+    along, across = np.linspace(low[0], high[0], 7), np.linspace(low[1], high[1], 7)
+    first, second = np.meshgrid(along, across)
     mesh = np.dstack([first, second]) @ eye[:2]
     ax.fill(*mesh[[0, 0, -1, -1], [0, -1, -1, 0]].T, color=marks.SKY, alpha=0.2, linewidth=0)
     rules = [point for line in (*mesh, *mesh.swapaxes(0, 1)) for point in (line[0], line[-1], (np.nan, np.nan))]

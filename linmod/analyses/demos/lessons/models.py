@@ -130,7 +130,8 @@ def ridge(
     if not fit.terms.intercept or not fit.df_model:
         raise LinmodError("The ridge demo needs a model with an intercept and at least one predictor.")
     k, sigma, slopes = settings_grid("k", k, 0, 1e6), _true_sigma(fit, sigma), _true_coef(fit, coef).to_numpy()[1:]
-    centred = fit.solution.r[1:, fit.solution.kept[1:]]
+    predictors = fit.solution.kept[1:]
+    centred = fit.solution.r[1:, predictors]
     # The length of the centred y of a fit that found exactly this truth, which standardises the slopes.
     total = np.hypot(np.linalg.norm(centred @ slopes), sigma * fit.df_residual**0.5)
     lengths = np.linalg.norm(centred, axis=0)
@@ -139,7 +140,8 @@ def ridge(
     true, sd = vectors @ (slopes * lengths) / total, sigma / total / d
     estimates = true + _errors(fit, replications, seed)[0][:, 1:] @ left * sd
     bound = 2 * (sigma / total) ** 2 / (true @ true) if true.any() else math.inf
-    shrink = d**2 / (d**2 + np.append(k, [bound, 0])[:, None])
+    penalties = np.append(k, [bound, 0])[:, None]
+    shrink = d**2 / (d**2 + penalties)
     table = decomposition(
         pd.Index([*k, bound, 0], name="k"),
         bias2=(((shrink * estimates.mean(axis=0) - true) ** 2).sum(axis=1), (1 - shrink) ** 2 @ true**2),
@@ -159,7 +161,8 @@ def ridge(
 def _true_coef(fit: Fit, given: Any) -> pd.Series:
     """Of the columns that are not aliased."""
     kept = fit.solution.kept
-    true = pd.Series(fit.solution.coef[kept], [fit.blueprint.names[j] for j in kept])
+    estimates = fit.solution.coef[kept]
+    true = pd.Series(estimates, [fit.blueprint.names[j] for j in kept])
     if given is None:
         return true
     values = given
@@ -209,4 +212,5 @@ def _errors(fit: Fit, replications: int, seed: int) -> tuple[np.ndarray, np.ndar
     for part in slices(replications, 1000):
         errors = random.standard_normal((part.stop - part.start, fit.nobs))
         effects[part], totals[part] = errors @ basis, np.einsum("ij,ij->i", errors, errors)
-    return effects, np.maximum(totals - (effects**2).sum(axis=1), 0)
+    rss = totals - (effects**2).sum(axis=1)
+    return effects, np.maximum(rss, 0)

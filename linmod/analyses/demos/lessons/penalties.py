@@ -67,8 +67,9 @@ def shrinkage(
     n, c = check_count("n", n, 3, MAX_ROWS), settings_grid("c", c, 0, 10)
     random = start(replications, n + len(c), seed)
     x = predictors_of(random, n, 1)
-    y = slope * x[:, 0] + sigma * random.standard_normal((replications, n))
-    estimates, v = y @ x[:, 0] / n, sigma**2 / n
+    predictor = x[:, 0]
+    y = slope * predictor + sigma * random.standard_normal((replications, n))
+    estimates, v = y @ predictor / n, sigma**2 / n
     draws = pd.DataFrame(np.outer(estimates, c), columns=pd.Index(c, name="c"))
     table = decomposition(
         draws.columns,
@@ -133,7 +134,9 @@ def prior(
         density /= np.trapezoid(density, b)
         mean = np.trapezoid(b * density, b)
         variance = np.trapezoid((b - mean) ** 2 * density, b)
-        theory.append((mean, np.sqrt(variance), np.trapezoid(density[b >= 0], b[b >= 0])))
+        heights, places = density[b >= 0], b[b >= 0]
+        share = np.trapezoid(heights, places)
+        theory.append((mean, np.sqrt(variance), share))
         posterior: Callable[..., Any] = partial(np.interp, xp=b, fp=density)
         spreads[name] = {"posterior": Spread(draws[name], posterior)}
     means, sds, shares = np.transpose(theory)
@@ -220,5 +223,7 @@ def elastic_net(
 def _gaps(x: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     """Each sample's largest gap between neighbours of one sign in a group, over the distance of their columns."""
     distances = np.diff(x, axis=1).std(axis=0)
-    together = (slopes[:, 1:] * slopes[:, :-1] > 0) & (np.arange(1, x.shape[1]) % MEMBERS > 0)
+    later, earlier = slopes[:, 1:], slopes[:, :-1]
+    in_group = np.arange(1, x.shape[1]) % MEMBERS > 0
+    together = (later * earlier > 0) & in_group
     return (abs(np.diff(slopes, axis=1)) / distances * together).max(axis=1)

@@ -60,7 +60,8 @@ def outlier(
     y = places + sigma * start(replications, 2 * n, seed).standard_normal((replications, n))
     y[:, -1] += shift
     design = with_ones(places[:, None])
-    coefs, without = y @ np.linalg.pinv(design).T, y[:, :-1] @ np.linalg.pinv(design[:-1]).T
+    others = design[:-1]
+    coefs, without = y @ np.linalg.pinv(design).T, y[:, :-1] @ np.linalg.pinv(others).T
     residuals, centred = y - coefs @ design.T, places - places.mean()
     leverages = 1 / n + centred**2 / (centred @ centred)
     h, e, rss = leverages[-1], residuals[:, -1], np.vecdot(residuals, residuals)
@@ -109,7 +110,8 @@ def same_correlation(
     n = check_count("n", n, 6, 1000)
     random = start(replications, 3 * n, seed)
     even, sign = np.linspace(-1, 1, n), np.copysign(1, correlation)
-    apart = even + np.where(even > 0, 0.8, -0.8)
+    push = np.where(even > 0, 0.8, -0.8)
+    apart = even + push
     shapes = {  # x, and what y has beyond a line and its noise
         "line": (even, 0 * even),
         "curve": (even, -(even**2)),

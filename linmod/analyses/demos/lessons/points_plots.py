@@ -15,7 +15,8 @@ def line(demo: Simulation, canvas: Canvas) -> None:
     x, y = demo.details["sample"].to_numpy().T
     marks.cloud(ax, x[:-1], y[:-1])
     ax.plot(x[-1], y[-1], "D", color=marks.RED, markersize=8, zorder=3)
-    ends = np.array([min(x[-1], FRAME[0, 0]), max(x[-1], FRAME[1, 0])])
+    left, right = min(x[-1], FRAME[0, 0]), max(x[-1], FRAME[1, 0])
+    ends = np.array([left, right])
     names = view("With the point"), view("Without it")
     for (intercept, slope), name, colour, dashes in zip(
         demo.details["lines"], names, (marks.RED, marks.BLUE), marks.DASHES

@@ -60,8 +60,9 @@ def learning_curves(
     products, train, test = np.zeros((replications, k + 2, k + 2)), [], []
     for size, added in zip(n, np.split(rows, n, axis=1)):
         products += added.mT @ added
-        errors = np.linalg.solve(products[:, :-1, :-1], products[:, :-1, -1:])[..., 0]
-        rss = products[:, -1, -1] - np.vecdot(errors, products[:, -1, :-1])
+        xx, xy, yx, yy = products[:, :-1, :-1], products[:, :-1, -1:], products[:, -1, :-1], products[:, -1, -1]
+        errors = np.linalg.solve(xx, xy)[..., 0]
+        rss = yy - np.vecdot(errors, yx)
         train.append(sigma**2 * rss / size)
         test.append(sigma**2 * (1 + np.vecdot(errors, errors)))  # the mean over all new rows
     index = pd.Index(n, name="n")

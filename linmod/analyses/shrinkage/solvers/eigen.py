@@ -118,8 +118,8 @@ def _break_ties(values: np.ndarray, vectors: np.ndarray, effects: np.ndarray) ->
     for tied in np.split(np.arange(len(values)), distinct.nonzero()[0] + 1):
         if len(tied) > 1:
             turn = np.linalg.eigh(vectors[tied] * preference @ vectors[tied].T)[1].T[::-1]
-            turned = turn @ vectors[tied], turn @ effects[tied]
-            vectors[tied], effects[tied] = turned
+            old_vectors, old_effects = vectors[tied], effects[tied]
+            vectors[tied], effects[tied] = turn @ old_vectors, turn @ old_effects
 
 
 def spectrum(one: TrainingSets) -> Spectrum:
@@ -128,11 +128,15 @@ def spectrum(one: TrainingSets) -> Spectrum:
 
 def _nonzero_spectrum(one: TrainingSets) -> Spectrum:
     found = eigenvectors(one)
-    return found if found.values.all() else Spectrum(*(part[found.values > 0] for part in found))
+    if found.values.all():
+        return found
+    live = found.values > 0
+    return Spectrum(*(part[live] for part in found))
 
 
 def orient(vectors: np.ndarray) -> np.ndarray:
     """The sign rule: the largest entry of each eigenvector is positive, the first of them if several are as large."""
     sizes = np.abs(vectors)
     largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - SAME_ENTRY)).argmax(axis=1)
-    return np.sign(vectors[np.arange(len(vectors)), largest])[:, None]
+    entries = vectors[np.arange(len(vectors)), largest]
+    return np.sign(entries)[:, None]

@@ -91,7 +91,8 @@ class System:
             residual = _solve(self.products.copy(), l2, target)
             return (z @ residual - pull) / (l2 * weights), residual
         light, rows = ~heavy, len(self.y)
-        matrix = np.block([[self.products / l2, z[light].T], [z[light], np.diag(-l2 * weights[light] - LEAST_RIDGE)]])
+        ridges = -l2 * weights[light] - LEAST_RIDGE
+        matrix = np.block([[self.products / l2, z[light].T], [z[light], np.diag(ridges)]])
         diagonal = np.arange(len(matrix)) < rows
         residual, own = np.split(_solve(matrix, diagonal, np.append(target / l2, pull[light])), [rows])
         coefs = (z @ residual - pull) / (l2 * weights)
@@ -142,7 +143,8 @@ class Together:
         diagonals += np.maximum(ridge, LEAST_RIDGE) + (1 - on)
         targets = self.targets[live] * on - l1[live] * signs
         coefs = np.linalg.solve(matrices, targets[..., None])[..., 0]
-        return coefs, self.y[live] - np.vecmat(coefs, self.z[live])
+        fitted = np.vecmat(coefs, self.z[live])
+        return coefs, self.y[live] - fitted
 
 
 def _exchange(

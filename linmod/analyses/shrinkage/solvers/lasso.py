@@ -53,7 +53,8 @@ def lasso_knots(sets: TrainingSets) -> Iterator[np.ndarray]:
 
 def lasso_norms(one: TrainingSets, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The penalties at the knots of a single set, and the weighted sum of |b| at each, which rises from 0."""
-    gradients = np.abs(one.correlate(one.y[:, None])[0, 0]) / weights[0]
+    products = one.correlate(one.y[:, None])[0, 0]
+    gradients = np.abs(products) / weights[0]
     penalties, norms = [gradients.max(keepdims=True)], [np.zeros(1)]
     for stretch in _follow(one, weights)[0]:
         penalties.append(stretch.penalties)
@@ -68,7 +69,8 @@ def _all_knots(sets: TrainingSets) -> list[list[Stretch]]:
 def _follow(sets: TrainingSets, weights: np.ndarray, grid: np.ndarray | None = None) -> list[list[Stretch]]:
     """Each set's path, at the grid or else at the knots."""
     paths: list[list[Stretch]] = [[] for _ in range(len(sets))]
-    priority = np.abs(sets.correlate(sets.y[:, None])[:, 0]) / weights
+    priority = sets.correlate(sets.y[:, None])[:, 0]
+    priority = np.abs(priority) / weights
     # A hair below the first knot, so that rounding lets nothing in at the top of the default grid.
     level = priority.max(axis=1) * (1 - FACTORISATION_NOISE)
     signs, fragile = np.zeros_like(priority), np.zeros(len(sets), bool)
@@ -118,10 +120,10 @@ def _working_set(priority: np.ndarray, signs: np.ndarray, spare: int) -> np.ndar
 
 def _checkpoints(knots: np.ndarray, start: np.ndarray, grid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """Each set's penalties to check, padded with the end of its round, and which of them the caller wants."""
+    top, end = start[:, None], knots[:, -1:]
     if grid is None:
-        return knots, np.diff(knots, prepend=start[:, None]) < 0
-    end = knots[:, -1:]
-    first, count = (grid >= start[:, None]).sum(axis=1), ((grid < start[:, None]) & (grid >= end)).sum(axis=1)
+        return knots, np.diff(knots, prepend=top) < 0
+    first, count = (grid >= top).sum(axis=1), ((grid < top) & (grid >= end)).sum(axis=1)
     offsets = np.arange(count.max() + 1)
     wanted = offsets < count[:, None]
     return np.where(wanted, grid.take(first[:, None] + offsets, mode="clip"), end), wanted
@@ -152,7 +154,8 @@ class Screen:
         self.weights, self.lightest = weights, weights.min(axis=1)
         self.shares = shares = self.lightest[:, None] / weights
         self.scales = (sets.inverse_scale * units * shares).astype(np.float32)
-        self.errors = SINGLE_ERROR * shares * (1 + np.abs(sets.centre[:, :-1]) * sets.inverse_scale)
+        centres = sets.centre[:, :-1]
+        self.errors = SINGLE_ERROR * shares * (1 + np.abs(centres) * sets.inverse_scale)
 
     def __call__(
         self, live: np.ndarray, start: Start, points: np.ndarray, coefs: np.ndarray, moved: np.ndarray
@@ -163,13 +166,16 @@ class Screen:
         """
         size = np.linalg.norm(start.y, axis=1, keepdims=True)
         residuals, bounds = (start.y[:, None] - coefs @ start.z) / size[..., None], points / size
-        counts = (points > points[:, -1:]).sum(axis=1) + 1  # the rest is padding
+        ends = points[:, -1:]
+        counts = (points > ends).sum(axis=1) + 1  # the rest is padding
         # Residuals are brought to the last bound, so that one maximum over the points tells which columns come close.
         last = bounds[:, -1:]
         shrunk = residuals * np.divide(last, bounds, out=np.ones(bounds.shape), where=bounds > last)[..., None]
         anchors, strays = _anchors(shrunk)
-        counts = np.minimum((counts + SPACING - 2) // SPACING + 1, anchors.shape[1])
-        stacked = (anchors * self.sets.keep[live, None])[np.arange(anchors.shape[1]) < counts[:, None]]
+        needed = (counts + SPACING - 2) // SPACING + 1
+        counts = np.minimum(needed, anchors.shape[1])
+        keep, real = self.sets.keep[live, None], np.arange(anchors.shape[1]) < counts[:, None]
+        stacked = (anchors * keep)[real]
         products = np.split(stacked.astype(np.float32) @ self.x.T, counts.cumsum()[:-1])
         passed, priority = np.full(len(live), points.shape[1]), np.empty((len(live), len(self.x)))
         for i, (f, gradients, columns) in enumerate(zip(live, products, start.columns)):

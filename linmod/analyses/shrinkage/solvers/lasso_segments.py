@@ -137,7 +137,8 @@ def careful_step(start: Start) -> Segments:
         knot, j = _next_knot(start, u, v, start.signs, start.level, start.room, start.places)
     signs, sets = np.stack([start.signs, start.signs], axis=1), np.arange(len(j))
     old = start.signs[sets, j]
-    signs[sets, 1, j] = np.where(knot > start.floor, np.sign(u[sets, j]) * (old == 0), old)
+    new = np.sign(u[sets, j]) * (old == 0)
+    signs[sets, 1, j] = np.where(knot > start.floor, new, old)
     fragile = (inflation * signs.any(axis=1)).max(axis=1) > FRAGILE
     return Segments(u[:, None], v[:, None], signs, knot[:, None], fragile)
 

@@ -77,7 +77,8 @@ def _projected(sets: TrainingSets, free: np.ndarray) -> tuple[TrainingSets, np.n
     """The sets without the span of the free columns; the rank of those; and their pseudo-inverse."""
     left, singular, right = np.linalg.svd(sets.columns(np.tile(free, (len(sets), 1))), full_matrices=False)
     left *= sets.inverse_scale[:, free, None] != 0  # a constant column keeps a slope of exactly 0
-    noise = np.einsum("fj,fjk->fk", sets.noise[:, free], np.abs(left))
+    column_noise = sets.noise[:, free]
+    noise = np.einsum("fj,fjk->fk", column_noise, np.abs(left))
     independent = singular > np.maximum(noise, FACTORISATION_NOISE)
     basis = right * independent[..., None]
     inverse = divide_where(left, singular[:, None], independent[:, None]) @ basis

@@ -39,7 +39,8 @@ def factors(sets: TrainingSets, count: int) -> Factors:
         useful = ((length if alike else _length(weight / spread)) > noise) & (a < sets.max_rank[:, None, None])
         if not useful.any():
             break
-        weight = np.multiply(weight, divide_where(1.0, length, useful), out=weights[:, this])
+        scale, slot = divide_where(1.0, length, useful), weights[:, this]
+        weight = np.multiply(weight, scale, out=slot)
         score, mixture = sets.combine(weight), np.eye(1, count, a)
         for _ in range(2):
             overlap = score @ scores[:, :a].swapaxes(1, 2)

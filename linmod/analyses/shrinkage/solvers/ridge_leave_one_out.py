@@ -45,7 +45,8 @@ class RidgeErrors:
         self.k, self.node_coefs = k[nodes], self.coefs[nodes] / self.unit
         # With many rows, the corrections are so small that single precision holds all their digits that count.
         self.precision = np.float32 if values[0] < values[-1] * n * 1e6 * self.tolerance else np.float64
-        self.inverses = (self.vectors.T * self.factors[nodes, None] @ self.vectors).astype(self.precision)
+        node_factors = self.factors[nodes, None]
+        self.inverses = (self.vectors.T * node_factors @ self.vectors).astype(self.precision)
         self.least = float(values[-1]) if len(values) == self.vectors.shape[1] else 0.0  # eigenvalue
         self.null = (np.eye(self.vectors.shape[1]) - self.vectors.T @ self.vectors).astype(self.precision)
 
@@ -75,7 +76,8 @@ class RidgeErrors:
                 push[:, :more] += term
                 bound *= decay
             corrections[:, i] = coefs.astype(z.dtype) @ push, np.einsum("jm,jm->m", first, push)
-        return corrections.take(order.argsort(), axis=2) * self.k[:, None]
+        penalties = self.k[:, None]
+        return corrections.take(order.argsort(), axis=2) * penalties
 
 
 def wide_errors(
@@ -110,7 +112,8 @@ def _ratios(
     for step in range(len(values)):
         basis[step] = vector
         image = vector * values + (vector.astype(columns.dtype) @ columns * extra) @ columns.T
-        pivot = np.add.outer(k, np.vecdot(image, vector)) - ratio * length
+        diagonal = np.vecdot(image, vector)
+        pivot = np.add.outer(k, diagonal) - ratio * length
         along_y = vector @ y - ratio * along_y
         top += along_row * along_y / pivot
         bottom += along_row**2 / pivot
@@ -150,8 +153,9 @@ def unscaled_errors(
 
 def _skeleton(values: np.ndarray, k: np.ndarray, tolerance: float) -> tuple[list[int], np.ndarray]:
     """A few positions in k, and the matrix that interpolates from them any mix of the curves k/(μ + k)²."""
-    poles = np.geomspace(values[-1], values[0] / (1 - LARGEST_SHARE), 200)
-    curves = k[:, None] * poles / (poles + k[:, None]) ** 2
+    lowest, highest, penalties = values[-1], values[0] / (1 - LARGEST_SHARE), k[:, None]
+    poles = np.geomspace(lowest, highest, 200)
+    curves = penalties * poles / (poles + penalties) ** 2
     sizes = np.linalg.norm(curves, axis=1, keepdims=True) + TINY
     curves /= sizes
     nodes, rest = [], curves.copy()
