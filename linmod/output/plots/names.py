@@ -16,7 +16,7 @@ from linmod.output.plots.lettering import SMALL, halo
 
 # The places tried: in each direction, at each gap from the point, in font sizes. All but the first gap need a line.
 ANGLES, GAPS = np.radians(np.arange(0, 360, 22.5)), np.array([0.55, 1.4, 2.1, 3, 4.2, 5.6, 7.5])
-CLEARLY = 1.25  # how many times further than its own point any other must be
+CLEARLY = 2.5  # how many times further than its own point any other must be
 NEAREST = 250  # of a crowd, these points count, and as many of the others
 RULED_OUT = 1000  # the cost of a place that is outside the axes or on another name
 
