@@ -57,7 +57,7 @@ SHARED = {linmod.StrataModel: [MeansCalls], RawMeans: [Comparable]}
 def call(name, thing):
     """The signature without its annotations, in lines that break between parameters."""
     parameters = [p.replace(annotation=p.empty) for p in signature(thing).parameters.values() if p.name != "self"]
-    text = str(inspect.Signature(parameters))
+    text = str(inspect.Signature(parameters)).replace("'", '"')
     if name != "linmod.options":
         text = text.replace(SHOWN, "...")
     return textwrap.fill(name + text, 80, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
