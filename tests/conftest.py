@@ -1,4 +1,3 @@
-import gc
 import os
 
 # Tests run in parallel on small inputs, where BLAS threads only get in each other's way.
@@ -17,12 +16,6 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("quick"), max_examples=500, derandomize=False)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
-
-
-def pytest_collection_finish():
-    """Else the collector of garbage would go through every library and every test, again and again."""
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def pytest_addoption(parser):
