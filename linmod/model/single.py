@@ -11,8 +11,6 @@ import pandas as pd
 from linmod.analyses.absorbed import effects
 from linmod.analyses.anova.numbers import SumsType, by_term, on_other_errors
 from linmod.analyses.anova.report import AnovaTable
-from linmod.analyses.explain.coefficients import explain
-from linmod.analyses.explain.report import Explanation
 from linmod.analyses.linear_tests.delta import delta_method
 from linmod.analyses.linear_tests.numbers import confidence_region, confint, test, vcov
 from linmod.analyses.linear_tests.report import ConfidenceRegion, DeltaMethod, Hypothesis
@@ -31,7 +29,6 @@ from linmod.analyses.selection.moves import add1, drop1
 from linmod.analyses.selection.report import SingleTerms, Steps, Subsets
 from linmod.analyses.selection.stepwise import USUAL_LEVEL, Direction, Rule, StepCriterion, step
 from linmod.analyses.selection.subsets import SubsetCriterion, best_subsets
-from linmod.analyses.simulate import simulate
 from linmod.analyses.summary import r_tables
 from linmod.analyses.summary.dummy_coef import DummyCoef, dummy_coef
 from linmod.analyses.summary.numbers import summarise
@@ -450,20 +447,6 @@ class Model(DiagnosticCalls, RemedyCalls, TeachingCalls, MeansCalls):
         weighted if the weights were an expression over the columns.
         """
         return Validation.of(make_view(display), validate(self._fit, partial(predictions_of, self._fit), data))
-
-    @public
-    def explain(self, **display: Unpack[Display]) -> Explanation:
-        """The equation, the coding of each factor, and what each coefficient of `coef` means under that coding."""
-        return Explanation.of(make_view(display), explain(self._fit))
-
-    @public
-    def simulate(self, nsim: int = 1, *, seed: int | None = None) -> pd.DataFrame:
-        """New responses, ŷ plus normal errors of variance σ²/weight, in the columns sim_1, sim_2 and so on.
-
-        Rows left out of the fit, or of weight zero, are NaN. Without a seed, each call draws afresh. After `gls`, the
-        errors have its correlation.
-        """
-        return simulate(self._fit, nsim, seed)
 
     def _by_squares(self, wanted: str) -> Fit:
         require_least_squares(self._fit, wanted, "a sum of squares that is made least", "See sigma and residuals.")
