@@ -40,7 +40,7 @@ def held_values(values: dict[str, Any], view: View, digits: int = 7) -> str:
         f"{name} = {value if isinstance(value, str) else view.number(format_number(value, digits))}"
         for name, value in values.items()
     ]
-    return view.separator.join(shown if len(shown) <= MOST_HELD else [*shown[:MOST_HELD], f"… ({len(shown)})"])
+    return few(shown, MOST_HELD, view.separator)
 
 
 def held_at(values: dict[str, Any], view: View) -> Document:

@@ -9,10 +9,18 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from linmod.errors import DataError, LinmodError
+from linmod.errors import DataError
 from linmod.fit.core import OnRows
 from linmod.fit.dealing import Dealer, Merge, each_of
-from linmod.fit.folds import LoneLevels, Score, cells_by_factors, check_several, in_one_fold, report_unpredicted
+from linmod.fit.folds import (
+    LoneLevels,
+    Score,
+    cells_by_factors,
+    check_several,
+    in_one_fold,
+    naming_fold,
+    report_unpredicted,
+)
 from linmod.fit.relearning import check_refits, plan_again, still_known
 from linmod.fit.sample import Sample
 from linmod.formula.blueprint import Blueprint
@@ -144,10 +152,8 @@ def _on_training_rows[T](
 
 
 def _naming[**P, T](folds: list[str], fold: str, function: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
-    try:
+    with naming_fold(folds.index(fold), len(folds)):
         return function(*args, **named)
-    except LinmodError as error:
-        raise type(error)(f"With fold {folds.index(fold) + 1} of {len(folds)} held out: {error}") from None
 
 
 def _replayed(blueprint: Blueprint, source: Source) -> Sample:

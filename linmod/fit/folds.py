@@ -1,6 +1,7 @@
 """Which rows are held out together, which of them can be predicted, and the score: one rule for every model."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -193,6 +194,15 @@ def check_labelled(codes: np.ndarray) -> None:
 def check_several(count: int) -> None:
     if count < 2:
         raise DataError("folds puts every row in one fold, which leaves none to fit on. Give at least two labels.")
+
+
+@contextmanager
+def naming_fold(number: int, count: int) -> Iterator[None]:
+    """An error says which fold was held out. `number` counts from 0."""
+    try:
+        yield
+    except LinmodError as error:
+        raise type(error)(f"With fold {number + 1} of {count} held out: {error}") from None
 
 
 def report_unpredicted(lost: pd.Index | int, any_predicted: bool, levels: list[str]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from linmod.errors import DataError, LinmodError, gathered_warnings, warn
 from linmod.fit.core import Fit, fit_sample
-from linmod.fit.folds import Folds, LoneLevels, report_unpredicted
+from linmod.fit.folds import Folds, LoneLevels, naming_fold, report_unpredicted
 from linmod.fit.sample import Sample
 from linmod.fit.splitters import MAX_REFITS
 from linmod.formula.blueprint import Blueprint, plan
@@ -54,16 +54,11 @@ def refitted(folds: Folds, train: Train, source: Source, lone: LoneLevels | None
     levels, warnings = [*lone.levels] if lone else [], dict[str, int]()
     with progress("Cross-validation") as advance:
         for number, rows in enumerate(folds.held_out):
-            try:
-                with gathered_warnings() as given:
-                    blueprint, predict = train(folds.training(number))
-                    held = _held_out(blueprint, source.take(rows))
-                    known, strangers = _known_levels(held)
-                    fold = _predicted(
-                        rows, held, known if lone is None else known & ~lone.of_fold(number)[rows], predict
-                    )
-            except LinmodError as error:
-                raise type(error)(f"With fold {number + 1} of {folds.count} held out: {error}") from None
+            with naming_fold(number, folds.count), gathered_warnings() as given:
+                blueprint, predict = train(folds.training(number))
+                held = _held_out(blueprint, source.take(rows))
+                known, strangers = _known_levels(held)
+                fold = _predicted(rows, held, known if lone is None else known & ~lone.of_fold(number)[rows], predict)
             usable = _complete(held) & (fold.weights > 0)
             lost[rows] |= usable & ~fold.predicted
             any_predicted |= bool(fold.predicted.any())

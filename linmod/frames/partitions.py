@@ -145,9 +145,8 @@ class _Iterated(Partitions):
                 raise DataError(f"The data has no rows. {FRESH}")
             source = Source(first[1])
             self._head = Source(source.native_rows(np.arange(min(source.n, HEAD_ROWS))))
-            empty: list[tuple[int, Any]] = [
-                (number, {}) for number in range(first[0])
-            ]  # so that every part has its size
+            # So that every part has its size.
+            empty: list[tuple[int, Any]] = [(number, {}) for number in range(first[0])]
             self._begun = itertools.chain(empty, iter([first]), parts)
         return self._head
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 lazy import tomllib
 
-GLUE = "\N{NO-BREAK SPACE}"
+NO_BREAK = "\N{NO-BREAK SPACE}"
 FOLDER = Path(__file__).with_name("french")
 
 
@@ -18,5 +18,5 @@ def french() -> dict[str, str]:
 
 def typeset(text: str) -> str:
     """Before any value is filled in, so that names and formulas escape it. The prime of X'X is no elision."""
-    text = re.sub(r" (?=[:;?!%»])|(?<=«) ", GLUE, text)
+    text = re.sub(r" (?=[:;?!%»])|(?<=«) ", NO_BREAK, text)
     return re.sub(r"(?i)(\b[cdjlmnst]|qu)'(?=[aeiouyhàâéèêîôœ{])", r"\1’", text)

@@ -56,8 +56,8 @@ def prose(text: str, indent: str = "") -> str:
     return "\n".join(indent + line for line in wrapped(text, 100 - len(indent)))
 
 
-def few(names: Any, most: int = 6) -> str:
-    return ", ".join(names[:most]) + (f", … ({len(names)})" if len(names) > most else "")
+def few(names: Any, most: int = 6, separator: str = ", ") -> str:
+    return separator.join(names[:most]) + (f"{separator}… ({len(names)})" if len(names) > most else "")
 
 
 def text_width(text: str) -> int:

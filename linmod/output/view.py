@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from linmod.output.catalogue import GLUE, french
+from linmod.output.catalogue import NO_BREAK, french
 
 type Style = Literal["r", "sas"]
 type Language = Literal["en", "fr"]
@@ -59,7 +59,7 @@ class View(NamedTuple):
     @property
     def separator(self) -> str:
         """Between the numbers of a list."""
-        return f"{GLUE}; " if self.decimal == "," else ", "
+        return f"{NO_BREAK}; " if self.decimal == "," else ", "
 
     def __call__(self, phrase: str | Phrase, /, **values: Any) -> str:
         if isinstance(phrase, Phrase):
@@ -93,7 +93,7 @@ class View(NamedTuple):
         for words, field, spec, _ in string.Formatter().parse(phrase):
             text, is_number = ("", False) if field is None else self._field(field, values[field], spec or "")
             if follows_number and is_number and self.decimal == ",":
-                words = PAIRED.sub(f"{GLUE};", words)
+                words = PAIRED.sub(f"{NO_BREAK};", words)
             pieces += [words, text]
             follows_number = is_number
         return "".join(pieces)
@@ -107,7 +107,7 @@ class View(NamedTuple):
         if isinstance(value, str) and (isinstance(value, AsIs) or field in NAME_FIELDS or not are_figures(text)):
             return format(self.name(value), spec), False
         if "," in spec and not self.is_plain:  # thousands
-            text = text.replace(",", GLUE)
+            text = text.replace(",", NO_BREAK)
         return self.number(text), True
 
     def _is_singular(self, count: Any) -> bool:

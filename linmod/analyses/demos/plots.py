@@ -106,7 +106,7 @@ def histograms(canvas: Canvas, spreads: dict[str, Spread], ends: tuple[float, fl
 
 def parts(canvas: Canvas, count: int) -> list[Canvas]:
     """Panels that keep their height above a legend in a large font."""
-    return [Canvas(canvas.view, ax) for ax in canvas.several(count, lines=PANEL_LINES * (2 if count > 3 else 1))]
+    return canvas.parts(count, lines=PANEL_LINES * (2 if count > 3 else 1))
 
 
 def with_panel(*shown: str, **plots: Plot) -> dict[str, Plot]:

@@ -102,10 +102,8 @@ class Points(Frozen):
 
     def student_limits(self, level: float) -> tuple[float, float]:
         """Of t(n − p − 1): for one row named beforehand, and by Bonferroni's rule for the largest of all."""
-        check_probability("level", level)
-        tails = (1 - level) / 2 / np.array([1, max(np.count_nonzero(self.measures.hat < 1), 1)])
-        one, largest = -special.stdtrit(self.fit.df_residual - 1, tails)
-        return one, largest
+        df, count = self.fit.df_residual - 1, int(np.count_nonzero(self.measures.hat < 1))
+        return multiplier(level, df), multiplier(level, df, "bonferroni", count)
 
     def quantiles(self, level: float) -> Quantiles:
         """The i-th of n normal values is Φ⁻¹ of a Beta(i, n − i + 1), which gives a pointwise envelope."""

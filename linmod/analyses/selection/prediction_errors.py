@@ -14,9 +14,9 @@ import numpy as np
 
 from linmod.analyses.selection.neighbours import press_of_each
 from linmod.analyses.selection.subsets import Models
-from linmod.errors import DataError, LinmodError, gathered_warnings, warn
+from linmod.errors import DataError, gathered_warnings, warn
 from linmod.fit import Fit, Folds, Sample, Score, fit_sample
-from linmod.fit.folds import report_unpredicted
+from linmod.fit.folds import naming_fold, report_unpredicted
 from linmod.fit.other_rows import check_some_row, over_other_rows
 from linmod.fit.prediction import predictions_of
 from linmod.fit.relearning import check_refits, learn_again, learns_from_rows
@@ -86,14 +86,12 @@ def in_folds(largest: Fit, folds: Folds, candidates: Callable[[Fit], np.ndarray]
             rows = held_out[~alone]
             lost[np.setdiff1d(held_out, rows)] = True
             weights = None if frame.weights is None else frame.weights[rows]
-            try:
+            with naming_fold(number, folds.count):
                 trained = fit_sample(_training(sample, folds.training(number)))
                 fits = fits_of(trained, candidates(trained))
                 own, total, scored = _squared_errors(
                     fits, frame.source.take(rows), sample.response[rows], weights, frame.used[rows]
                 )
-            except LinmodError as error:
-                raise type(error)(f"With fold {number + 1} of {folds.count} held out: {error}") from None
             sums.append(own)
             totals.append(total)
             lost[rows[~scored]] = True

@@ -39,10 +39,13 @@ class HeldOut(Frozen):
     errors: np.ndarray
     weights: np.ndarray | None
     formulas: list[str] | None = None  # of each fold's model, where they can differ
-    paired: bool = False  # some fold was not predicted from all the others
     totals: Errors | None = None  # for chunks, in place of the arrays, which are then empty
     unpredicted: int = 0  # likewise
-    split: Folds | None = None  # kept if paired, for the diagram of the folds
+    split: Folds | None = None  # kept only if some fold was not predicted from all the others
+
+    @property
+    def paired(self) -> bool:
+        return self.split is not None
 
     @cached_property
     def _by_fold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -168,7 +171,7 @@ def validate_procedure(train: Train, source: Source, folds: Folds, lone: LoneLev
         errors[places[fold.predicted]] = fold.errors
         formulas.append(fold.held.blueprint.terms.text)
     split = folds if folds.pairs else None
-    return HeldOut(index, source.ordered, codes, response, errors, weights, formulas, bool(split), split=split)
+    return HeldOut(index, source.ordered, codes, response, errors, weights, formulas, split=split)
 
 
 def _training(fit: Fit, source: Source, repeat_search: bool) -> Train:

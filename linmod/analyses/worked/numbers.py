@@ -104,8 +104,9 @@ def worked(fit: Fit, size: int) -> Computation:
         )
     solution = fit.solution
     columns = fit.triangle.unshifted()[:, [*solution.kept, -1]]
-    images = solution.to_user(fit.covariance.root)[solution.kept]
-    covariance = fit.covariance.matrix(images) if fit.chosen_covariance else None
+    covariance = None
+    if chosen := fit.chosen_covariance:
+        covariance = chosen.matrix(solution.to_user(chosen.root)[solution.kept])
     products, inverse = _products(columns), _products(solution.user_root[solution.kept].T)
     return Computation(summarise(fit), size, products, inverse, covariance, _excerpt(fit, size))
 

@@ -8,11 +8,10 @@ from linmod.analyses import notes
 from linmod.analyses.explain.symbols import SUBSCRIPTS, beta
 from linmod.analyses.worked.numbers import Computation, Excerpt, shown
 from linmod.digits import format_number
-from linmod.output import Column, Document, Heading, Verbatim, View, grid, prose
+from linmod.output import Column, Document, Heading, Verbatim, View, grid, prose, sas
 from linmod.output.equations import Equation, Expression, Fraction, Matrix, Root
 
 DIGITS, FIRST_TERMS = 6, 2
-NOISE = 1e-11  # a value below this share of its standard error is a zero that was rounded
 
 
 def layout(result: Computation, view: View) -> Document:
@@ -51,8 +50,7 @@ class _Work:
         self.n, self.p = self.fit.nobs, self.fit.rank
         self.columns = shown(self.p, result.size)
         self.positions = self.fit.solution.kept[self.columns]  # among all the coefficients, which numbers them
-        self.weighted = self.fit.blueprint.spec.weights is not None
-        self.w, self.w_i = ("W", "wᵢ ") if self.weighted else ("", "")
+        self.w, self.w_i = ("W", "wᵢ ") if self.fit.blueprint.spec.weights else ("", "")
         self.xtx, self.xty = f"X′{self.w}X", f"X′{self.w}y"
         self.rss, self.tss = view("RSS"), view("TSS")
         self.std_errors = self.fit.std_errors[self.positions]
@@ -209,8 +207,7 @@ class _Work:
 
 
 def _denoised(values: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
-    negligible = abs(values) < NOISE * scales
-    return np.where(negligible, 0.0, values)
+    return np.array(sas.denoised(values, np.broadcast_to(scales, values.shape)))
 
 
 def _remarks(result: Computation, view: View) -> Document:

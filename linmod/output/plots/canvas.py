@@ -101,8 +101,8 @@ class Canvas:
             ax.spines[["top", "right"]].set_visible(False)
         return axes
 
-    def parts(self, count: int) -> list[Canvas]:
-        parts = [Canvas(self.view, ax) for ax in self.several(count)]
+    def parts(self, count: int, *, lines: float = 0) -> list[Canvas]:
+        parts = [Canvas(self.view, ax) for ax in self.several(count, lines=lines)]
         for part in parts:
             part._found = self._found
         return parts

@@ -3,7 +3,6 @@
 Plots draw as for a font size of 10, and give no text a size of its own. `finish` adapts them to the user's.
 """
 
-import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,6 +15,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from linmod.errors import check_count
+from linmod.output.markup import one_line
 from linmod.output.plots import lettering
 from linmod.output.plots.names import Names
 from linmod.output.plots.spacing import write_in_full
@@ -41,8 +41,7 @@ def marker(i: int) -> str:
 def shortened(name: Any, width: int) -> str:
     parts = name if isinstance(name, tuple) else [name]  # the label of a MultiIndex
     words = ", ".join(str(part).removesuffix(" 00:00:00") for part in parts)
-    text = re.sub(r"[^\S\xa0]+", " ", words).strip(" ")
-    return lettering.cut(text, width)
+    return lettering.cut(one_line(words), width)
 
 
 def plain(name: Any, width: int = 30, lines: int = 1) -> str:
